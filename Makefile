@@ -1,0 +1,28 @@
+# `make` builds build/profvtab.so. The README lists the other targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+LIBRARY := $(BUILD)/profvtab.so
+SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+# _GNU_SOURCE and _DARWIN_C_SOURCE show what POSIX 2024 has, such as memmem, on older systems.
+PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
+PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
+PROJECT_LIBS := -lzstd -lz -lm
+
+.PHONY: all clean
+all: $(LIBRARY)
+
+$(LIBRARY): $(OBJECTS)
+	$(CC) -shared $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)

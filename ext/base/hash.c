@@ -1,0 +1,83 @@
+#include "base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    FIRST_SLOT_COUNT = 64,
+    SLOTS_PER_ID = 2, /* linear probing slows down past half full */
+};
+
+uint64_t hash_bytes(const void *bytes, size_t size) {
+    return XXH3_64bits(size ? bytes : "", size);
+}
+
+static void place(HashIndex *index, HashSlot slot) {
+    size_t at = slot.hash & index->mask;
+    while (index->slots[at].id_plus_one) {
+        at = (at + 1) & index->mask;
+    }
+    index->slots[at] = slot;
+}
+
+void hash_reserve(Heap *heap, HashIndex *index, size_t count) {
+    size_t old_count = index->slots ? index->mask + 1 : 0;
+    if (index->slots && count * SLOTS_PER_ID <= old_count) {
+        return;
+    }
+    size_t slot_count = FIRST_SLOT_COUNT;
+    while (slot_count < count * SLOTS_PER_ID) {
+        slot_count *= 2;
+    }
+    HashSlot *old_slots = index->slots;
+    index->slots = HEAP_ARRAY(heap, HashSlot, slot_count);
+    index->mask = slot_count - 1;
+    for (size_t i = 0; i < old_count; i++) {
+        if (old_slots[i].id_plus_one) {
+            place(index, old_slots[i]);
+        }
+    }
+    heap_free(heap, old_slots);
+}
+
+void hash_insert(Heap *heap, HashIndex *index, uint64_t hash, uint32_t id) {
+    hash_reserve(heap, index, index->count + 1);
+    place(index, (HashSlot){(uint32_t)hash, id + 1});
+    index->count++;
+}
+
+void hash_free(Heap *heap, HashIndex *index) {
+    heap_free(heap, index->slots);
+    *index = (HashIndex){0};
+}
+
+static IdMapEntry *find_entry(const IdMap *map, uint64_t key) {
+    HashProbe probe = hash_probe(&map->index, hash_mix(0, key));
+    for (uint32_t at; hash_next(&probe, &at);) {
+        if (map->entries.items[at].key == key) {
+            return &map->entries.items[at];
+        }
+    }
+    return NULL;
+}
+
+uint32_t id_map_get(const IdMap *map, uint64_t key) {
+    const IdMapEntry *entry = find_entry(map, key);
+    return entry ? entry->id : NO_ID;
+}
+
+uint32_t *id_map_at(Heap *heap, IdMap *map, uint64_t key) {
+    IdMapEntry *entry = find_entry(map, key);
+    if (entry) {
+        return &entry->id;
+    }
+    array_append(heap, &map->entries, (IdMapEntry){key, NO_ID});
+    hash_insert(heap, &map->index, hash_mix(0, key), (uint32_t)map->entries.count - 1);
+    return &array_last(&map->entries).id;
+}
+
+void id_map_free(Heap *heap, IdMap *map) {
+    hash_free(heap, &map->index);
+    heap_free(heap, map->entries.items);
+    *map = (IdMap){0};
+}

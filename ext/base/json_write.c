@@ -1,0 +1,62 @@
+#include "base/json_write.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+void json_put_string(Buffer *json, Text text) {
+    if (!text.ptr) {
+        buffer_add_string(json, "null");
+        return;
+    }
+    buffer_add_char(json, '"');
+    const char *plain = text.ptr;
+    for (const char *at = plain; at < text_end(text); at++) {
+        bool is_control = *at && (unsigned char)*at < ' ';
+        if (!is_control && *at != '"' && *at != '\\') {
+            continue;
+        }
+        buffer_add_valid_utf8(json, text_between(plain, at));
+        buffer_printf(json, is_control ? "\\u%04x" : "\\%c", *at);
+        plain = at + 1;
+    }
+    buffer_add_valid_utf8(json, text_between(plain, text_end(text)));
+    buffer_add_char(json, '"');
+}
+
+void json_put_number(Buffer *json, double value) {
+    if (isfinite(value)) {
+        buffer_add_real(json, value);
+    } else {
+        buffer_add_string(json, "null");
+    }
+}
+
+void json_put_key(Buffer *json, Text key) {
+    if (json->len == 0) {
+        buffer_add_char(json, '{');
+    } else if (json->data[json->len - 1] != '{') {
+        buffer_add_char(json, ',');
+    }
+    json_put_string(json, key);
+    buffer_add_char(json, ':');
+}
+
+void json_put_string_member(Buffer *json, const char *key, Text text) {
+    json_put_key(json, text_of(key));
+    json_put_string(json, text);
+}
+
+void json_put_number_member(Buffer *json, const char *key, double value) {
+    json_put_key(json, text_of(key));
+    json_put_number(json, value);
+}
+
+Text json_end_object(Buffer *json) {
+    if (json->len == 0) {
+        return NO_TEXT;
+    }
+    buffer_add_char(json, '}');
+    return buffer_text(json);
+}

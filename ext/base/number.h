@@ -1,0 +1,36 @@
+/* Numbers to and from text, exactly, and whatever the host's locale. */
+#ifndef PROFVTAB_BASE_NUMBER_H
+#define PROFVTAB_BASE_NUMBER_H
+
+#include "base/buffer.h"
+
+enum {
+    DECIMAL_BASE = 10,
+    HEX_BASE = 16,
+    PERCENT = 100,
+};
+
+/* Each takes a number from the very start of `text`. It returns false, and leaves `text` as it
+ * was, if there is none or it overflows. */
+bool take_unsigned(Text *text, int64_t *value);
+bool take_integer(Text *text, int64_t *value); /* may have a minus sign */
+bool take_hex(Text *text, uint64_t *value);    /* without "0x" */
+/* [-]digits[.digits][e[+-]digits], correctly rounded. Never NaN or infinite. */
+bool take_real(Text *text, double *value);
+/* The same with another decimal mark. */
+bool take_real_with_mark(Text *text, char mark, double *value);
+
+/* These want the whole text to be the number. */
+bool parse_unsigned(Text text, int64_t *value);
+bool parse_integer(Text text, int64_t *value);
+bool parse_real(Text text, double *value);
+
+void buffer_add_integer(Buffer *buffer, int64_t value);
+/* The shortest text that reads back as the same finite `value`. Whole numbers have no point. */
+void buffer_add_real(Buffer *buffer, double value);
+void buffer_add_fixed(Buffer *buffer, double value, int decimals);
+
+/* True for a whole number that a double holds exactly. */
+bool is_whole(double value);
+
+#endif

@@ -1,0 +1,58 @@
+#include "base/text.h"
+
+const char *text_find_last_char(Text text, char c) {
+    for (size_t at = text.len; at > 0; at--) {
+        if (text.ptr[at - 1] == c) {
+            return text.ptr + at - 1;
+        }
+    }
+    return NULL;
+}
+
+const char *text_find(Text text, const char *needle) {
+    return text.len ? memmem(text.ptr, text.len, needle, strlen(needle)) : NULL;
+}
+
+int text_compare(Text a, Text b) {
+    size_t shared = a.len < b.len ? a.len : b.len;
+    int order = shared ? memcmp(a.ptr, b.ptr, shared) : 0;
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+Text text_take_word(Text *text) {
+    Text rest = text_trim_start(*text);
+    size_t len = 0;
+    while (len < rest.len && !is_space(rest.ptr[len])) {
+        len++;
+    }
+    *text = text_from(rest, len);
+    return text_head(rest, len);
+}
+
+Text text_take_last_word(Text *text) {
+    Text rest = text_trim_end(*text);
+    size_t start = rest.len;
+    while (start > 0 && !is_space(rest.ptr[start - 1])) {
+        start--;
+    }
+    *text = text_head(rest, start);
+    return text_from(rest, start);
+}
+
+bool text_take_field(Text *text, char separator, Text *field) {
+    if (text->len == 0) {
+        return false;
+    }
+    const char *end = text_find_char(*text, separator);
+    *field = end ? text_between(text->ptr, end) : *text;
+    *text = text_from(*text, end ? field->len + 1 : field->len);
+    return true;
+}
+
+Text text_base_name(Text path) {
+    size_t start = path.len;
+    while (start > 0 && path.ptr[start - 1] != '/' && path.ptr[start - 1] != '\\') {
+        start--;
+    }
+    return text_from(path, start);
+}

@@ -1,0 +1,139 @@
+/* Borrowed runs of bytes, and ways to take them apart. Nothing here depends on the locale. */
+#ifndef PROFVTAB_BASE_TEXT_H
+#define PROFVTAB_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+/* Not NUL-terminated. A NULL `ptr` stands for no text at all, as SQL's NULL does. */
+typedef struct {
+    const char *ptr;
+    size_t len;
+} Text;
+
+#define NO_TEXT ((Text){NULL, 0})
+
+enum {
+    QUOTED_TEXT_LIMIT = 80
+};
+
+/* The arguments of "%.*s", cut to a length that suits a message. */
+#define QUOTED(text)                                                                               \
+    (int)((text).len < QUOTED_TEXT_LIMIT ? (text).len : QUOTED_TEXT_LIMIT),                        \
+        ((text).ptr ? (text).ptr : "")
+
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline bool is_hex_digit(char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+}
+
+static inline bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline Text text_of(const char *string) {
+    return (Text){string, string ? strlen(string) : 0};
+}
+
+static inline Text text_between(const char *start, const char *end) {
+    return (Text){start, (size_t)(end - start)};
+}
+
+static inline const char *text_end(Text text) {
+    return text.len ? text.ptr + text.len : text.ptr;
+}
+
+/* All but the first `count` bytes, of which there must be that many. */
+static inline Text text_from(Text text, size_t count) {
+    return count ? (Text){text.ptr + count, text.len - count} : text;
+}
+
+/* At most the first `count` bytes. */
+static inline Text text_head(Text text, size_t count) {
+    return (Text){text.ptr, count < text.len ? count : text.len};
+}
+
+static inline bool text_equal(Text a, Text b) {
+    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+}
+
+static inline bool text_is(Text text, const char *string) {
+    return text_equal(text, (Text){string, strlen(string)});
+}
+
+static inline bool text_starts_with(Text text, const char *prefix) {
+    size_t len = strlen(prefix);
+    return text.len >= len && text_equal((Text){text.ptr, len}, (Text){prefix, len});
+}
+
+static inline bool text_ends_with(Text text, const char *suffix) {
+    size_t len = strlen(suffix);
+    return text.len >= len && text_equal(text_from(text, text.len - len), (Text){suffix, len});
+}
+
+/* Each text_take_ function shortens `text` if it finds what it looks for, and else leaves it. */
+static inline bool text_take_prefix(Text *text, const char *prefix) {
+    if (!text_starts_with(*text, prefix)) {
+        return false;
+    }
+    *text = text_from(*text, strlen(prefix));
+    return true;
+}
+
+static inline bool text_take_suffix(Text *text, const char *suffix) {
+    if (!text_ends_with(*text, suffix)) {
+        return false;
+    }
+    text->len -= strlen(suffix);
+    return true;
+}
+
+static inline Text text_trim_start(Text text) {
+    while (text.len && is_space(text.ptr[0])) {
+        text.ptr++;
+        text.len--;
+    }
+    return text;
+}
+
+static inline Text text_trim_end(Text text) {
+    while (text.len && is_space(text.ptr[text.len - 1])) {
+        text.len--;
+    }
+    return text;
+}
+
+static inline Text text_trim(Text text) {
+    return text_trim_start(text_trim_end(text));
+}
+
+/* The finders return NULL for no match. */
+static inline const char *text_find_char(Text text, char c) {
+    return text.len ? memchr(text.ptr, c, text.len) : NULL;
+}
+
+const char *text_find_last_char(Text text, char c);
+const char *text_find(Text text, const char *needle);
+
+/* Orders by bytes, as strcmp does. */
+int text_compare(Text a, Text b);
+
+/* The first or last run of non-spaces; empty if there is none. */
+Text text_take_word(Text *text);
+Text text_take_last_word(Text *text);
+
+/* Takes the text up to the next `separator` or the end. False once `text` is empty. */
+bool text_take_field(Text *text, char separator, Text *field);
+
+/* What follows the last slash or backslash. */
+Text text_base_name(Text path);
+
+#endif

@@ -1,0 +1,57 @@
+/* What a format is, and what its reader is given. */
+#ifndef PROFVTAB_FORMATS_FORMAT_H
+#define PROFVTAB_FORMATS_FORMAT_H
+
+#include "input/input.h"
+#include "input/json_outline.h"
+#include "model/builder.h"
+
+/* The start of some content, for a sniffer to look at. */
+typedef struct {
+    Text head;     /* at least 64 KiB, if the content has that much */
+    bool is_whole; /* nothing follows `head`; else its last line may be cut */
+} Probe;
+
+typedef struct Document Document;
+
+typedef struct {
+    Task *task;
+    Input *input;
+    Heap *scratch; /* released when the reader returns or fails */
+    int threads;   /* how many the reader may use, with its own */
+    Document *document;
+} Reading;
+
+/* Adds a profile to the file's. It is finished after the reader returns. A reader that adds none
+ * has found that the file is no profile. */
+Profile *reading_add_profile(Reading *reading, bool has_stacks);
+
+/* A format sets the sniffers that suit it. They are tried in the order below, and within each in
+ * the order of the registry. A sniffer never fails, and says yes only to its own format. */
+typedef struct {
+    const char *name;
+    const char *description;
+    const char *produced_by; /* a command that writes one */
+    bool has_stacks;
+
+    /* Sees the unpacked bytes, and the reader then gets those. */
+    bool (*sniff_binary)(const Probe *probe);
+    /* Sees a JSON value at the start of a line, and the reader's input then starts at it. */
+    bool (*sniff_json)(const JsonOutline *outline);
+    /* Sees mended text, as the reader then does: UTF-8 (or stray Latin-1 bytes, which the builder
+     * converts) with \n line ends, and without colour escapes, markup or well-known line prefixes.
+     * The reader passes over any text around the report. */
+    bool (*sniff_text)(const Probe *probe);
+    /* sniff_text is tried on the whole file, window by window, and not just on its start. */
+    bool can_be_deep_in_text;
+
+    /* With format=NAME this is called even if no sniffer agrees. */
+    void (*read)(Reading *reading);
+} Format;
+
+/* The registry. */
+size_t format_count(void);
+const Format *format_at(size_t index);
+const Format *format_named(Text name); /* NULL if there is none */
+
+#endif

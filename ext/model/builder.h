@@ -1,0 +1,72 @@
+/* Filling a profile. Any text may be passed in: it is copied, and made valid UTF-8. */
+#ifndef PROFVTAB_MODEL_BUILDER_H
+#define PROFVTAB_MODEL_BUILDER_H
+
+#include "model/profile.h"
+
+Profile *profile_new(Heap *heap, bool has_stacks);
+
+/* Checks the profile, works out its totals, and frees what only building needs. */
+void profile_finish(Profile *profile);
+
+StringId profile_string(Profile *profile, Text text);
+/* The same, but empty text is NO_STRING. */
+StringId profile_optional_string(Profile *profile, Text text);
+
+/* `position` is a line, a byte offset or NO_POSITION. Say "what is wrong; what follows from it". */
+void profile_warn(Profile *profile, int64_t position, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* A line or column as the model keeps it: NO_LINE if it is negative or absurd. */
+static inline int32_t to_line(int64_t number) {
+    return number >= 0 && number <= INT32_MAX ? (int32_t)number : NO_LINE;
+}
+
+/* Metrics. The pointers stay valid. */
+
+/* `unit` is the file's word. A unit of time ("nanoseconds", "us", "s", ...) becomes ms, with the
+ * scale to match. NO_TEXT leaves it unknown. */
+Metric *profile_add_metric(Profile *profile, Text name, Text unit);
+
+/* For a file that says what its total is. NAN says that it cannot be known. */
+void metric_state_total(Metric *metric, double raw);
+
+/* Functions. */
+
+/* A function of which only the name is known, to fill in and pass to one of the two below. */
+Function function_named(StringId name);
+/* Always a new one, as for a row of a summary report. */
+FunctionId profile_add_function(Profile *profile, Function function);
+/* The one with this name, file, module, line and column. */
+FunctionId profile_intern_function(Profile *profile, Function function);
+
+/* Profiles with stacks. */
+
+FrameId profile_intern_frame(Profile *profile, Frame frame);
+/* The frame of a function where nothing more is known. */
+FrameId profile_plain_frame(Profile *profile, FunctionId function);
+
+/* `parent` (EMPTY_STACK for none), then `frames`, root first. */
+StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *frames, size_t count);
+/* The same without the look-up, where the stack is known to be new. */
+StackId profile_add_stack(Profile *profile, StackId parent, const FrameId *frames, size_t count);
+
+ContextId profile_intern_context(Profile *profile, Context context);
+
+SampleId profile_add_sample(Profile *profile, StackId stack);
+void sample_set_context(Profile *profile, SampleId sample, ContextId context);
+void sample_set_time(Profile *profile, SampleId sample, double ticks);
+void sample_set_calls(Profile *profile, SampleId sample, int64_t calls);
+/* Give each metric its samples in order, each at most once. */
+void metric_add_value(Profile *profile, Metric *metric, SampleId sample, double raw);
+
+/* Summary reports. Costs start as NAN. The pointers last until the next call of the same kind. */
+
+Cost *metric_cost(Profile *profile, Metric *metric, FunctionId function);
+Cost *metric_printed_pcts(Profile *profile, Metric *metric, FunctionId function);
+EdgeId profile_intern_edge(Profile *profile, FunctionId caller, FunctionId callee);
+double *metric_edge_total(Profile *profile, Metric *metric, EdgeId edge);
+
+/* Adds to a count that may be UNKNOWN. Fails if the sum overflows. */
+void add_calls(Task *task, int64_t *sum, int64_t calls);
+
+#endif
