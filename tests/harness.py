@@ -1,0 +1,91 @@
+"""Runs SQL through the real sqlite3 shell, with the extension loaded.
+
+PROFVTAB_BUILD names the build directory, SQLITE3 the shell, and PROFVTAB_PRELOAD the sanitizer
+runtime that a sanitized library needs in its host.
+"""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+BUILD = (ROOT / os.environ.get("PROFVTAB_BUILD", "build")).resolve()
+LIBRARY = BUILD / "profvtab.so"
+SQLITE3 = os.environ.get("SQLITE3", "sqlite3")
+PRELOAD = os.environ.get("PROFVTAB_PRELOAD")
+TIMEOUT_SECONDS = 300
+
+
+def quote(value):
+    """The SQL literal of a path, text or bytes."""
+    if isinstance(value, bytes):
+        return f"x'{value.hex()}'"
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def host_environment(**extra):
+    environment = {**os.environ, **extra}
+    if PRELOAD:
+        environment["LD_PRELOAD"] = PRELOAD
+    return environment
+
+
+def shell_command(database=":memory:", *flags):
+    load = f".load {quote(LIBRARY)}"
+    return [SQLITE3, "-init", os.devnull, "-batch", *flags, "-cmd", load, str(database)]
+
+
+def shell(script, *, database=":memory:", flags=("-bail", "-json"), cwd=None, env=None):
+    """Runs a script and returns the finished process. A crash or sanitizer report fails the test."""
+    process = subprocess.run(
+        shell_command(database, *flags),
+        input=script,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        env=host_environment(**(env or {})),
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    assert process.returncode in (0, 1), process.stderr
+    assert "Sanitizer" not in process.stderr, process.stderr
+    assert "runtime error:" not in process.stderr, process.stderr
+    return process
+
+
+def results(*statements, **options):
+    """The rows, as tuples, of each statement or dot-command, run in order on one connection."""
+    marker = "-- end of statement --"
+    script = "".join(
+        f"{statement}{'' if statement.startswith('.') else ';'}\n.print {marker}\n"
+        for statement in statements
+    )
+    process = shell(script, **options)
+    assert process.returncode == 0, process.stderr
+    outputs = process.stdout.split(f"{marker}\n")[:-1]
+    return [json.loads(output or "[]", object_pairs_hook=_values) for output in outputs]
+
+
+def _values(pairs):
+    return tuple(value for _, value in pairs)
+
+
+def rows(*statements, **options):
+    """The rows of the last statement."""
+    return results(*statements, **options)[-1]
+
+
+def value(*statements, **options):
+    """The one value that the last statement gives."""
+    [(only,)] = rows(*statements, **options)
+    return only
+
+
+def error(*statements, **options):
+    """The message with which the statements fail."""
+    script = "".join(f"{s}{'' if s.startswith('.') else ';'}\n" for s in statements)
+    process = shell(script, **options)
+    assert process.returncode == 1, f"no error, but: {process.stdout}"
+    return process.stderr
