@@ -1,7 +1,12 @@
-# `make` builds build/profvtab.so. The README lists the other targets.
+# make          builds build/profvtab.so
+# make deps     installs the packages that the build, the demo and the tests need
+# make demo     runs a few queries on the reports in examples/
+# make test     runs every test, plain and under sanitizers (tests/tests.mk has more targets)
+# make lint     checks layout and style; `make format` mends the layout
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+SQLITE3 ?= sqlite3
 
 LIBRARY := $(BUILD)/profvtab.so
 SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
@@ -12,23 +17,34 @@ PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFF
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
 PROJECT_LIBS := -lzstd -lz -lm
 
-.PHONY: all clean
+# Debian's names for what `make deps` installs.
+PACKAGES := gcc libc6-dev libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
+PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd
+
+# In `make -j deps test`, whatever needs a package waits for this.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all deps demo clean
 all: $(LIBRARY)
 
 $(LIBRARY): $(OBJECTS)
 	$(CC) -shared $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# A unit test is one cmocka program, linked with all of the library's objects.
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
+deps:
+	@.ci/install-packages $(PACKAGES)
 
-$(UNIT_TESTS): %: %.o $(OBJECTS)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
+demo: $(LIBRARY)
+	@$(SQLITE3) -init /dev/null -batch -bail :memory: '.load $(LIBRARY)' '.read examples/demo.sql'
 
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+include tests/tests.mk
+include tests/lint.mk
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,51 @@
+# make test-plain        the tests, on the library as it ships
+# make test-sanitized    the same under AddressSanitizer, LeakSanitizer and UBSan
+# make test              both
+#
+# TESTS picks some of them: make test-plain TESTS='tests/sql/test_cache.py -k evict'
+
+TESTS ?= tests
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# Debian's Python comes first, because it can load extensions and some others cannot.
+PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/bin/python3 \
+                  || echo python3)
+
+# A sub-make uses every core, unless the caller has said how many to use.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+SANITIZED := $(BUILD)/sanitized
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+            -fsanitize=address,undefined,float-cast-overflow
+SANITIZER_RUNTIME ?= $(shell $(CC) -print-file-name=libasan.so)
+
+# A unit test is one cmocka program, linked with all of the library's objects.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
+
+$(UNIT_TESTS): %: %.o $(OBJECTS)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
+
+.PHONY: programs plain-programs sanitized-programs test test-plain test-sanitized
+programs: $(LIBRARY) $(UNIT_TESTS)
+
+# The library is a prerequisite so that `make -j demo test` does not build it twice at once.
+plain-programs: $(if $(filter all demo,$(MAKECMDGOALS)),$(LIBRARY)) | $(AFTER_DEPS)
+	@$(MAKE) -s $(PARALLEL) programs
+
+sanitized-programs: | $(AFTER_DEPS)
+	@$(MAKE) -s $(PARALLEL) programs BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)'
+
+RUN_TESTS = SQLITE3='$(SQLITE3)' $(PYTHON) tests/run.py --jobs $(JOBS)
+PLAIN_RUN = --plain $(BUILD)
+SANITIZED_RUN = --sanitized $(SANITIZED) --runtime $(SANITIZER_RUNTIME)
+
+test: plain-programs sanitized-programs
+	@$(RUN_TESTS) $(PLAIN_RUN) $(SANITIZED_RUN) -- $(TESTS)
+
+test-plain: plain-programs
+	@$(RUN_TESTS) $(PLAIN_RUN) -- $(TESTS)
+
+test-sanitized: sanitized-programs
+	@$(RUN_TESTS) $(SANITIZED_RUN) -- $(TESTS)
+
+-include $(UNIT_TESTS:=.d)
