@@ -1,0 +1,144 @@
+/* The last step of building a profile: its checks and totals. */
+#include <inttypes.h>
+
+#include "base/json_write.h"
+#include "model/builder.h"
+#include "model/interning.h"
+
+static void check_ids_are_unique(const Profile *profile) {
+    Heap *heap = profile->interning->heap;
+    const Function *functions = profile->functions.items;
+    size_t ascending = 1;
+    while (ascending < profile->functions.count &&
+           functions[ascending - 1].id < functions[ascending].id) {
+        ascending++;
+    }
+    if (ascending >= profile->functions.count) {
+        return;
+    }
+    IdMap seen = {0};
+    for (FunctionId i = 0; i < profile->functions.count; i++) {
+        uint32_t *first = id_map_at(heap, &seen, (uint64_t)functions[i].id);
+        if (*first != NO_ID) {
+            task_fail(heap_task(heap), "two functions have the id %" PRId64 "; the file is damaged",
+                      functions[i].id);
+        }
+        *first = i;
+    }
+}
+
+typedef struct {
+    double sum;
+    double magnitude; /* of the absolute values */
+    bool has_negative;
+    bool has_unknown;
+} Sum;
+
+static void add_to_sum(Sum *sum, double value) {
+    if (isnan(value)) {
+        sum->has_unknown = true;
+        return;
+    }
+    sum->sum += value;
+    sum->magnitude += fabs(value);
+    sum->has_negative |= value < 0;
+}
+
+static void settle_total(const Profile *profile, Metric *metric) {
+    Sum sum = {0};
+    for (size_t i = 0; i < metric->values.count; i++) {
+        add_to_sum(&sum, metric->values.items[i]);
+    }
+    bool is_sound = !sum.has_unknown;
+    for (size_t i = 0; i < metric->costs.count; i++) {
+        add_to_sum(&sum, metric->costs.items[i].self);
+        is_sound &= !isinf(metric_scale(metric, metric->costs.items[i].total));
+    }
+    if (!is_sound || !isfinite(metric_scale(metric, sum.magnitude)) ||
+        isinf(metric_scale(metric, metric->total))) {
+        task_fail(heap_task(profile->heap),
+                  "the costs of metric '%.*s' overflow or are not numbers; the file is damaged",
+                  QUOTED(profile_text(profile, metric->name)));
+    }
+    if (!metric->total_is_stated) {
+        metric->total = sum.sum;
+    }
+    metric->pct_base = sum.has_negative && !isnan(metric->total) ? sum.magnitude : metric->total;
+}
+
+static int64_t count_samples(const Metric *metric) {
+    if (metric->counting == COUNT_ONE_EACH) {
+        return (int64_t)metric->values.count;
+    }
+    int64_t sum = 0;
+    for (size_t i = 0; i < metric->values.count; i++) {
+        int64_t count = metric_sample_count(metric, i);
+        if (count == UNKNOWN || __builtin_add_overflow(sum, count, &sum)) {
+            return UNKNOWN;
+        }
+    }
+    return sum;
+}
+
+static void finish_metric(Profile *profile, Metric *metric) {
+    Heap *heap = profile->heap;
+    if (!profile->has_stacks) {
+        array_pad(heap, &metric->costs, profile->functions.count, (Cost){NAN, NAN});
+        array_pad(heap, &metric->edge_totals, profile->edges.count, NAN);
+    } else if (metric->samples_taken == UNKNOWN && metric->counting != COUNT_UNKNOWN) {
+        metric->samples_taken = count_samples(metric);
+    }
+    settle_total(profile, metric);
+    array_trim(heap, &metric->values);
+    array_trim(heap, &metric->sample_ids);
+    array_trim(heap, &metric->costs);
+    array_trim(heap, &metric->edge_totals);
+}
+
+static void count_dropped_warnings(Profile *profile) {
+    if (profile->warning_count <= WARNINGS_KEPT) {
+        return;
+    }
+    Buffer message = {.heap = profile->heap};
+    buffer_printf(&message, "%" PRId64 " more warnings; only the first %d are listed",
+                  profile->warning_count - WARNINGS_KEPT, WARNINGS_KEPT);
+    array_append(profile->heap, &profile->warnings,
+                 (Warning){NO_POSITION, buffer_string(&message)});
+}
+
+static void trim_samples(Heap *heap, Samples *samples) {
+    array_trim(heap, &samples->stacks);
+    array_trim(heap, &samples->contexts);
+    array_trim(heap, &samples->times);
+    array_trim(heap, &samples->calls);
+}
+
+/* What a profile holds on to counts against the cache. */
+static void give_back_memory(Profile *profile) {
+    Heap *heap = profile->heap;
+    heap_release(profile->interning->heap);
+    profile->interning = NULL;
+    hash_free(heap, &profile->strings.index);
+    array_trim(heap, &profile->strings.texts);
+    array_trim(heap, &profile->functions);
+    array_trim(heap, &profile->frames);
+    array_trim(heap, &profile->stacks);
+    array_trim(heap, &profile->stack_frames);
+    array_trim(heap, &profile->edges);
+    trim_samples(heap, &profile->samples);
+}
+
+void profile_finish(Profile *profile) {
+    if (profile->metrics.count == 0) {
+        profile_add_metric(profile, text_of("samples"), text_of("samples"));
+    }
+    check_ids_are_unique(profile);
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        finish_metric(profile, profile->metrics.items[i]);
+    }
+    count_dropped_warnings(profile);
+    if (!json_end_object(&profile->meta).ptr) {
+        buffer_add_string(&profile->meta, "{}");
+    }
+    give_back_memory(profile);
+}
