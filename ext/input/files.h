@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *path; /* as it was given or found */
+    const char *path; /* as it was given or found, without "#N" */
     /* What to open, and what makes two paths one file: absolute and without links. For a pipe or
      * a path that cannot be resolved, the path with "~" expanded. */
     const char *real_path;
