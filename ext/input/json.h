@@ -12,6 +12,10 @@
 #include "base/buffer.h"
 #include "input/input.h"
 
+enum {
+    JSON_DEPTH_LIMIT = 1000000 /* arrays and objects inside one another */
+};
+
 typedef enum {
     JSON_END, /* of the input */
     JSON_OBJECT,
@@ -35,13 +39,15 @@ void json_enter_object(Json *json);
 bool json_next_key(Json *json, Text *key);
 
 void json_enter_array(Json *json);
-/* False at the closing bracket. */
+/* False at the closing bracket. True at the end of the input, where reading the item fails: to
+ * allow an array that was never closed, loop on `json_next_item(json) && json_peek(json) !=
+ * JSON_END`. */
 bool json_next_item(Json *json);
 
 /* Unescaped, and valid until the next call on `json`. */
 Text json_string(Json *json);
 double json_number(Json *json);
-int64_t json_integer(Json *json);
+int64_t json_integer(Json *json); /* takes 3.0 and 1e3 too */
 bool json_boolean(Json *json);
 
 void json_skip(Json *json);
