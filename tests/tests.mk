@@ -25,6 +25,9 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 $(UNIT_TESTS): %: %.o $(OBJECTS)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
 
+# The JSON tests choose where the window on the input ends.
+$(BUILD)/tests/unit/test_json: PROJECT_LIBS += -Wl,--wrap=input_fill
+
 .PHONY: programs plain-programs sanitized-programs test test-plain test-sanitized
 programs: $(LIBRARY) $(UNIT_TESTS)
 
