@@ -362,7 +362,9 @@ static void read_or_pass_object(Reading *reading) {
     Text head = text_head(input_window(input), OBJECT_LOOKAHEAD);
     Heap *heap = heap_child(reading->scratch);
     const JsonOutline *outline = json_outline(heap, head);
-    if (sniff_json(outline) || json_outline_is_cut(outline)) {
+    bool is_damaged_early =
+        !json_outline_is_closed(outline) && json_outline_has(outline, TOP_DEPTH, "cpu_time");
+    if (sniff_json(outline) || json_outline_is_cut(outline) || is_damaged_early) {
         read_value(reading, true);
     } else {
         pass_over(input, json_outline_length(outline));
@@ -396,7 +398,7 @@ static void read_racket_json(Reading *reading) {
     }
 }
 
-const Format RACKET_JSON_FORMAT = {
+const Format racket_json_format = {
     .name = "racket-json",
     .description = "Racket's profile->json, as JSON or as a printed #hash",
     .produced_by = "(profile-thunk run #:render (lambda (p order) (write-json (profile->json p))))",

@@ -126,7 +126,7 @@ void files_find(Heap *heap, const char *source, FoundFiles *files) {
     Search search = {.heap = heap, .files = files, .real_path = {.heap = scratch}};
     size_t first = files->count;
     task_step(heap_task(heap));
-    add_source(&search, text_of(source));
+    add_source(&search, (Text){source, strlen(source)});
     sort_without_repeats(scratch, files, first);
     heap_release(scratch);
 }

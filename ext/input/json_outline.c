@@ -14,6 +14,7 @@ struct JsonOutline {
     HashIndex index;
     size_t length;
     bool is_cut;
+    bool is_closed;
 };
 
 static uint64_t hash_key(Key key) {
@@ -106,6 +107,7 @@ JsonOutline *json_outline(Heap *heap, Text head) {
         task_step(task);
     }
     outline->length = head.len - rest.len;
+    outline->is_closed = depth == 0;
     outline->is_cut = depth > 0 && rest.len == 0;
     return outline;
 }
@@ -117,6 +119,10 @@ bool json_outline_has(const JsonOutline *outline, int depth, const char *key) {
 
 bool json_outline_is_cut(const JsonOutline *outline) {
     return outline->is_cut;
+}
+
+bool json_outline_is_closed(const JsonOutline *outline) {
+    return outline->is_closed;
 }
 
 size_t json_outline_length(const JsonOutline *outline) {

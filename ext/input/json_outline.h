@@ -17,6 +17,9 @@ bool json_outline_has(const JsonOutline *outline, int depth, const char *key);
 /* True if `head` ended inside the value, so that more of the file could show more keys. */
 bool json_outline_is_cut(const JsonOutline *outline);
 
+/* True if the value was read to its closing bracket or brace. */
+bool json_outline_is_closed(const JsonOutline *outline);
+
 /* How many bytes of `head` were read: up to the end of the value, or to what is not JSON. */
 size_t json_outline_length(const JsonOutline *outline);
 

@@ -182,6 +182,12 @@ def test_a_later_value_that_is_cut_off_is_an_error(tmp_path, write):
     assert rows(f"{query} GROUP BY 1, 2, 3", cwd=tmp_path) == [("error", 2, 1, len(lengths))]
 
 
+def test_other_output_inside_a_later_value_is_an_error():
+    text = json.dumps(example())
+    log = text + "\n" + text.replace('"nodes"', 'Warning: slow\n"nodes"')
+    assert ":2: expected a key" in error(f"SELECT * FROM nodes({blob(log)})")
+
+
 @pytest.mark.parametrize("text", ['{"nodes": [{"callers": []}]}', "#hash((nodes . (1 2)))"])
 def test_other_graphs_are_no_profiles(text):
     query = f"SELECT count(*) FROM profiles({blob(text)}, 'on_error=skip')"
