@@ -1,0 +1,74 @@
+"""Joins grow with their input, not its square. The measure is SQLite's count of VM steps."""
+
+import re
+
+import pytest
+
+from harness import shell
+
+GROWTH = 4
+MOST_STEP_GROWTH = GROWTH * 1.5  # a quadratic join grows 16 times
+
+SAME_PROFILE = "b.profile = a.profile AND "
+JOINS = [
+    ("nodes", "edges", SAME_PROFILE + "b.callee_id = a.id"),
+    ("nodes", "edges", SAME_PROFILE + "b.caller_id = a.id"),
+    ("edges", "nodes", SAME_PROFILE + "b.id = a.callee_id"),
+    ("samples", "nodes", SAME_PROFILE + "b.id = a.node_id"),
+    ("nodes", "samples", SAME_PROFILE + "b.node_id = a.id"),
+    ("samples", "frames", SAME_PROFILE + "b.sample_id = a.id"),
+    ("frames", "samples", SAME_PROFILE + "b.id = a.sample_id"),
+    ("nodes", "frames", SAME_PROFILE + "b.node_id = a.id"),
+    ("nodes", "nodes", SAME_PROFILE + "b.name = a.name"),
+    ("nodes", "nodes", "b.name = a.name"),
+    ("nodes", "nodes", "b.key = a.key"),
+    ("nodes", "edges", "b.caller = a.name"),
+    ("nodes", "edges", "b.callee = a.name"),
+    ("nodes", "samples", "b.name = a.name"),
+    ("nodes", "frames", "b.name = a.name"),
+    ("profiles", "nodes", "b.profile = a.profile"),
+    ("nodes", "profiles", "b.profile = a.profile"),
+    ("nodes", "metrics", "b.profile = a.profile"),
+]
+
+
+def write_profiles(write, directory, files, stacks):
+    """No name comes twice, so every join's result is as large as its input."""
+    for file in range(files):
+        lines = (f"f{file}_{n};g{file}_{n} 1\n" for n in range(stacks))
+        write(f"{directory}/{file}", "".join(lines))
+
+
+def vm_steps(directory, queries):
+    script = f"SELECT prof_open('{directory}');\n.stats vmstep\n" + ";\n".join(queries) + ";\n"
+    process = shell(script, flags=("-bail",))
+    found = re.findall(r"^(\d+)\nVM-steps: (\d+)", process.stdout, re.MULTILINE)
+    assert len(found) == len(queries), process.stderr
+    assert all(int(count) > 0 for count, _ in found)
+    return [int(steps) for _, steps in found]
+
+
+@pytest.mark.parametrize("grows", ["one file", "many files"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "SELECT count(*) FROM {0} a JOIN {1} b ON {2}",
+        "SELECT count(b.profile) FROM {0} a LEFT JOIN {1} b ON {2}",
+        "SELECT sum((SELECT count(*) FROM {1} b WHERE {2})) FROM {0} a",
+    ],
+    ids=["inner", "left", "subquery"],
+)
+def test_joins_use_look_ups(shape, grows, write):
+    for directory, size in (("small", 50), ("large", 50 * GROWTH)):
+        write_profiles(write, directory, *((1, size) if grows == "one file" else (size, 3)))
+    queries = [shape.format(*join) for join in JOINS]
+    steps = zip(queries, vm_steps("small", queries), vm_steps("large", queries), strict=True)
+    assert [query for query, small, large in steps if large > small * MOST_STEP_GROWTH] == []
+
+
+def test_joins_of_explicit_sources_use_look_ups(write):
+    write_profiles(write, "small", 2, 50)
+    write_profiles(write, "large", 2, 50 * GROWTH)
+    query = "SELECT count(*) FROM nodes('{0}') a JOIN nodes('{0}/1') b USING (key)"
+    small, large = vm_steps("small", [query.format("small"), query.format("large")])
+    assert large <= small * MOST_STEP_GROWTH
