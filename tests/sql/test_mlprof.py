@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from harness import FIXTURES, error, quote, results, rows, value
 
 TABLES = sorted((FIXTURES / "mlprof").iterdir())

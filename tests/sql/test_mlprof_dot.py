@@ -1,6 +1,7 @@
 """mlprof's call graph. The fixtures are written to its layout, for a program that does not exist."""
 
 import pytest
+
 from harness import FIXTURES, error, quote, results, rows
 
 NODES = "id, name, file, line, self, total"
