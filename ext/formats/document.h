@@ -15,7 +15,8 @@ typedef struct {
 } ReadRequest;
 
 struct Document {
-    Heap *heap; /* a root heap that holds all of this: release it to free the document */
+    Heap *heap;          /* a root heap that holds all of this: release it to free the document */
+    Heap *profiles_heap; /* its child, which a fault releases */
     const Format *format;
     ARRAY(Profile *) profiles; /* finished; at least one, or none if there is a fault */
     FileStamp stamp;           /* taken before reading */

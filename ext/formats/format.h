@@ -44,6 +44,8 @@ typedef struct {
     bool (*sniff_text)(const Probe *probe);
     /* sniff_text is tried on the whole file, window by window, and not just on its start. */
     bool can_be_deep_in_text;
+    /* sniff_text has little to go by, so it waits until JSON below a title has been looked for. */
+    bool is_last_resort;
 
     /* With format=NAME this is called even if no sniffer agrees. */
     void (*read)(Reading *reading);

@@ -2,8 +2,7 @@
 #ifndef PROFVTAB_INPUT_DIGEST_H
 #define PROFVTAB_INPUT_DIGEST_H
 
-#include "base/heap.h"
-#include "base/text.h"
+#include "input/stream.h"
 
 enum {
     DIGEST_LENGTH = 32
@@ -14,5 +13,11 @@ typedef struct {
 } Digest;
 
 Digest digest_of(Text bytes);
+
+/* Passes on the bytes of `source` and digests them, after `head`, which was read from it before. */
+Stream *stream_digested(Stream *source, Text head);
+
+/* The digest of all that has passed through a stream from stream_digested. */
+Digest digest_of_stream(const Stream *digested);
 
 #endif

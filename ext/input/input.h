@@ -26,7 +26,8 @@ typedef struct {
 /* An input over text in memory, taken as it is. */
 Input *input_from_text(Heap *heap, Text text);
 
-/* Adds to the window, keeping what is unread, which may move. False at the end of the content. */
+/* Adds to the window, keeping what is unread, which may move. False at the end of the content.
+ * Fails if more than INPUT_RECORD_LIMIT is unread. */
 bool input_fill(Input *input);
 
 /* False if the content ends before the window holds `count` bytes. */

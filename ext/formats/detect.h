@@ -1,0 +1,11 @@
+/* Finding the format from the content. */
+#ifndef PROFVTAB_FORMATS_DETECT_H
+#define PROFVTAB_FORMATS_DETECT_H
+
+#include "formats/format.h"
+
+/* Leaves `input`, fresh from input_open, as the format's reader expects it. With a `named` format,
+ * that is all that it does. Fails with FAULT_NOT_PROFILE if no format fits. */
+const Format *detect_format(Heap *scratch, Input *input, const Format *named);
+
+#endif

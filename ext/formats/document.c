@@ -1,0 +1,91 @@
+#include "formats/document.h"
+
+#include "formats/detect.h"
+#include "input/content.h"
+
+typedef struct {
+    Task *task;
+    const ReadRequest *request;
+    Heap *heap;
+    Document *document;
+} Job;
+
+Profile *reading_add_profile(Reading *reading, bool has_stacks) {
+    Document *document = reading->document;
+    Profile *profile = profile_new(document->profiles_heap, has_stacks);
+    array_append(document->profiles_heap, &document->profiles, profile);
+    return profile;
+}
+
+static Stream *open_origin(const Job *job, Heap *heap) {
+    const ReadRequest *request = job->request;
+    if (!request->path) {
+        return stream_of_bytes(heap, request->bytes);
+    }
+    return stream_of_file(heap, request->path, request->is_stream, &job->document->stamp);
+}
+
+static void read_profiles(void *argument) {
+    const Job *job = argument;
+    Document *document = job->document;
+    Heap *scratch = heap_child(task_scratch(job->task));
+    Reading reading = {
+        .task = job->task,
+        .input = input_open(open_origin(job, scratch)),
+        .scratch = scratch,
+        .threads = job->request->threads,
+        .document = document,
+    };
+    document->format = detect_format(scratch, reading.input, job->request->format);
+    document->format->read(&reading);
+    Digest digest = input_finish(reading.input);
+    heap_release(scratch);
+    if (!document->profiles.count) {
+        task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,
+                     "this is not a profile in the %s format; check the file%s",
+                     document->format->name,
+                     job->request->format ? ", or leave format= out to have it detected" : "");
+    }
+    for (size_t i = 0; i < document->profiles.count; i++) {
+        profile_finish(document->profiles.items[i]);
+    }
+    document->digest = digest;
+}
+
+/* Half a profile is never shown, and its memory may be needed for the message. */
+static void keep_only_fault(Document *document, const Fault *fault) {
+    heap_release(document->profiles_heap);
+    *document = (Document){
+        .heap = document->heap,
+        .format = document->format,
+        .stamp = document->stamp,
+        .fault = fault->kind,
+        .fault_position = fault->position,
+        .fault_message = heap_string(document->heap, text_of(fault->message)),
+    };
+}
+
+static void fill_document(void *argument) {
+    Job *job = argument;
+    Document *document = HEAP_NEW(job->heap, Document);
+    document->heap = job->heap;
+    document->profiles_heap = heap_child(job->heap);
+    document->fault_position = NO_POSITION;
+    job->document = document;
+    if (task_try(job->task, read_profiles, job)) {
+        return;
+    }
+    if (fault_is_fatal(job->task->fault.kind)) {
+        task_fail_again(job->task);
+    }
+    keep_only_fault(document, &job->task->fault);
+}
+
+Document *document_read(Task *task, const ReadRequest *request) {
+    Job job = {.task = task, .request = request, .heap = heap_new(task)};
+    if (!task_try(task, fill_document, &job)) {
+        heap_release(job.heap);
+        task_fail_again(task);
+    }
+    return job.document;
+}

@@ -1,0 +1,31 @@
+#include "formats/format.h"
+
+/* A line for each format, in the order in which their sniffers are tried. */
+// clang-format off
+#define EACH_FORMAT(X) \
+    X(folded_format)
+// clang-format on
+
+#define DECLARE(format) extern const Format format;
+#define ADDRESS(format) &(format),
+
+EACH_FORMAT(DECLARE)
+
+static const Format *const FORMATS[] = {EACH_FORMAT(ADDRESS)};
+
+size_t format_count(void) {
+    return COUNT_OF(FORMATS);
+}
+
+const Format *format_at(size_t index) {
+    return FORMATS[index];
+}
+
+const Format *format_named(Text name) {
+    for (size_t i = 0; i < format_count(); i++) {
+        if (text_is(name, FORMATS[i]->name)) {
+            return FORMATS[i];
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,74 @@
+#include "input/content.h"
+
+#include "input/encoding.h"
+#include "input/input_state.h"
+#include "input/unpack.h"
+
+enum {
+    MAX_PACKINGS = 2, /* a format that is packed by nature may have been packed again */
+};
+
+/* Empties the window back into the source, for a stream that is to be put on top of it. */
+static Stream *rewound_source(Input *input) {
+    stream_give_back(input->state->source, input_window(input));
+    input->end = input->pos;
+    return input->state->source;
+}
+
+static Packing next_packing(Input *input) {
+    (void)input_need(input, PACKING_MAGIC_SIZE);
+    return packing_of(input_window(input));
+}
+
+Input *input_open(Stream *origin) {
+    Input *input = input_from_stream(origin);
+    InputState *state = input->state;
+    int depth = 0;
+    for (Packing packing; (packing = next_packing(input)) != PACKING_NONE; depth++) {
+        if (depth == MAX_PACKINGS) {
+            task_fail(input->task, "this is compressed more than twice; unpack it first");
+        }
+        state->source = stream_unpacked(rewound_source(input), packing, origin);
+    }
+    state->digested = stream_digested(state->source, input_window(input));
+    state->source = state->digested;
+    return input;
+}
+
+bool input_decode_text(Input *input) {
+    (void)input_need(input, ENCODING_SAMPLE_SIZE);
+    Encoding encoding = encoding_of(input_window(input));
+    if (encoding == ENCODING_BINARY) {
+        return false;
+    }
+    if (encoding != ENCODING_UTF8) {
+        input->state->source = stream_from_utf16(rewound_source(input), encoding);
+        (void)input_need(input, strlen(UTF8_BYTE_ORDER_MARK));
+    }
+    if (text_starts_with(input_window(input), UTF8_BYTE_ORDER_MARK)) {
+        input->pos += strlen(UTF8_BYTE_ORDER_MARK);
+    }
+    input->state->is_text = true;
+    return true;
+}
+
+void input_mend_text(Input *input) {
+    InputState *state = input->state;
+    state->is_text = true;
+    state->is_mending = true;
+    state->unmended = input_window(input).len;
+    input->end = input->pos;
+    input_admit_bytes(input, state->source->has_ended && !state->source->given_back.len);
+}
+
+void input_watch_for_prefixes(Input *input, bool watches) {
+    input->state->mender.keeps_looking = watches;
+}
+
+Digest input_finish(Input *input) {
+    InputState *state = input->state;
+    while (stream_read(state->digested, state->buffer, state->capacity)) {
+    }
+    input->pos = input->end;
+    return digest_of_stream(state->digested);
+}

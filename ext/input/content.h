@@ -1,0 +1,28 @@
+/* Setting an input up, step by step, as detection learns what the content is. Readers need only
+ * input.h. */
+#ifndef PROFVTAB_INPUT_CONTENT_H
+#define PROFVTAB_INPUT_CONTENT_H
+
+#include "input/digest.h"
+#include "input/input.h"
+
+/* An input over the unpacked bytes of `origin`, on the same heap. */
+Input *input_open(Stream *origin);
+
+/* Turns the content into UTF-8 without a byte-order mark. False, and nothing is changed, if it is
+ * not text. Nothing may have been read yet. */
+bool input_decode_text(Input *input);
+
+/* Mends the text from here on. What the window holds decides how: see mend.h. */
+void input_mend_text(Input *input);
+
+/* Lets text further on switch the removal of line prefixes on, too. */
+void input_watch_for_prefixes(Input *input, bool watches);
+
+/* Moves on to `place` in the window, counting lines. */
+void input_pass_text(Input *input, const char *place);
+
+/* Reads whatever is left, so that damage there shows too, and gives the content's digest. */
+Digest input_finish(Input *input);
+
+#endif

@@ -1,0 +1,39 @@
+/* What input.c, content.c and lines.c share. */
+#ifndef PROFVTAB_INPUT_INPUT_STATE_H
+#define PROFVTAB_INPUT_INPUT_STATE_H
+
+#include "base/buffer.h"
+#include "input/input.h"
+#include "input/mend.h"
+#include "input/stream.h"
+
+/* The buffer holds what was read, then the window, then `unmended` bytes, then free room. */
+struct InputState {
+    Input input;
+    Stream *source;
+    Stream *digested; /* `source`, or a stream below it */
+    char *buffer;
+    size_t capacity;   /* without the padding */
+    size_t unmended;   /* these wait for the rest of their line */
+    int64_t discarded; /* how many bytes came before the buffer's first */
+
+    bool is_text;
+    bool is_mending;
+    Mender mender;
+
+    bool is_inside_line; /* `pos` is in line `line`, and not at the start of the next */
+    bool line_is_unterminated;
+    const char *line_start; /* of the line last given, with its prefix */
+    size_t line_prefix_size;
+    Buffer learned_prefix;
+};
+
+/* An input over `source`, taken as it is. */
+Input *input_from_stream(Stream *source);
+
+/* Mends as much of the unmended bytes as can be, and adds that to the window. */
+void input_admit_bytes(Input *input, bool is_at_end);
+
+_Noreturn void input_fail_record_limit(Input *input);
+
+#endif

@@ -1,0 +1,34 @@
+/* The words are our own, since strerror follows the host's locale and may share a buffer. */
+#include "input/system_error.h"
+
+#include <errno.h>
+
+static const struct {
+    int error;
+    const char *message;
+} MESSAGES[] = {
+    {ENOENT, "no such file or directory; check the path"},
+    {ENOTDIR, "a part of the path is not a directory; check the path"},
+    {ENAMETOOLONG, "the path is too long; to read a report's own text, cast it to a BLOB"},
+    {ELOOP, "too many levels of symbolic links; check where the links lead"},
+    {EACCES, "permission denied; check who may read the file and its directories"},
+    {EPERM, "operation not permitted; check who may read the file"},
+    {EISDIR, "this is a directory; name a file"},
+    {ENXIO, "this socket or device cannot be opened; name a file or a pipe"},
+    {EMFILE, "this process has too many open files; raise `ulimit -n`"},
+    {ENFILE, "the system has too many open files; try again later"},
+    {EIO, "input/output error; check the disk or the connection to it"},
+};
+
+void fail_with_system_error(Task *task, int error) {
+    if (error == ENOMEM) {
+        task_fail_memory(task);
+    }
+    for (size_t i = 0; i < COUNT_OF(MESSAGES); i++) {
+        if (MESSAGES[i].error == error) {
+            task_fail(task, "%s", MESSAGES[i].message);
+        }
+    }
+    task_fail(task, "the file cannot be read (errno %d); check that other programs can read it",
+              error);
+}

@@ -1,0 +1,9 @@
+/* Why a file could not be read, from errno. */
+#ifndef PROFVTAB_INPUT_SYSTEM_ERROR_H
+#define PROFVTAB_INPUT_SYSTEM_ERROR_H
+
+#include "base/task.h"
+
+_Noreturn void fail_with_system_error(Task *task, int error);
+
+#endif

@@ -1,0 +1,98 @@
+#include "model/frame_text.h"
+
+#include "base/number.h"
+
+enum {
+    LONGEST_EXTENSION = 6
+};
+
+/* The bracket that the last character closes, or NULL. A path can hold brackets of its own. */
+static const char *opening_bracket(Text text) {
+    size_t depth = 0;
+    for (size_t i = text.len; i-- > 0;) {
+        if (text.ptr[i] == ')') {
+            depth++;
+        } else if (text.ptr[i] == '(' && --depth == 0) {
+            return text.ptr + i;
+        }
+    }
+    return NULL;
+}
+
+static bool take_last_number(Text *place, int64_t *number) {
+    const char *colon = text_find_last_char(*place, ':');
+    if (!colon || !parse_unsigned(text_between(colon + 1, text_end(*place)), number)) {
+        return false;
+    }
+    *place = text_between(place->ptr, colon);
+    return true;
+}
+
+static bool is_small_letter(char c) {
+    return c >= 'a' && c <= 'z';
+}
+
+/* ".py" and ".S", but not the ".String" of a type or the ".2" of a version. */
+static bool has_extension(Text file) {
+    const char *dot = text_find_last_char(file, '.');
+    Text extension = dot ? text_between(dot + 1, text_end(file)) : NO_TEXT;
+    if (!extension.len || extension.len > LONGEST_EXTENSION || !is_letter(extension.ptr[0])) {
+        return false;
+    }
+    for (size_t i = 0; i < extension.len && extension.len > 1; i++) {
+        if (!is_small_letter(extension.ptr[i]) && !is_digit(extension.ptr[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Python's "<string>" and "<frozen runpy>". */
+static bool is_pseudo_file(Text file) {
+    return text_take_prefix(&file, "<") && text_ends_with(file, ">") &&
+           is_small_letter(file.ptr[0]);
+}
+
+static bool is_file(Text file, bool has_line) {
+    if (text_starts_with(file, "/") || is_pseudo_file(file)) {
+        return true;
+    }
+    bool has_space = text_find_char(file, ' ') != NULL;
+    if (has_extension(file)) {
+        return has_line || !has_space || text_base_name(file).len < file.len;
+    }
+    /* "Makefile:12" and "node:fs:80", but not the time "12:30". */
+    return has_line && file.len && !is_digit(file.ptr[0]) && !text_ends_with(file, ":") &&
+           (!has_space || text_base_name(file).len < file.len);
+}
+
+FrameText frame_text_split(Text text) {
+    FrameText plain = {text, NO_TEXT, NO_LINE};
+    const char *bracket = text_ends_with(text, ")") ? opening_bracket(text) : NULL;
+    if (!bracket) {
+        return plain;
+    }
+    Text name = text_between(text.ptr, bracket);
+    Text file = text_between(bracket + 1, text_end(text) - 1);
+    int64_t line = NO_LINE;
+    int64_t line_before_column = 0;
+    bool has_line = take_last_number(&file, &line);
+    if (has_line && take_last_number(&file, &line_before_column)) {
+        line = line_before_column;
+    }
+    if (!text_take_suffix(&name, " ") || !name.len || !is_file(file, has_line)) {
+        return plain;
+    }
+    return (FrameText){name, file, to_line(line)};
+}
+
+FrameId frame_text_intern(Profile *profile, Text text) {
+    FrameText parts = frame_text_split(text);
+    Function function = function_named(profile_string(profile, parts.name));
+    function.file = profile_optional_string(profile, parts.file);
+    FunctionId id = profile_intern_function(profile, function);
+    if (parts.line == NO_LINE) {
+        return profile_plain_frame(profile, id);
+    }
+    return profile_intern_frame(profile, (Frame){.function = id, .line = parts.line});
+}

@@ -1,0 +1,19 @@
+/* A frame spelled as one piece of text: "name", "name (file)" or "name (file:line)". */
+#ifndef PROFVTAB_MODEL_FRAME_TEXT_H
+#define PROFVTAB_MODEL_FRAME_TEXT_H
+
+#include "model/builder.h"
+
+typedef struct {
+    Text name;
+    Text file;    /* NO_TEXT if there is none */
+    int32_t line; /* NO_LINE if there is none */
+} FrameText;
+
+/* What stands in brackets stays part of the name unless it looks like a place in a file. */
+FrameText frame_text_split(Text text);
+
+/* The frame that `text` spells. The line is the one running, so it does not set functions apart. */
+FrameId frame_text_intern(Profile *profile, Text text);
+
+#endif
