@@ -46,6 +46,13 @@ void hash_insert(Heap *heap, HashIndex *index, uint64_t hash, uint32_t id) {
     index->count++;
 }
 
+void hash_clear(HashIndex *index) {
+    if (index->slots) {
+        memset(index->slots, 0, (index->mask + 1) * sizeof *index->slots);
+    }
+    index->count = 0;
+}
+
 void hash_free(Heap *heap, HashIndex *index) {
     heap_free(heap, index->slots);
     *index = (HashIndex){0};

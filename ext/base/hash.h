@@ -2,12 +2,18 @@
 #ifndef PROFVTAB_BASE_HASH_H
 #define PROFVTAB_BASE_HASH_H
 
+#include <string.h>
+
 #include "base/array.h"
 
 /* What a look-up gives when it finds nothing. */
 #define NO_ID UINT32_MAX
 
 uint64_t hash_bytes(const void *bytes, size_t size);
+
+static inline uint64_t hash_string(const char *string) {
+    return hash_bytes(string, strlen(string));
+}
 
 /* Mixes `value` into `hash`. Start from any constant. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
@@ -69,6 +75,8 @@ static inline bool hash_next(HashProbe *probe, uint32_t *id) {
 /* Makes room for `count` ids in all, so that inserting them cannot fail. */
 void hash_reserve(Heap *heap, HashIndex *index, size_t count);
 void hash_insert(Heap *heap, HashIndex *index, uint64_t hash, uint32_t id);
+/* Empties the index and keeps its room. */
+void hash_clear(HashIndex *index);
 void hash_free(Heap *heap, HashIndex *index);
 
 /* From any 64-bit key to an id. Entries stay in the order of their first put. */

@@ -1,0 +1,133 @@
+#include "catalog/catalog.h"
+
+#include "catalog/scan.h"
+
+void catalog_init(Catalog *catalog, Heap *heap) {
+    *catalog = (Catalog){
+        .task = heap_task(heap),
+        .settings = settings_default(),
+        .cache.heap = heap,
+        .open_set.heap = heap,
+    };
+    catalog->task->memory_limit = settings_bytes(&catalog->settings, SETTING_MAX_MEMORY_MB);
+}
+
+void catalog_tidy(Catalog *catalog) {
+    cache_shrink_to(&catalog->cache, settings_bytes(&catalog->settings, SETTING_CACHE_MB));
+    if (catalog->snapshot_count == 0) {
+        open_set_sweep(&catalog->open_set);
+    }
+}
+
+void catalog_configure(Catalog *catalog, Setting setting, Text value) {
+    settings_set(catalog->task, &catalog->settings, setting, value);
+    catalog->task->memory_limit = settings_bytes(&catalog->settings, SETTING_MAX_MEMORY_MB);
+    catalog_tidy(catalog);
+}
+
+/* The text that stands for the source: for a BLOB, its name. */
+static Text source_text(Task *task, SourceArgument source) {
+    if (source.kind != SOURCE_BLOB) {
+        return source.value;
+    }
+    Buffer name = {.heap = task_scratch(task)};
+    add_blob_name(&name, source.value);
+    return buffer_text(&name);
+}
+
+/* A BLOB is copied, so that it can be read again after the cache has dropped it. */
+static void keep_bytes(Catalog *catalog, Opening *opening, Source *blob, Text bytes) {
+    if (!bytes.ptr) {
+        bytes = open_set_bytes(&catalog->open_set, blob->file.real_path);
+    }
+    if (!bytes.ptr) {
+        task_fail(catalog->task, "%s: a BLOB cannot be opened by its name; pass the BLOB itself",
+                  blob->file.path);
+    }
+    blob->bytes = (Text){heap_string(opening->heap, bytes), bytes.len};
+}
+
+/* A mistyped path should fail at once, and not every query after it. */
+static void check_for_a_profile(Catalog *catalog, Text name, const Sources *sources) {
+    Heap *scratch = task_scratch(catalog->task);
+    Snapshot *snapshot = snapshot_begin(catalog, scratch);
+    Scan *scan = scan_new(scratch, snapshot, FAULTS_FAIL_IF_NO_PROFILE);
+    scan_all(scan, scope_of_sources(snapshot, name, *sources), NO_TEXT);
+    scan_next(scan);
+}
+
+size_t catalog_open(Catalog *catalog, SourceArgument source, Text options) {
+    catalog_tidy(catalog);
+    Opening *opening = open_set_begin(&catalog->open_set, source_text(catalog->task, source));
+    Sources sources = sources_expand(opening->heap, opening->source,
+                                     read_options_parse(opening->heap, options, NO_TEXT));
+    sources_remove_repeats(catalog->task, &sources);
+    size_t file_count = 0;
+    for (size_t i = 0; i < sources.count; i++) {
+        if (sources.items[i].is_blob) {
+            Text bytes = source.kind == SOURCE_BLOB ? source.value : NO_TEXT;
+            keep_bytes(catalog, opening, &sources.items[i], bytes);
+        }
+        file_count += !source_has_problem(&sources.items[i]) && !sources.items[i].file.is_special;
+    }
+    check_for_a_profile(catalog, opening->source, &sources);
+    open_set_add(&catalog->open_set, opening, &sources);
+    return file_count;
+}
+
+/* Returns the number of files that this removes. */
+static size_t close_file(Catalog *catalog, OpenFile *file) {
+    const Source *source = &file->source;
+    if (source->file.is_stream) {
+        cache_forget_path(&catalog->cache, source->file.real_path);
+    }
+    open_set_close(&catalog->open_set, file);
+    return !source_has_problem(source) && !source->file.is_special;
+}
+
+static size_t close_found(Catalog *catalog, const FoundFile *found) {
+    OpenSet *set = &catalog->open_set;
+    size_t closed = 0;
+    HashProbe probe = open_set_probe(set, found->real_path);
+    for (OpenFile *file = NULL; (file = open_set_next(set, &probe, found->real_path));) {
+        if (found->part == 0 || found->part == file->source.file.part) {
+            closed += close_file(catalog, file);
+        }
+    }
+    if (found->is_stream) {
+        cache_forget_path(&catalog->cache, found->real_path);
+    }
+    return closed;
+}
+
+/* Closes what was opened as `spelling`, or everything for NO_TEXT. This reaches deleted files. */
+static size_t close_spelled(Catalog *catalog, Text spelling) {
+    size_t closed = 0;
+    for (size_t i = 0; i < catalog->open_set.files.count; i++) {
+        OpenFile *file = &catalog->open_set.files.items[i];
+        if (file->opening && (!spelling.ptr || text_equal(spelling, file->opening->source) ||
+                              text_is(spelling, file->source.file.path))) {
+            closed += close_file(catalog, file);
+        }
+    }
+    return closed;
+}
+
+size_t catalog_close(Catalog *catalog, SourceArgument source) {
+    size_t closed = 0;
+    Text text = NO_TEXT;
+    bool is_one_file = false;
+    if (source.kind != SOURCE_OPEN_SET) {
+        text = source_text(catalog->task, source);
+        Sources sources = sources_expand(task_scratch(catalog->task), text, NULL);
+        for (size_t i = 0; i < sources.count; i++) {
+            closed += close_found(catalog, &sources.items[i].file);
+        }
+        is_one_file = closed == 1 && sources.count == 1 && sources.items[0].file.is_named;
+    }
+    if (!is_one_file) {
+        closed += close_spelled(catalog, text);
+    }
+    catalog_tidy(catalog);
+    return closed;
+}

@@ -1,0 +1,119 @@
+#include "catalog/loader.h"
+
+enum {
+    READS_BEFORE_READING_AHEAD = 2,
+    READ_AHEAD_SHARE_DIVISOR = 16, /* of cache_mb */
+};
+
+void loader_stop_reading_ahead(Loader *loader) {
+    heap_free(loader->heap, loader->ahead);
+    loader->ahead = NULL;
+    loader->next_to_queue = 0;
+    loader->reads_in_order = 0;
+}
+
+void loader_release(Loader *loader) {
+    cache_release(&loader->snapshot->catalog->cache, loader->entry);
+    loader->entry = NULL;
+    loader->entry_slot = NULL;
+    heap_release(loader->unclaimed ? loader->unclaimed->heap : NULL);
+    loader->unclaimed = NULL;
+}
+
+static ReadRequest request_for(const Source *source, Text bytes, int threads) {
+    return (ReadRequest){
+        .path = source->is_blob ? NULL : source->file.real_path,
+        .is_stream = source->file.is_stream,
+        .bytes = bytes,
+        .format = source->options->format,
+        .threads = threads,
+    };
+}
+
+static bool is_worth_reading_ahead(const Catalog *catalog, const Source *source) {
+    return !source_has_problem(source) && !source->is_blob && !source->file.is_special &&
+           !source->file.is_stream && !cache_first(&catalog->cache, source->file.real_path);
+}
+
+/* Runs no further ahead than it has come, so that a LIMIT wastes at most as much as it uses. */
+static void queue_next_files(Loader *loader, const Scope *scope, uint32_t slot) {
+    const Catalog *catalog = loader->snapshot->catalog;
+    int threads = (int)catalog->settings.values[SETTING_THREADS];
+    uint32_t reads = ++loader->reads_in_order;
+    if (threads == 1 || reads < READS_BEFORE_READING_AHEAD) {
+        return;
+    }
+    if (loader->next_to_queue <= slot) {
+        loader->next_to_queue = slot + 1;
+    }
+    size_t window = reads < READ_AHEAD_CAPACITY ? reads : READ_AHEAD_CAPACITY;
+    size_t waiting = loader->ahead ? read_ahead_count(loader->ahead) : 0;
+    for (; waiting < window && loader->next_to_queue < scope->slot_count; loader->next_to_queue++) {
+        const Source *source = &scope->slots[loader->next_to_queue].source;
+        if (!is_worth_reading_ahead(catalog, source)) {
+            continue;
+        }
+        if (!loader->ahead) {
+            size_t cache_size = settings_bytes(&catalog->settings, SETTING_CACHE_MB);
+            loader->ahead =
+                read_ahead_start(loader->heap, threads - 1, cache_size / READ_AHEAD_SHARE_DIVISOR);
+        }
+        read_ahead_queue(loader->ahead, loader->next_to_queue, request_for(source, NO_TEXT, 1));
+        waiting++;
+    }
+}
+
+static Text bytes_of(const Catalog *catalog, const Source *source, Text blob) {
+    if (blob.ptr || source->bytes.ptr) {
+        return blob.ptr ? blob : source->bytes;
+    }
+    return open_set_bytes(&catalog->open_set, source->file.real_path);
+}
+
+static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blob,
+                             bool is_in_order) {
+    Catalog *catalog = loader->snapshot->catalog;
+    const Slot *slot = &scope->slots[at];
+    const Source *source = &slot->source;
+    Text bytes = source->is_blob ? bytes_of(catalog, source, blob) : NO_TEXT;
+    if (source->is_blob && !bytes.ptr) {
+        return "this BLOB is not in the cache with these options; pass the BLOB itself, or "
+               "prof_open it";
+    }
+    if (source->file.is_stream && cache_first(&catalog->cache, source->file.real_path)) {
+        return "this pipe was read before as another format; give the same format every time";
+    }
+    if (is_in_order) {
+        queue_next_files(loader, scope, at);
+    }
+    loader->unclaimed = loader->ahead ? read_ahead_take(loader->ahead, at) : NULL;
+    if (!loader->unclaimed) {
+        int threads = loader->ahead ? 1 : (int)catalog->settings.values[SETTING_THREADS];
+        ReadRequest request = request_for(source, bytes, threads);
+        loader->unclaimed = document_read(catalog->task, &request);
+    }
+    loader->entry = snapshot_add(loader->snapshot, slot->file, source, &loader->unclaimed);
+    if (!loader->entry) {
+        /* No option may skip this: the statement has already used the other version. */
+        task_fail(catalog->task,
+                  "%s: the file changed during the statement, after the cache had dropped it; run "
+                  "the statement again, or raise cache_mb",
+                  source->file.path);
+    }
+    return NULL;
+}
+
+const char *loader_load(Loader *loader, Scope *scope, uint32_t at, Text blob, bool is_in_order) {
+    Slot *slot = &scope->slots[at];
+    if (loader->entry_slot == slot) {
+        return NULL;
+    }
+    if (slot->file == NO_ID) {
+        slot->file = snapshot_file(loader->snapshot, &slot->source);
+    }
+    loader_release(loader);
+    loader->entry = snapshot_find(loader->snapshot, slot->file, &slot->source);
+    const char *problem = loader->entry ? NULL : read_slot(loader, scope, at, blob, is_in_order);
+    loader->entry_slot = problem ? NULL : slot;
+    return problem;
+}

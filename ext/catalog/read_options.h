@@ -1,0 +1,18 @@
+/* The `options` argument of the tables. */
+#ifndef PROFVTAB_CATALOG_READ_OPTIONS_H
+#define PROFVTAB_CATALOG_READ_OPTIONS_H
+
+#include "formats/format.h"
+
+typedef struct {
+    Text text;            /* all of them, in a standard order; empty if there are none */
+    Text metric;          /* NO_TEXT for the profile's default */
+    const Format *format; /* NULL to detect it */
+    bool skips_errors;
+    bool is_strict;
+} ReadOptions;
+
+/* `overrides` wins over `base`, key by key. Either may be NO_TEXT. */
+const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides);
+
+#endif

@@ -1,0 +1,256 @@
+#include "catalog/scan.h"
+
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "catalog/loader.h"
+
+struct Scan {
+    Heap *heap;
+    Task *task;
+    FaultHandling handling;
+    Loader loader;
+    Scope *scope;
+    Text blob;
+
+    bool is_whole; /* all slots in order, and not `picks` */
+    ARRAY(Pick) picks;
+    uint32_t next; /* slot or pick */
+    uint32_t next_part; /* of the current file: [next_part, end_part) are still to come */
+    uint32_t end_part;
+    bool has_found_profile; /* even a damaged one */
+
+    ScanItem item;
+    Buffer name;
+    Buffer message;
+};
+
+void fail_in_file(Task *task, Text path, int64_t position, const char *message) {
+    const char *newline = text_find_char(path, '\n');
+    int length = (int)text_head(newline ? text_between(path.ptr, newline) : path, 4 * KIB).len;
+    if (position == NO_POSITION) {
+        task_fail(task, "%.*s: %s", length, path.ptr, message);
+    }
+    task_fail(task, "%.*s:%" PRId64 ": %s", length, path.ptr, position, message);
+}
+
+static void end_scan(void *scan) {
+    loader_release(&((Scan *)scan)->loader);
+}
+
+Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling) {
+    Scan *scan = heap_resource(heap, sizeof *scan, end_scan);
+    scan->heap = heap;
+    scan->task = heap_task(heap);
+    scan->handling = handling;
+    scan->loader = (Loader){.heap = heap, .snapshot = snapshot};
+    scan->name.heap = heap;
+    scan->message.heap = heap;
+    return scan;
+}
+
+static const char *describe_problem(Scan *scan, const Source *source) {
+    scan->message.len = 0;
+    source_describe_problem(source, &scan->message);
+    return buffer_string(&scan->message);
+}
+
+static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
+    loader_stop_reading_ahead(&scan->loader);
+    scan->scope = scope;
+    scan->blob = blob;
+    scan->is_whole = is_whole;
+    scan->picks.count = 0;
+    scan->next = scan->next_part = scan->end_part = 0;
+    scan->has_found_profile = false;
+    /* A missing file fails whichever profiles the query goes on to ask for. */
+    if (scope->first_problem != NO_ID && scan->handling != FAULTS_ARE_ITEMS) {
+        const Slot *slot = &scope->slots[scope->first_problem];
+        fail_in_file(scan->task, slot->shown_path, NO_POSITION,
+                     describe_problem(scan, &slot->source));
+    }
+}
+
+void scan_all(Scan *scan, Scope *scope, Text blob) {
+    restart(scan, scope, blob, true);
+}
+
+void scan_pick(Scan *scan, Scope *scope, Text blob, Pick pick) {
+    restart(scan, scope, blob, false);
+    array_append(scan->heap, &scan->picks, pick);
+}
+
+static void pick_slots_named(Scan *scan, Text name, uint32_t part) {
+    Scope *scope = scan->scope;
+    for (uint32_t at = scope_find(scope, name); at != NO_ID; at = scope->slots[at].next_of_name) {
+        if (part == 0 || scope->slots[at].source.file.part == 0) {
+            array_append(scan->heap, &scan->picks, (Pick){at, part});
+        }
+    }
+}
+
+void scan_named(Scan *scan, Scope *scope, Text blob, Text name) {
+    restart(scan, scope, blob, false);
+    pick_slots_named(scan, name, 0);
+    const char *mark = text_find_last_char(name, '#');
+    int64_t part = 0;
+    if (mark && parse_unsigned(text_between(mark + 1, text_end(name)), &part) && part > 0 &&
+        part < UINT32_MAX) {
+        pick_slots_named(scan, text_between(name.ptr, mark), (uint32_t)part);
+    }
+}
+
+/* True if the fault is to be given as an item, false if it is passed over. */
+static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const char *message) {
+    ScanItem *item = &scan->item;
+    const Source *source = &scan->scope->slots[item->place.slot].source;
+    item->view = NULL;
+    item->is_skipped = kind == FAULT_NOT_PROFILE && !source->file.is_named;
+    item->fault_position = position;
+    item->fault_message = message;
+    scan->has_found_profile |= !item->is_skipped && !source->matches_nothing;
+    if (scan->handling == FAULTS_ARE_ITEMS) {
+        return true;
+    }
+    if (item->is_skipped || source->options->skips_errors) {
+        return false;
+    }
+    if (scan->handling == FAULTS_FAIL_IF_NO_PROFILE && kind == FAULT_ERROR) {
+        return true;
+    }
+    bool is_of_profile = item->name.ptr && position == NO_POSITION;
+    fail_in_file(scan->task, is_of_profile ? item->name : item->path, position, message);
+}
+
+static void number_slot(Scan *scan, Slot *slot, uint32_t item_count) {
+    Snapshot *snapshot = scan->scope->snapshot;
+    if (slot->first_number == 0) {
+        slot->first_number = snapshot->profile_count + 1;
+        slot->item_count = item_count;
+        snapshot->profile_count += item_count;
+    }
+    scan->item.number = slot->first_number;
+}
+
+static bool handle_file_fault(Scan *scan, FaultKind kind, int64_t position, const char *message) {
+    number_slot(scan, &scan->scope->slots[scan->item.place.slot], 1);
+    return handle_fault(scan, kind, position, message);
+}
+
+/* Sets the range of parts to go through. True if the file gives a fault item instead. */
+static bool enter_document(Scan *scan, Slot *slot, uint32_t picked_part) {
+    const Document *document = scan->loader.entry->document;
+    if (document->fault) {
+        return handle_file_fault(scan, document->fault, document->fault_position,
+                                 document->fault_message);
+    }
+    uint32_t count = (uint32_t)document->profiles.count;
+    uint32_t part = slot->source.file.part;
+    if (part > count) {
+        scan->message.len = 0;
+        buffer_printf(&scan->message,
+                      "there is no profile #%" PRIu32 "; use a number from 1 to %" PRIu32, part,
+                      count);
+        return handle_file_fault(scan, FAULT_NOT_PROFILE, NO_POSITION,
+                                 buffer_string(&scan->message));
+    }
+    number_slot(scan, slot, count);
+    scan->item.document = document;
+    part = part ? part : picked_part;
+    scan->next_part = part ? part : 1;
+    scan->end_part = (part && part < count ? part : count) + 1;
+    return false;
+}
+
+static bool enter_file(Scan *scan, Pick pick) {
+    Slot *slot = &scan->scope->slots[pick.slot];
+    const Source *source = &slot->source;
+    scan->item =
+        (ScanItem){.place = {pick.slot, 0}, .path = slot->shown_path, .options = source->options};
+    if (source_has_problem(source)) {
+        return handle_file_fault(scan, FAULT_ERROR, NO_POSITION, describe_problem(scan, source));
+    }
+    if (source->file.is_special) {
+        return handle_file_fault(scan, FAULT_NOT_PROFILE, NO_POSITION,
+                                 "not a regular file; name it by itself to read it");
+    }
+    const char *problem =
+        loader_load(&scan->loader, scan->scope, pick.slot, scan->blob, scan->is_whole);
+    if (problem) {
+        return handle_file_fault(scan, FAULT_ERROR, NO_POSITION, problem);
+    }
+    return enter_document(scan, slot, pick.part);
+}
+
+static const char *describe_missing_metric(Scan *scan, const Profile *profile, Text wanted) {
+    Buffer names = {.heap = task_scratch(scan->task)};
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        buffer_add_listed(&names, profile_text(profile, profile->metrics.items[i]->name));
+    }
+    scan->message.len = 0;
+    buffer_printf(&scan->message, "there is no metric '%s'; use one of %s", wanted.ptr,
+                  buffer_string(&names));
+    heap_free(names.heap, names.data);
+    return buffer_string(&scan->message);
+}
+
+/* True if this gives an item. */
+static bool enter_profile(Scan *scan, uint32_t part) {
+    ScanItem *item = &scan->item;
+    const Slot *slot = &scan->scope->slots[item->place.slot];
+    Profile *profile = item->document->profiles.items[part - 1];
+    item->place.part = part;
+    item->number = slot->first_number + part - 1;
+    item->name = item->path;
+    if (item->document->profiles.count > 1 || slot->source.file.part) {
+        scan->name.len = 0;
+        add_profile_name(&scan->name, item->path, part);
+        item->name = buffer_text(&scan->name);
+    }
+
+    Text wanted = item->options->metric;
+    Metric *metric = wanted.ptr ? profile_find_metric(profile, wanted) : profile->default_metric;
+    if (!metric) {
+        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
+                            describe_missing_metric(scan, profile, wanted));
+    }
+    /* `problems` lists each of the warnings itself. */
+    if (item->options->is_strict && profile->warnings.count && scan->handling != FAULTS_ARE_ITEMS) {
+        const Warning *first = &profile->warnings.items[0];
+        scan->message.len = 0;
+        buffer_printf(&scan->message, "%s (an error under strict=1)", first->message);
+        return handle_fault(scan, FAULT_ERROR, first->position, buffer_string(&scan->message));
+    }
+    item->view = view_of(&scan->loader.entry->views[part - 1], profile, metric);
+    scan->has_found_profile = true;
+    return true;
+}
+
+static void finish(Scan *scan) {
+    loader_stop_reading_ahead(&scan->loader);
+    if (scan->is_whole && scan->scope->slot_count && !scan->has_found_profile &&
+        scan->handling != FAULTS_ARE_ITEMS) {
+        fail_in_file(scan->task, scan->scope->description, NO_POSITION,
+                     "no profile found; the table `problems` says why each file was left out");
+    }
+}
+
+const ScanItem *scan_next(Scan *scan) {
+    for (;;) {
+        task_step(scan->task);
+        bool has_item = false;
+        if (scan->next_part < scan->end_part) {
+            has_item = enter_profile(scan, scan->next_part++);
+        } else if (scan->is_whole && scan->next < scan->scope->slot_count) {
+            has_item = enter_file(scan, (Pick){scan->next++, 0});
+        } else if (!scan->is_whole && scan->next < scan->picks.count) {
+            has_item = enter_file(scan, scan->picks.items[scan->next++]);
+        } else {
+            finish(scan);
+            return NULL;
+        }
+        if (has_item) {
+            return &scan->item;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+/* The files of one `source` and `options`, found once in a statement. */
+#ifndef PROFVTAB_CATALOG_SCOPE_H
+#define PROFVTAB_CATALOG_SCOPE_H
+
+#include "catalog/snapshot.h"
+
+typedef struct {
+    Source source;
+    Text shown_path;       /* valid UTF-8 */
+    uint32_t file;         /* in the snapshot; NO_ID until it is first read */
+    uint32_t next_of_name; /* another slot with the same name, or NO_ID */
+    uint32_t item_count; /* its profiles, or 1 for a fault; 0 until it is first read */
+    uint64_t first_number; /* of its profiles; 0 until it is first read */
+} Slot;
+
+struct Scope {
+    Snapshot *snapshot;
+    Text description; /* for messages */
+    Slot *slots;
+    uint32_t slot_count;
+    uint32_t first_problem; /* the first slot that is known to fail without reading it, or NO_ID */
+    StringTable names;      /* filled by the first scope_find */
+    IdArray first_of_name;
+    View shared; /* with no profile: for what tables build over all the files */
+};
+
+Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options);
+
+/* The sources must outlive the snapshot. */
+Scope *scope_of_sources(Snapshot *snapshot, Text description, Sources sources);
+
+/* Of a single file, this is known only once it has been read. */
+static inline bool scope_has_many_profiles(const Scope *scope) {
+    return scope->slot_count > 1 || (scope->slot_count == 1 && scope->slots[0].item_count > 1);
+}
+
+/* The first slot that was given or found as `name`, or NO_ID. */
+uint32_t scope_find(Scope *scope, Text name);
+
+/* Adds "path", or "path#N" if `part` is not 0. */
+void add_profile_name(Buffer *name, Text path, uint32_t part);
+
+#endif

@@ -1,0 +1,32 @@
+/* What prof_config reads and sets. */
+#ifndef PROFVTAB_CATALOG_SETTINGS_H
+#define PROFVTAB_CATALOG_SETTINGS_H
+
+#include "base/task.h"
+#include "base/text.h"
+
+typedef enum {
+    SETTING_THREADS,
+    SETTING_CACHE_MB,
+    SETTING_MAX_MEMORY_MB,
+    SETTING_PROGRESS,
+    SETTING_COUNT,
+} Setting;
+
+typedef struct {
+    int64_t values[SETTING_COUNT];
+} Settings;
+
+/* Suited to this machine, and to the limits of this process. */
+Settings settings_default(void);
+
+/* Both fail with a message that says what would be right. */
+Setting setting_named(Task *task, Text name);
+void settings_set(Task *task, Settings *settings, Setting setting, Text value);
+
+/* For the settings that count megabytes. */
+static inline size_t settings_bytes(const Settings *settings, Setting setting) {
+    return (size_t)settings->values[setting] * MIB;
+}
+
+#endif

@@ -1,0 +1,132 @@
+#include "catalog/snapshot.h"
+
+enum {
+    /* Two scans of more than the cache holds are still linear. More are likely a join, which
+     * would read a file again for every row. */
+    READS_BEFORE_PINNING = 3
+};
+
+static void end_snapshot(void *argument) {
+    Snapshot *snapshot = argument;
+    Catalog *catalog = snapshot->catalog;
+    for (size_t i = 0; i < snapshot->versions.count; i++) {
+        cache_release(&catalog->cache, snapshot->versions.items[i].pinned);
+    }
+    heap_release(snapshot->heap);
+    catalog->snapshot_count--;
+}
+
+Snapshot *snapshot_begin(Catalog *catalog, Heap *owner) {
+    Snapshot *snapshot = heap_resource(owner, sizeof *snapshot, end_snapshot);
+    snapshot->catalog = catalog;
+    catalog->snapshot_count++;
+    snapshot->first_serial = catalog->cache.last_serial + 1;
+    snapshot->heap = heap_new(catalog->task);
+    return snapshot;
+}
+
+uint32_t snapshot_file(Snapshot *snapshot, const Source *source) {
+    StringId id =
+        strings_intern(snapshot->heap, &snapshot->real_paths, text_of(source->file.real_path));
+    array_pad(snapshot->heap, &snapshot->versions, id, (FileVersion){0});
+    return id - 1;
+}
+
+static uint64_t content_of(const Document *document) {
+    return document->fault ? 0 : hash_string(document->digest.hex);
+}
+
+static bool was_read_as(const CacheEntry *entry, const Format *format) {
+    const Document *document = entry->document;
+    return entry->forced == format || (format && !document->fault && document->format == format);
+}
+
+static bool is_current(const Snapshot *snapshot, const CacheEntry *entry, const Source *source) {
+    if (entry->is_kept || entry->serial >= snapshot->first_serial) {
+        return true;
+    }
+    /* An error may have come from a limit or from the system, so it is worth another try. */
+    if (entry->document->fault == FAULT_ERROR) {
+        return false;
+    }
+    return source->is_blob || stamp_is_current(&entry->document->stamp, source->file.real_path);
+}
+
+static bool suits(const Snapshot *snapshot, const FileVersion *version, const CacheEntry *entry,
+                  const Source *source) {
+    /* A pipe cannot be read again in another way. */
+    bool is_only_choice = entry->is_kept && !source->options->format;
+    if (!was_read_as(entry, source->options->format) && !is_only_choice) {
+        return false;
+    }
+    if (version->serial == entry->serial) {
+        return true;
+    }
+    if (version->content && !entry->document->fault) {
+        return version->content == content_of(entry->document);
+    }
+    return is_current(snapshot, entry, source);
+}
+
+static void note_version(FileVersion *version, const CacheEntry *entry) {
+    version->serial = entry->serial;
+    if (!version->content) {
+        version->content = content_of(entry->document);
+    }
+}
+
+CacheEntry *snapshot_find(Snapshot *snapshot, uint32_t file, const Source *source) {
+    Cache *cache = &snapshot->catalog->cache;
+    FileVersion *version = &snapshot->versions.items[file];
+    CacheEntry *entry = cache_first(cache, source->file.real_path);
+    while (entry && !suits(snapshot, version, entry, source)) {
+        entry = cache_next(entry);
+    }
+    if (entry) {
+        note_version(version, entry);
+        cache_hold(cache, entry);
+    }
+    return entry;
+}
+
+static void forget_older_versions(Cache *cache, const CacheEntry *newest) {
+    for (CacheEntry *entry = cache_next(newest), *next = NULL; entry; entry = next) {
+        next = cache_next(entry);
+        if (entry->forced == newest->forced) {
+            cache_forget(cache, entry);
+        }
+    }
+}
+
+static void pin_if_read_often(Snapshot *snapshot, FileVersion *version, CacheEntry *entry) {
+    Catalog *catalog = snapshot->catalog;
+    if (++version->reads < READS_BEFORE_PINNING || version->pinned ||
+        snapshot->pinned_size + entry->size > catalog->task->memory_limit) {
+        return;
+    }
+    cache_hold(&catalog->cache, entry);
+    version->pinned = entry;
+    snapshot->pinned_size += entry->size;
+}
+
+CacheEntry *snapshot_add(Snapshot *snapshot, uint32_t file, const Source *source,
+                         Document **document) {
+    Catalog *catalog = snapshot->catalog;
+    FileVersion *version = &snapshot->versions.items[file];
+    const Format *format = source->options->format;
+    /* Failing to read as a forced format says nothing of the content. */
+    bool is_comparable = version->content && !(format && (*document)->fault);
+    if (is_comparable && version->content != content_of(*document)) {
+        return NULL;
+    }
+    CacheEntry *entry = cache_add(&catalog->cache, source->file.real_path, format, document);
+    entry->is_kept = source->file.is_stream;
+    note_version(version, entry);
+    pin_if_read_often(snapshot, version, entry);
+    /* Another statement that is still running may need the version that it began with. */
+    if (catalog->snapshot_count == 1) {
+        forget_older_versions(&catalog->cache, entry);
+    }
+    catalog_tidy(catalog);
+    return entry;
+}

@@ -1,0 +1,44 @@
+/* What one statement sees: one version of each file, and one list of files for each source. */
+#ifndef PROFVTAB_CATALOG_SNAPSHOT_H
+#define PROFVTAB_CATALOG_SNAPSHOT_H
+
+#include "catalog/catalog.h"
+
+/* A file that the statement has met. */
+typedef struct {
+    uint64_t serial;    /* of the cache entry last used; 0 before the first */
+    uint64_t content;   /* a hash of the digest; 0 if it could not be read */
+    uint32_t reads;
+    CacheEntry *pinned; /* held until the statement ends */
+} FileVersion;
+
+typedef struct Scope Scope;
+
+typedef struct {
+    Catalog *catalog;
+    Heap *heap;
+    uint64_t first_serial; /* cache entries from this one on were read during the statement */
+    StringTable real_paths;
+    ARRAY(FileVersion) versions; /* in the order of real_paths */
+    size_t pinned_size;
+    Arena paths; /* of the scopes */
+    StringTable scope_keys;
+    ARRAY(Scope *) scopes; /* in the order of scope_keys */
+    uint64_t profile_count; /* for numbering them: see ScanItem.number */
+} Snapshot;
+
+/* The snapshot ends when its block is freed from `owner`, or `owner` is released. */
+Snapshot *snapshot_begin(Catalog *catalog, Heap *owner);
+
+/* The number by which the snapshot knows a file. */
+uint32_t snapshot_file(Snapshot *snapshot, const Source *source);
+
+/* The statement's version of the file, held; or NULL if it has to be read. */
+CacheEntry *snapshot_find(Snapshot *snapshot, uint32_t file, const Source *source);
+
+/* Takes over a document that was just read, as cache_add does. Returns NULL if it is not the
+ * version that the statement saw before. */
+CacheEntry *snapshot_add(Snapshot *snapshot, uint32_t file, const Source *source,
+                         Document **document);
+
+#endif

@@ -1,0 +1,158 @@
+#include "catalog/source.h"
+
+#include "base/number.h"
+#include "base/system_error.h"
+#include "input/digest.h"
+#include "input/json.h"
+
+static const char BLOB_PREFIX[] = "blob:";
+
+void add_blob_name(Buffer *name, Text bytes) {
+    buffer_add_string(name, BLOB_PREFIX);
+    buffer_add_string(name, digest_of(bytes).hex);
+}
+
+/* Recognises "blob:DIGEST" and "blob:DIGEST#N". */
+static bool parse_blob_name(Text text, Text *name, uint32_t *part) {
+    *name = text_head(text, strlen(BLOB_PREFIX) + DIGEST_LENGTH);
+    if (!text_take_prefix(&text, BLOB_PREFIX) || text.len < DIGEST_LENGTH) {
+        return false;
+    }
+    for (size_t i = 0; i < DIGEST_LENGTH; i++) {
+        if (!is_hex_digit(text.ptr[i])) {
+            return false;
+        }
+    }
+    text = text_from(text, DIGEST_LENGTH);
+    int64_t number = 0;
+    bool has_part = text_take_prefix(&text, "#");
+    if (has_part && (!take_unsigned(&text, &number) || number < 1 || number > UINT32_MAX)) {
+        return false;
+    }
+    *part = (uint32_t)number;
+    return text.len == 0;
+}
+
+typedef struct {
+    Heap *heap;
+    Text source;
+    const ReadOptions *options;
+    Sources sources;
+} Expansion;
+
+static void add_source(Expansion *expansion, Source source) {
+    source.options = expansion->options;
+    array_append(expansion->heap, &expansion->sources, source);
+}
+
+static FoundFile named_file(Heap *heap, Text name, uint32_t part) {
+    const char *path = heap_string(heap, name);
+    return (FoundFile){.path = path, .real_path = path, .part = part, .is_named = true};
+}
+
+static void expand_path(Expansion *expansion, Text path) {
+    Heap *heap = expansion->heap;
+    if (path.len == 0 || text_find_char(path, '\0')) {
+        task_fail(heap_task(heap), "the source is %s; give a path, a directory, a glob or a BLOB",
+                  path.len ? "text with a NUL in it" : "empty");
+    }
+    Text blob_name;
+    uint32_t part = 0;
+    if (parse_blob_name(path, &blob_name, &part)) {
+        add_source(expansion, (Source){.file = named_file(heap, blob_name, part), .is_blob = true});
+        return;
+    }
+    FoundFiles files = {0};
+    files_find(heap, heap_string(heap, path), &files);
+    if (files.count == 0) {
+        add_source(expansion, (Source){.file = named_file(heap, path, 0), .matches_nothing = true});
+    }
+    for (size_t i = 0; i < files.count; i++) {
+        add_source(expansion, (Source){.file = files.items[i]});
+    }
+    heap_free(heap, files.items);
+}
+
+/* A glob can start with a bracket too, but hardly with one of these after it. */
+static bool is_json_array(Text source) {
+    source = text_trim(source);
+    if (!text_take_prefix(&source, "[")) {
+        return false;
+    }
+    source = text_trim_start(source);
+    return text_starts_with(source, "\"") || text_is(source, "]") ||
+           text_starts_with(source, "null");
+}
+
+static void expand_json_array(void *argument) {
+    Expansion *expansion = argument;
+    Task *task = heap_task(expansion->heap);
+    Json *json = json_open(task_scratch(task), input_from_text(task_scratch(task), expansion->source));
+    json_enter_array(json);
+    while (json_next_item(json)) {
+        if (json_peek(json) == JSON_NULL) {
+            json_skip(json);
+        } else {
+            expand_path(expansion, json_string(json));
+        }
+    }
+    if (json_peek(json) != JSON_END) {
+        task_fail(task, "text follows the closing bracket; remove it");
+    }
+}
+
+Sources sources_expand(Heap *heap, Text source, const ReadOptions *options) {
+    Task *task = heap_task(heap);
+    Expansion expansion = {.heap = heap, .source = source, .options = options};
+    if (!is_json_array(source)) {
+        expand_path(&expansion, source);
+    } else if (!task_try(task, expand_json_array, &expansion)) {
+        task_fail_at(task, task->fault.kind, NO_POSITION, "the JSON array of paths: %s",
+                     task->fault.message);
+    }
+    return expansion.sources;
+}
+
+void sources_remove_repeats(Task *task, Sources *sources) {
+    if (sources->count < 2) {
+        return;
+    }
+    Heap *heap = heap_child(task_scratch(task));
+    StringTable paths = {0};
+    IdMap first_with = {0}; /* by path and part */
+    StringId *path_ids = HEAP_ARRAY(heap, StringId, sources->count);
+    for (uint32_t i = 0; i < sources->count; i++) {
+        const FoundFile *file = &sources->items[i].file;
+        path_ids[i] = strings_intern(heap, &paths, text_of(file->real_path));
+        uint32_t *first = id_map_at(heap, &first_with, id_pair(path_ids[i], file->part));
+        if (*first == NO_ID) {
+            *first = i;
+        }
+        /* A file that was named must be a profile, even if a glob found it first. */
+        sources->items[*first].file.is_named |= file->is_named;
+        task_step(task);
+    }
+    size_t kept = 0;
+    for (uint32_t i = 0; i < sources->count; i++) {
+        uint32_t part = sources->items[i].file.part;
+        bool is_first = id_map_get(&first_with, id_pair(path_ids[i], part)) == i;
+        bool is_covered = part && id_map_get(&first_with, id_pair(path_ids[i], 0)) != NO_ID;
+        if (is_first && !is_covered) {
+            sources->items[kept++] = sources->items[i];
+        }
+    }
+    sources->count = kept;
+    heap_release(heap);
+}
+
+void source_describe_problem(const Source *source, Buffer *message) {
+    if (strchr(source->file.path, '\n')) {
+        buffer_add_string(message, "no such file; to read a report that is in a text value, "
+                                   "pass CAST(value AS BLOB)");
+    } else if (source->matches_nothing) {
+        buffer_add_string(message, "no files found, so no profile; check the path or the pattern");
+    } else {
+        buffer_printf(message, "cannot be read: %s; check the path and its permissions",
+                      system_error(source->file.error).text);
+    }
+}

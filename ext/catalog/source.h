@@ -1,0 +1,45 @@
+/* The `source` argument of the tables, and the files and BLOBs that it stands for. */
+#ifndef PROFVTAB_CATALOG_SOURCE_H
+#define PROFVTAB_CATALOG_SOURCE_H
+
+#include "catalog/read_options.h"
+#include "input/files.h"
+
+typedef enum {
+    SOURCE_OPEN_SET,
+    SOURCE_TEXT,
+    SOURCE_BLOB,
+} SourceKind;
+
+typedef struct {
+    SourceKind kind;
+    Text value;
+} SourceArgument;
+
+typedef struct {
+    FoundFile file;       /* for a BLOB, both paths are its name */
+    bool is_blob;
+    bool matches_nothing; /* a glob or directory without files, in place of them */
+    Text bytes;           /* of a BLOB in the open set */
+    const ReadOptions *options;
+} Source;
+
+typedef ARRAY(Source) Sources;
+
+/* Adds "blob:" and the digest of `bytes`. */
+void add_blob_name(Buffer *name, Text bytes);
+
+/* What a path, directory, glob, JSON array or profile name stands for. A file can come twice. */
+Sources sources_expand(Heap *heap, Text source, const ReadOptions *options);
+
+/* Keeps the first of each file, and a whole file rather than its parts. */
+void sources_remove_repeats(Task *task, Sources *sources);
+
+static inline bool source_has_problem(const Source *source) {
+    return source->file.error || source->matches_nothing;
+}
+
+/* Adds "what is wrong; what to do" for a source that has a problem. */
+void source_describe_problem(const Source *source, Buffer *message);
+
+#endif

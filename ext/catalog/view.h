@@ -1,0 +1,28 @@
+/* A profile as one set of options shows it. A view lives as long as its cached document. */
+#ifndef PROFVTAB_CATALOG_VIEW_H
+#define PROFVTAB_CATALOG_VIEW_H
+
+#include "model/profile.h"
+
+/* Something that a table has built for a view, such as an index. */
+typedef struct {
+    const void *owner;
+    uint32_t variant;
+    void *data;
+} Attachment;
+
+typedef struct View {
+    Heap *heap;
+    Profile *profile;
+    Metric *metric;
+    ARRAY(Attachment) attachments;
+    struct View *next; /* of the same profile */
+} View;
+
+/* The view in `list` with this metric, added if it is new. */
+View *view_of(View **list, Profile *profile, Metric *metric);
+
+/* The place for the data of `owner`, NULL at first. It moves when another is added. */
+void **view_attachment(View *view, const void *owner, uint32_t variant);
+
+#endif

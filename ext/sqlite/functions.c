@@ -1,0 +1,96 @@
+/* The scalar functions. */
+#include "profvtab.h"
+#include "sqlite/register.h"
+
+typedef struct {
+    Catalog *catalog;
+    Task *task;
+    sqlite3_context *context;
+    int count;
+    sqlite3_value **values;
+} Call;
+
+typedef struct {
+    const char *name;
+    int fewest_arguments;
+    int most_arguments;
+    int flags;
+    void (*work)(void *call);
+} ScalarFunction;
+
+static bool is_null(sqlite3_value *value) {
+    return sqlite3_value_type(value) == SQLITE_NULL;
+}
+
+static void prof_open(void *argument) {
+    const Call *call = argument;
+    size_t count = 0;
+    if (!is_null(call->values[0])) {
+        Text options = call->count > 1 ? value_text(call->task, call->values[1]) : NO_TEXT;
+        count = catalog_open(call->catalog, value_source(call->task, call->values[0]), options);
+    }
+    sqlite3_result_int64(call->context, (sqlite3_int64)count);
+}
+
+static void prof_close(void *argument) {
+    const Call *call = argument;
+    size_t count = 0;
+    if (call->count == 0) {
+        count = catalog_close(call->catalog, (SourceArgument){.kind = SOURCE_OPEN_SET});
+    } else if (!is_null(call->values[0])) {
+        count = catalog_close(call->catalog, value_source(call->task, call->values[0]));
+    }
+    sqlite3_result_int64(call->context, (sqlite3_int64)count);
+}
+
+static void prof_config(void *argument) {
+    const Call *call = argument;
+    Setting setting = setting_named(call->task, value_text(call->task, call->values[0]));
+    if (call->count > 1) {
+        catalog_configure(call->catalog, setting, value_text(call->task, call->values[1]));
+    }
+    sqlite3_result_int64(call->context, call->catalog->settings.values[setting]);
+}
+
+static void prof_version(void *argument) {
+    const Call *call = argument;
+    sqlite3_result_text(call->context, PROFVTAB_VERSION, -1, SQLITE_STATIC);
+}
+
+/* prof_version comes last: that it exists tells a second load that all is there. */
+static const ScalarFunction FUNCTIONS[] = {
+    {"prof_open", 1, 2, SQLITE_DIRECTONLY, prof_open},
+    {"prof_close", 0, 1, SQLITE_DIRECTONLY, prof_close},
+    {"prof_config", 1, 2, SQLITE_DIRECTONLY, prof_config},
+    {"prof_version", 0, 0, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_version},
+};
+
+static void call_function(sqlite3_context *context, int count, sqlite3_value **values) {
+    const Registration *registration = sqlite3_user_data(context);
+    const ScalarFunction *function = registration->definition;
+    Connection *connection = registration->connection;
+    Call call = {&connection->catalog, &connection->task, context, count, values};
+    connection_run_function(connection, context, function->work, &call);
+}
+
+static int register_function(Connection *connection, const ScalarFunction *function, int count) {
+    Registration *registration = registration_new(connection, function);
+    if (!registration) {
+        return SQLITE_NOMEM;
+    }
+    return sqlite3_create_function_v2(connection->db, function->name, count,
+                                      SQLITE_UTF8 | function->flags, registration, call_function,
+                                      NULL, NULL, registration_free);
+}
+
+int register_functions(Connection *connection) {
+    int result = SQLITE_OK;
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++) {
+        const ScalarFunction *function = &FUNCTIONS[i];
+        for (int count = function->fewest_arguments;
+             count <= function->most_arguments && result == SQLITE_OK; count++) {
+            result = register_function(connection, function, count);
+        }
+    }
+    return result;
+}

@@ -1,0 +1,111 @@
+/* The one virtual-table module, registered for each table under two names. */
+#include <stdio.h>
+
+#include "sqlite/cursor.h"
+#include "sqlite/register.h"
+
+enum {
+    LONGEST_NAME = 32
+};
+
+static const Table *const TABLES[] = {
+    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE,    &EDGES_TABLE,
+    &SAMPLES_TABLE,  &FRAMES_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
+};
+
+static int declare_columns(sqlite3 *db, const Table *table) {
+    static const char *const type_names[] = {
+        [CELL_INTEGER] = "INTEGER", [CELL_REAL] = "REAL", [CELL_TEXT] = "TEXT"};
+    sqlite3_str *text = sqlite3_str_new(db);
+    for (int i = 0; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        sqlite3_str_appendf(text, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x(", column->name,
+                            type_names[column->type]);
+    }
+    /* BLOB is the affinity that converts nothing. */
+    sqlite3_str_appendall(
+        text, argument_count(table) ? ", source BLOB HIDDEN, options BLOB HIDDEN)" : ")");
+    char *sql = sqlite3_str_finish(text);
+    int result = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return result;
+}
+
+/* A CREATE VIRTUAL TABLE that is already in a schema is connected without xCreate. It is known by
+ * its arguments or its name: the eponymous table has the module's. */
+static bool is_stored_table(int argc, const char *const *argv) {
+    enum { MODULE_NAME, SCHEMA_NAME, TABLE_NAME, FIRST_ARGUMENT };
+    return argc > FIRST_ARGUMENT || sqlite3_stricmp(argv[MODULE_NAME], argv[TABLE_NAME]) != 0;
+}
+
+static int connect_table(sqlite3 *db, void *data, int argc, const char *const *argv,
+                         sqlite3_vtab **connected, char **error) {
+    const Registration *registration = data;
+    const Table *table = registration->definition;
+    if (is_stored_table(argc, argv)) {
+        *error = sqlite3_mprintf("profvtab: a stored virtual table may not read files; query %s "
+                                 "directly", table->name);
+        return SQLITE_ERROR;
+    }
+    int result = declare_columns(db, table);
+    if (result == SQLITE_OK) {
+        result = sqlite3_vtab_config(db, table->origin == ROWS_FIXED ? SQLITE_VTAB_INNOCUOUS
+                                                                     : SQLITE_VTAB_DIRECTONLY);
+    }
+    if (result != SQLITE_OK) {
+        return result;
+    }
+    VirtualTable *vtab = sqlite3_malloc(sizeof *vtab);
+    if (!vtab) {
+        return SQLITE_NOMEM;
+    }
+    *vtab = (VirtualTable){.connection = registration->connection, .table = table};
+    *connected = &vtab->base;
+    return SQLITE_OK;
+}
+
+static int disconnect_table(sqlite3_vtab *vtab) {
+    sqlite3_free(vtab);
+    return SQLITE_OK;
+}
+
+static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
+    VirtualTable *vtab = (VirtualTable *)base;
+    vtab->connection->has_new_plan = true;
+    return plan_table(vtab->table, info);
+}
+
+/* There is no xCreate: a virtual table stored in someone else's database passes DIRECTONLY. */
+static const sqlite3_module MODULE = {
+    .xConnect = connect_table,
+    .xBestIndex = best_index,
+    .xDisconnect = disconnect_table,
+    .xOpen = cursor_open,
+    .xClose = cursor_close,
+    .xFilter = cursor_filter,
+    .xNext = cursor_next,
+    .xEof = cursor_eof,
+    .xColumn = cursor_column,
+    .xRowid = cursor_row_id,
+};
+
+static int register_table(Connection *connection, const Table *table, const char *prefix) {
+    char name[LONGEST_NAME];
+    (void)snprintf(name, sizeof name, "%s%s", prefix, table->name);
+    Registration *registration = registration_new(connection, table);
+    if (!registration) {
+        return SQLITE_NOMEM;
+    }
+    return sqlite3_create_module_v2(connection->db, name, &MODULE, registration, registration_free);
+}
+
+int register_tables(Connection *connection) {
+    int result = SQLITE_OK;
+    for (size_t i = 0; i < COUNT_OF(TABLES) && result == SQLITE_OK; i++) {
+        result = register_table(connection, TABLES[i], "prof_");
+        if (result == SQLITE_OK) {
+            result = register_table(connection, TABLES[i], "");
+        }
+    }
+    return result;
+}

@@ -1,0 +1,60 @@
+/* A row for each warning, and for each file or profile that the other tables cannot show. */
+#include "base/utf8.h"
+#include "tables/table.h"
+
+enum {
+    PATH,
+    PROFILE,
+    SEVERITY,
+    LINE,
+    MESSAGE,
+    COLUMN_COUNT,
+};
+
+static const Column COLUMNS[COLUMN_COUNT] = {
+    [PATH] = {"path", CELL_TEXT, BY_VALUE},
+    [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},
+    [SEVERITY] = {"severity", CELL_TEXT, BY_SCAN},
+    [LINE] = {"line", CELL_INTEGER, BY_SCAN},
+    [MESSAGE] = {"message", CELL_TEXT, BY_SCAN},
+};
+
+static uint64_t prepare(Rows *rows) {
+    return rows->profile ? rows->profile->warnings.count : 1;
+}
+
+static const char *severity_of(const ScanItem *item) {
+    if (item->view) {
+        return item->options->is_strict ? "error" : "warning";
+    }
+    return item->is_skipped ? "skipped" : "error";
+}
+
+static Cell cell(Rows *rows, uint64_t row, int column) {
+    const ScanItem *item = rows->item;
+    Warning problem = rows->profile ? rows->profile->warnings.items[row]
+                                    : (Warning){item->fault_position, item->fault_message};
+    switch (column) {
+    case PATH:
+        return text_cell(item->path);
+    case SEVERITY:
+        return text_cell(text_of(severity_of(item)));
+    case LINE:
+        return integer_cell(problem.position == NO_POSITION ? UNKNOWN : problem.position);
+    case MESSAGE:
+        buffer_add_valid_utf8(&rows->text, text_of(problem.message));
+        return text_cell(buffer_text(&rows->text));
+    default:
+        return NULL_CELL;
+    }
+}
+
+const Table PROBLEMS_TABLE = {
+    .name = "problems",
+    .columns = COLUMNS,
+    .column_count = COLUMN_COUNT,
+    .origin = ROWS_OF_PROBLEMS,
+    .usual_row_count = 1,
+    .prepare = prepare,
+    .cell = cell,
+};

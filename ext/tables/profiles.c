@@ -1,0 +1,100 @@
+/* A row for each profile. */
+#include <time.h>
+
+#include "tables/table.h"
+
+enum {
+    PROFILE,
+    PATH,
+    FORMAT,
+    METRIC,
+    UNIT,
+    TOTAL,
+    SAMPLES,
+    DURATION,
+    HAS_STACKS,
+    WARNINGS,
+    MTIME,
+    DIGEST,
+    READ_OPTIONS,
+    META,
+    COLUMN_COUNT,
+};
+
+static const Column COLUMNS[COLUMN_COUNT] = {
+    [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},
+    [PATH] = {"path", CELL_TEXT, BY_VALUE},
+    [FORMAT] = {"format", CELL_TEXT, BY_SCAN},
+    [METRIC] = {"metric", CELL_TEXT, BY_SCAN},
+    [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
+    [TOTAL] = {"total", CELL_REAL, BY_SCAN},
+    [SAMPLES] = {"samples", CELL_INTEGER, BY_SCAN},
+    [DURATION] = {"duration", CELL_REAL, BY_SCAN},
+    [HAS_STACKS] = {"has_stacks", CELL_INTEGER, BY_SCAN},
+    [WARNINGS] = {"warnings", CELL_INTEGER, BY_SCAN},
+    [MTIME] = {"mtime", CELL_TEXT, BY_SCAN},
+    [DIGEST] = {"digest", CELL_TEXT, BY_VALUE},
+    [READ_OPTIONS] = {"read_options", CELL_TEXT, BY_SCAN},
+    [META] = {"meta", CELL_TEXT, BY_SCAN},
+};
+
+static uint64_t prepare(Rows *rows) {
+    (void)rows;
+    return 1;
+}
+
+static Cell mtime_cell(const FileStamp *stamp, Buffer *text) {
+    const size_t room = 64;
+    struct tm utc;
+    if (!stamp->is_regular || !gmtime_r(&stamp->modified.tv_sec, &utc)) {
+        return NULL_CELL;
+    }
+    text->len = strftime(buffer_room(text, room), room, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    return text_cell(buffer_text(text));
+}
+
+static Cell cell(Rows *rows, uint64_t row, int column) {
+    (void)row;
+    const Profile *profile = rows->profile;
+    const Metric *metric = rows->metric;
+    const Document *document = rows->item->document;
+    switch (column) {
+    case PATH:
+        return text_cell(rows->item->path);
+    case FORMAT:
+        return text_cell(text_of(document->format->name));
+    case METRIC:
+        return string_cell(profile, metric->name);
+    case UNIT:
+        return string_cell(profile, metric->unit);
+    case TOTAL:
+        return cost_cell(metric, metric->total);
+    case SAMPLES:
+        return integer_cell(metric->samples_taken);
+    case DURATION:
+        return real_cell(profile->duration);
+    case HAS_STACKS:
+        return integer_cell(profile->has_stacks);
+    case WARNINGS:
+        return integer_cell(profile->warning_count);
+    case MTIME:
+        return mtime_cell(&document->stamp, &rows->text);
+    case DIGEST:
+        return text_cell(text_of(document->digest.hex));
+    case READ_OPTIONS:
+        return text_cell(rows->item->options->text);
+    case META:
+        return text_cell(buffer_text(&profile->meta));
+    default:
+        return NULL_CELL;
+    }
+}
+
+const Table PROFILES_TABLE = {
+    .name = "profiles",
+    .columns = COLUMNS,
+    .column_count = COLUMN_COUNT,
+    .usual_row_count = 1,
+    .prepare = prepare,
+    .cell = cell,
+};
