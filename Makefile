@@ -12,10 +12,14 @@ LIBRARY := $(BUILD)/profvtab.so
 SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
+COMMA := ,
+
 # _GNU_SOURCE and _DARWIN_C_SOURCE show what POSIX 2024 has, such as memmem, on older systems.
 PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
 PROJECT_LIBS := -lzstd -lz -lm
+# SQLite unloads a library whose entry point fails, though its tables may be registered already.
+LIBRARY_LDFLAGS := -shared $(if $(filter Darwin,$(shell uname -s)),,-Wl$(COMMA)-z$(COMMA)nodelete)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
@@ -30,7 +34,7 @@ MAKEFLAGS += --no-print-directory
 all: $(LIBRARY)
 
 $(LIBRARY): $(OBJECTS)
-	$(CC) -shared $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+	$(CC) $(LIBRARY_LDFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 
 $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

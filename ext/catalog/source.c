@@ -1,9 +1,9 @@
 #include "catalog/source.h"
 
 #include "base/number.h"
-#include "base/system_error.h"
 #include "input/digest.h"
 #include "input/json.h"
+#include "input/system_error.h"
 
 static const char BLOB_PREFIX[] = "blob:";
 
@@ -152,7 +152,6 @@ void source_describe_problem(const Source *source, Buffer *message) {
     } else if (source->matches_nothing) {
         buffer_add_string(message, "no files found, so no profile; check the path or the pattern");
     } else {
-        buffer_printf(message, "cannot be read: %s; check the path and its permissions",
-                      system_error(source->file.error).text);
+        buffer_add_string(message, system_error_message(source->file.error));
     }
 }
