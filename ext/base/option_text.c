@@ -57,8 +57,8 @@ void options_parse(Heap *heap, Text text, const char *const *keys, size_t key_co
         Text word = text_take_word(&rest);
         const char *equals = text_find_char(word, '=');
         if (!equals) {
-            task_fail(task, "'%.*s' is not of the form key=value; the options are %s",
-                      QUOTED(word), list_words(task, keys, key_count));
+            task_fail(task, "'%.*s' is not of the form key=value; the options are %s", QUOTED(word),
+                      list_words(task, keys, key_count));
         }
         Text key = text_between(word.ptr, equals);
         size_t at = find_word(key, keys, key_count);

@@ -15,7 +15,7 @@ struct Scan {
 
     bool is_whole; /* all slots in order, and not `picks` */
     ARRAY(Pick) picks;
-    uint32_t next; /* slot or pick */
+    uint32_t next;      /* slot or pick */
     uint32_t next_part; /* of the current file: [next_part, end_part) are still to come */
     uint32_t end_part;
     bool has_found_profile; /* even a damaged one */

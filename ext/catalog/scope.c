@@ -75,7 +75,8 @@ static Sources named_sources(Snapshot *snapshot, Text text, Text options) {
 
 Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
     Task *task = snapshot->catalog->task;
-    /* The kind is in the key, since a BLOB and its name differ in `source`, and so in their rows. */
+    /* The kind is in the key, since a BLOB and its name differ in `source`, and so in their rows.
+     */
     Buffer key = {.heap = task_scratch(task)};
     buffer_printf(&key, "%d %zu ", source.kind, options.len);
     buffer_add(&key, options);

@@ -9,7 +9,7 @@ typedef struct {
     Text shown_path;       /* valid UTF-8 */
     uint32_t file;         /* in the snapshot; NO_ID until it is first read */
     uint32_t next_of_name; /* another slot with the same name, or NO_ID */
-    uint32_t item_count; /* its profiles, or 1 for a fault; 0 until it is first read */
+    uint32_t item_count;   /* its profiles, or 1 for a fault; 0 until it is first read */
     uint64_t first_number; /* of its profiles; 0 until it is first read */
 } Slot;
 

@@ -6,8 +6,8 @@
 
 /* A file that the statement has met. */
 typedef struct {
-    uint64_t serial;    /* of the cache entry last used; 0 before the first */
-    uint64_t content;   /* a hash of the digest; 0 if it could not be read */
+    uint64_t serial;  /* of the cache entry last used; 0 before the first */
+    uint64_t content; /* a hash of the digest; 0 if it could not be read */
     uint32_t reads;
     CacheEntry *pinned; /* held until the statement ends */
 } FileVersion;
@@ -23,7 +23,7 @@ typedef struct {
     size_t pinned_size;
     Arena paths; /* of the scopes */
     StringTable scope_keys;
-    ARRAY(Scope *) scopes; /* in the order of scope_keys */
+    ARRAY(Scope *) scopes;  /* in the order of scope_keys */
     uint64_t profile_count; /* for numbering them: see ScanItem.number */
 } Snapshot;
 

@@ -87,7 +87,8 @@ static bool is_json_array(Text source) {
 static void expand_json_array(void *argument) {
     Expansion *expansion = argument;
     Task *task = heap_task(expansion->heap);
-    Json *json = json_open(task_scratch(task), input_from_text(task_scratch(task), expansion->source));
+    Json *json =
+        json_open(task_scratch(task), input_from_text(task_scratch(task), expansion->source));
     json_enter_array(json);
     while (json_next_item(json)) {
         if (json_peek(json) == JSON_NULL) {

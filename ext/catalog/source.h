@@ -17,7 +17,7 @@ typedef struct {
 } SourceArgument;
 
 typedef struct {
-    FoundFile file;       /* for a BLOB, both paths are its name */
+    FoundFile file; /* for a BLOB, both paths are its name */
     bool is_blob;
     bool matches_nothing; /* a glob or directory without files, in place of them */
     Text bytes;           /* of a BLOB in the open set */

@@ -20,15 +20,18 @@ static const struct {
     {EIO, "input/output error; check the disk or the connection to it"},
 };
 
+const char *system_error_message(int error) {
+    for (size_t i = 0; i < COUNT_OF(MESSAGES); i++) {
+        if (MESSAGES[i].error == error) {
+            return MESSAGES[i].message;
+        }
+    }
+    return "the file cannot be read; check that other programs can read it";
+}
+
 void fail_with_system_error(Task *task, int error) {
     if (error == ENOMEM) {
         task_fail_memory(task);
     }
-    for (size_t i = 0; i < COUNT_OF(MESSAGES); i++) {
-        if (MESSAGES[i].error == error) {
-            task_fail(task, "%s", MESSAGES[i].message);
-        }
-    }
-    task_fail(task, "the file cannot be read (errno %d); check that other programs can read it",
-              error);
+    task_fail(task, "%s", system_error_message(error));
 }

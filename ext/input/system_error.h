@@ -4,6 +4,9 @@
 
 #include "base/task.h"
 
+/* "what is wrong; what to do" */
+const char *system_error_message(int error);
+
 _Noreturn void fail_with_system_error(Task *task, int error);
 
 #endif

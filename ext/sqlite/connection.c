@@ -98,8 +98,8 @@ int connection_run(Connection *connection, void (*work)(void *), void *argument,
     return *message ? SQLITE_ERROR : SQLITE_NOMEM;
 }
 
-void connection_run_function(Connection *connection, sqlite3_context *context,
-                             void (*work)(void *), void *argument) {
+void connection_run_function(Connection *connection, sqlite3_context *context, void (*work)(void *),
+                             void *argument) {
     char *message = NULL;
     int result = connection_run(connection, work, argument, &message);
     if (result == SQLITE_ERROR) {

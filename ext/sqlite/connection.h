@@ -29,8 +29,8 @@ void connection_release(Connection *connection);
 int connection_run(Connection *connection, void (*work)(void *), void *argument, char **message);
 
 /* The same for a function's callback: a failure becomes the function's result. */
-void connection_run_function(Connection *connection, sqlite3_context *context,
-                             void (*work)(void *), void *argument);
+void connection_run_function(Connection *connection, sqlite3_context *context, void (*work)(void *),
+                             void *argument);
 
 /* What a module or function is registered with. It holds a reference to the connection. */
 typedef struct {

@@ -23,8 +23,8 @@ static int declare_columns(sqlite3 *db, const Table *table) {
                             type_names[column->type]);
     }
     /* BLOB is the affinity that converts nothing. */
-    sqlite3_str_appendall(
-        text, argument_count(table) ? ", source BLOB HIDDEN, options BLOB HIDDEN)" : ")");
+    sqlite3_str_appendall(text, argument_count(table) ? ", source BLOB HIDDEN, options BLOB HIDDEN)"
+                                                      : ")");
     char *sql = sqlite3_str_finish(text);
     int result = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
     sqlite3_free(sql);
@@ -34,7 +34,12 @@ static int declare_columns(sqlite3 *db, const Table *table) {
 /* A CREATE VIRTUAL TABLE that is already in a schema is connected without xCreate. It is known by
  * its arguments or its name: the eponymous table has the module's. */
 static bool is_stored_table(int argc, const char *const *argv) {
-    enum { MODULE_NAME, SCHEMA_NAME, TABLE_NAME, FIRST_ARGUMENT };
+    enum {
+        MODULE_NAME,
+        SCHEMA_NAME,
+        TABLE_NAME,
+        FIRST_ARGUMENT
+    };
     return argc > FIRST_ARGUMENT || sqlite3_stricmp(argv[MODULE_NAME], argv[TABLE_NAME]) != 0;
 }
 
@@ -44,7 +49,8 @@ static int connect_table(sqlite3 *db, void *data, int argc, const char *const *a
     const Table *table = registration->definition;
     if (is_stored_table(argc, argv)) {
         *error = sqlite3_mprintf("profvtab: a stored virtual table may not read files; query %s "
-                                 "directly", table->name);
+                                 "directly",
+                                 table->name);
         return SQLITE_ERROR;
     }
     int result = declare_columns(db, table);

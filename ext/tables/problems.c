@@ -12,10 +12,8 @@ enum {
 };
 
 static const Column COLUMNS[COLUMN_COUNT] = {
-    [PATH] = {"path", CELL_TEXT, BY_VALUE},
-    [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},
-    [SEVERITY] = {"severity", CELL_TEXT, BY_SCAN},
-    [LINE] = {"line", CELL_INTEGER, BY_SCAN},
+    [PATH] = {"path", CELL_TEXT, BY_VALUE},        [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},
+    [SEVERITY] = {"severity", CELL_TEXT, BY_SCAN}, [LINE] = {"line", CELL_INTEGER, BY_SCAN},
     [MESSAGE] = {"message", CELL_TEXT, BY_SCAN},
 };
 

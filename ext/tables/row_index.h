@@ -1,5 +1,6 @@
 /* From the hash of some cells to the rows that have it, in the order that they were added. The
- * cells themselves are not kept, so whoever looks up must check the rows. A zeroed index is empty. */
+ * cells themselves are not kept, so whoever looks up must check the rows. A zeroed index is empty.
+ */
 #ifndef PROFVTAB_TABLES_ROW_INDEX_H
 #define PROFVTAB_TABLES_ROW_INDEX_H
 

@@ -22,20 +22,13 @@ enum {
 };
 
 static const Column COLUMNS[COLUMN_COUNT] = {
-    [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},
-    [ID] = {"id", CELL_INTEGER, BY_RANGE},
-    [NODE_ID] = {"node_id", CELL_INTEGER, BY_VALUE},
-    [NAME] = {"name", CELL_TEXT, BY_VALUE},
-    [STACK] = {"stack", CELL_TEXT, BY_VALUE},
-    [DEPTH] = {"depth", CELL_INTEGER, BY_SCAN},
-    [VALUE] = {"value", CELL_REAL, BY_SCAN},
-    [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
-    [METRIC] = {"metric", CELL_TEXT, BY_SCAN},
-    [COUNT] = {"count", CELL_INTEGER, BY_SCAN},
-    [TIME] = {"time", CELL_REAL, BY_SCAN},
-    [PID] = {"pid", CELL_INTEGER, BY_SCAN},
-    [TID] = {"tid", CELL_INTEGER, BY_VALUE},
-    [THREAD] = {"thread", CELL_TEXT, BY_VALUE},
+    [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},  [ID] = {"id", CELL_INTEGER, BY_RANGE},
+    [NODE_ID] = {"node_id", CELL_INTEGER, BY_VALUE}, [NAME] = {"name", CELL_TEXT, BY_VALUE},
+    [STACK] = {"stack", CELL_TEXT, BY_VALUE},        [DEPTH] = {"depth", CELL_INTEGER, BY_SCAN},
+    [VALUE] = {"value", CELL_REAL, BY_SCAN},         [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
+    [METRIC] = {"metric", CELL_TEXT, BY_SCAN},       [COUNT] = {"count", CELL_INTEGER, BY_SCAN},
+    [TIME] = {"time", CELL_REAL, BY_SCAN},           [PID] = {"pid", CELL_INTEGER, BY_SCAN},
+    [TID] = {"tid", CELL_INTEGER, BY_VALUE},         [THREAD] = {"thread", CELL_TEXT, BY_VALUE},
     [LABELS] = {"labels", CELL_TEXT, BY_SCAN},
 };
 

@@ -7,7 +7,8 @@ enum {
     FEWEST_TO_INDEX = 16, /* rows in a profile */
 };
 
-/* An index costs more than one pass over the rows, so it is built only when wanted a second time. */
+/* An index costs more than one pass over the rows, so it is built only when wanted a second time.
+ */
 typedef struct {
     Heap *heap;
     RowIndex *index;
@@ -40,8 +41,8 @@ Search *search_new(Heap *heap, Snapshot *snapshot, const Table *table) {
     search->task = heap_task(heap);
     search->rows = (Rows){.heap = heap, .text.heap = heap};
     search->rows.state = heap_zeroed(heap, 1, table->state_size);
-    search->scan =
-        scan_new(heap, snapshot, table->origin == ROWS_OF_PROBLEMS ? FAULTS_ARE_ITEMS : FAULTS_FAIL);
+    search->scan = scan_new(heap, snapshot,
+                            table->origin == ROWS_OF_PROBLEMS ? FAULTS_ARE_ITEMS : FAULTS_FAIL);
     return search;
 }
 
