@@ -1,0 +1,125 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/buffer.h"
+#include "input/content.h"
+#include "input/mend.h"
+#include "model/frame_text.h"
+
+enum {
+    MEMORY_LIMIT = 64 * MIB,
+    LONGEST_STEP = 9,
+    LONG_LINE_PIECES = 3000,
+};
+
+static int make_heap(void **state) {
+    Task *task = test_malloc(sizeof *task);
+    task_init(task, MEMORY_LIMIT, NULL, NULL);
+    *state = heap_new(task);
+    return 0;
+}
+
+static int release_heap(void **state) {
+    Task *task = heap_task(*state);
+    heap_release(*state);
+    test_free(task);
+    return 0;
+}
+
+static void assert_mends(Heap *heap, const char *saved, const char *clean) {
+    Mender mender = {0};
+    char *block = heap_string(heap, text_of(saved));
+    block[mend_block(&mender, block, strlen(block))] = '\0';
+    assert_string_equal(block, clean);
+}
+
+static void mends_characters(void **state) {
+    assert_mends(*state, "a\r\nb\rc\r\r\nd", "a\nb\nc\nd");
+    assert_mends(*state, "\x1b[1;31mred\x1b[0m\x1b(B \x1b]0;title\a!", "red !");
+    assert_mends(*state, "x\xc2\xa0y\xa0z\xe9\xa0.", "x y z\xe9 .");
+    assert_mends(*state, "&lt;gc&gt; &#955;&#x41; &amp;lt; &x;", "<gc> λA &lt; &x;");
+    assert_mends(*state, "<pre><b>x</b> <main><br>y</pre>", "x <main>\ny\n");
+}
+
+static void leaves_clean_text(void **state) {
+    static const char *const CLEAN[] = {
+        "voilà † ⠠\n",
+        "vector<span>;f(T&lt;x 1\n",
+        "  > [3] 100.0%\n  > [4] 1.0%\n  > [5] 1.0%\n[12] 5(1.0%)\n",
+        "# one\n# two\n# three\nevents: Ir\n",
+        "ERROR a;b 1\nERROR a;c 1\nERROR a;d 1\nmain;a 1\nmain;b 1\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(CLEAN); i++) {
+        assert_mends(*state, CLEAN[i], CLEAN[i]);
+    }
+}
+
+typedef struct {
+    Stream stream;
+    Text rest;
+    size_t step;
+} Trickle;
+
+static size_t produce_little(Stream *stream, char *out, size_t room) {
+    Trickle *trickle = (Trickle *)stream;
+    return stream_take_bytes(&trickle->rest, out, room < trickle->step ? room : trickle->step);
+}
+
+static void mends_across_blocks(void **state) {
+    Buffer saved = {.heap = *state};
+    Buffer clean = {.heap = *state};
+    for (int i = 0; i < LONG_LINE_PIECES; i++) {
+        buffer_add_string(&saved, "\x1b[1mà\xc2\xa0&lt;");
+        buffer_add_string(&clean, "à <");
+    }
+    buffer_add_string(&saved, "\r\nlast");
+    for (size_t step = 1; step <= LONGEST_STEP; step++) {
+        Trickle trickle = {{.produce = produce_little, .heap = *state}, buffer_text(&saved), step};
+        Input *input = input_open(&trickle.stream);
+        input_mend_text(input);
+        Text line;
+        assert_true(input_next_line(input, &line) && text_equal(line, buffer_text(&clean)));
+        assert_true(input_next_line(input, &line) && text_is(line, "last"));
+        assert_true(input_line_is_unterminated(input));
+        assert_false(input_next_line(input, &line));
+        assert_string_equal(input_finish(input).hex, digest_of(buffer_text(&saved)).hex);
+    }
+}
+
+static void learns_a_prefix_and_unreads(void **state) {
+    Input *input = input_from_text(*state, text_of("job 12> a\njob 34> b\nc\n"));
+    Text line;
+    input_learn_prefix(input, text_of("job 00> "));
+    assert_true(input_next_line(input, &line) && text_is(line, "a"));
+    input_unread_line(input, line);
+    assert_true(input_next_line(input, &line) && text_is(line, "a"));
+    assert_int_equal(input->line, 1);
+    assert_true(input_next_line(input, &line) && text_is(line, "b"));
+    assert_true(input_next_line(input, &line) && text_is(line, "c"));
+    assert_int_equal(input->line, 3);
+}
+
+static void splits_only_locations(void **state) {
+    (void)state;
+    static const char *const NAMES[] = {"f (int, char)", "f (inlined)", "job (12:30)",
+                                        "f(a.c:1)",      "(a.c:1)",     "f (java.lang.String)"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        assert_true(text_is(frame_text_split(text_of(NAMES[i])).name, NAMES[i]));
+    }
+    FrameText frame = frame_text_split(text_of("f (x) (C:\\Apps (x86)\\a.py:3)"));
+    assert_true(text_is(frame.name, "f (x)") && text_is(frame.file, "C:\\Apps (x86)\\a.py"));
+    assert_int_equal(frame.line, 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mends_characters),      cmocka_unit_test(leaves_clean_text),
+        cmocka_unit_test(mends_across_blocks),   cmocka_unit_test(learns_a_prefix_and_unreads),
+        cmocka_unit_test(splits_only_locations),
+    };
+    return cmocka_run_group_tests(tests, make_heap, release_heap);
+}
