@@ -1,5 +1,8 @@
 #include "catalog/source.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 #include "base/number.h"
 #include "input/digest.h"
 #include "input/json.h"
@@ -84,6 +87,10 @@ static bool is_json_array(Text source) {
            text_starts_with(source, "null");
 }
 
+static bool names_a_file(Task *task, Text source) {
+    return source.len < PATH_MAX && access(heap_string(task_scratch(task), source), F_OK) == 0;
+}
+
 static void expand_json_array(void *argument) {
     Expansion *expansion = argument;
     Task *task = heap_task(expansion->heap);
@@ -105,7 +112,7 @@ static void expand_json_array(void *argument) {
 Sources sources_expand(Heap *heap, Text source, const ReadOptions *options) {
     Task *task = heap_task(heap);
     Expansion expansion = {.heap = heap, .source = source, .options = options};
-    if (!is_json_array(source)) {
+    if (!is_json_array(source) || names_a_file(task, source)) {
         expand_path(&expansion, source);
     } else if (!task_try(task, expand_json_array, &expansion)) {
         task_fail_at(task, task->fault.kind, NO_POSITION, "the JSON array of paths: %s",
