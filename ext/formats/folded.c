@@ -260,7 +260,8 @@ static void read_folded(Reading *reading) {
     }
     if (reader.profile) {
         Border border = {.blank_sets_apart = reader.has_adjacent_stacks,
-                         .stack_number = reader.last_stack_number};
+                         .stack_number = reader.last_stack_number,
+                         .root = buffer_text(&reader.last_root)};
         release_outer_lines(&reader, &border);
     } else {
         release_all_phrases(&reader);

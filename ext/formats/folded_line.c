@@ -49,7 +49,9 @@ static NumberKind take_last_count(Text *text, double *count) {
     }
     NumberKind kind = parse_count(text_from(*text, start), count);
     if (kind == NUMBER_CLEAR) {
-        *text = text_trim_end(text_head(*text, start));
+        Text before = text_trim_end(text_head(*text, start));
+        /* perf names some frames with nothing but a space. */
+        *text = text_ends_with(before, ";") ? text_head(*text, start - 1) : before;
     }
     return kind;
 }

@@ -53,6 +53,10 @@ def test_neighbours_share_only_whole_frames():
     assert samples("".join(f"{stack} 1\n" for stack in stacks)) == [(s, 1) for s in stacks]
 
 
+def test_a_leaf_can_be_named_by_a_space():
+    assert samples("a;b;  3\na;b   4\n") == [("a;b; ", 3), ("a;b", 4)]
+
+
 def test_kinds_of_count():
     assert samples("a;b -2\na;c 0.5\na;d 1,25\na;e\t1e3") == [
         ("a;b", -2),
