@@ -6,8 +6,11 @@ runtime that a sanitized library needs in its host.
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -16,6 +19,12 @@ LIBRARY = BUILD / "profvtab.so"
 SQLITE3 = os.environ.get("SQLITE3", "sqlite3")
 PRELOAD = os.environ.get("PROFVTAB_PRELOAD")
 TIMEOUT_SECONDS = 300
+
+
+def need(*programs):
+    """Skips the test unless all these programs are on PATH."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"not installed: {', '.join(missing)}")
 
 
 def quote(value):

@@ -1,10 +1,11 @@
 # make test-plain        the tests, on the library as it ships
 # make test-sanitized    the same under AddressSanitizer, LeakSanitizer and UBSan
 # make test              both
+# make test-live         records fresh profiles, and compares with the profilers' own tools
 #
 # TESTS picks some of them: make test-plain TESTS='tests/sql/test_cache.py -k evict'
 
-TESTS ?= tests
+TESTS ?= tests/unit tests/sql
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Debian's Python comes first, because it can load extensions and some others cannot.
@@ -50,5 +51,10 @@ test-plain: plain-programs
 
 test-sanitized: sanitized-programs
 	@$(RUN_TESTS) $(SANITIZED_RUN) -- $(TESTS)
+
+# -rs lists each test that was skipped, and why.
+.PHONY: test-live
+test-live: plain-programs
+	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/live
 
 -include $(UNIT_TESTS:=.d)

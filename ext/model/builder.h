@@ -45,6 +45,15 @@ FrameId profile_intern_frame(Profile *profile, Frame frame);
 /* The frame of a function where nothing more is known. */
 FrameId profile_plain_frame(Profile *profile, FunctionId function);
 
+/* For formats that list the leaf first. */
+static inline void reverse_frames(FrameId *frames, size_t count) {
+    for (size_t i = 0; i < count / 2; i++) {
+        FrameId outer = frames[count - 1 - i];
+        frames[count - 1 - i] = frames[i];
+        frames[i] = outer;
+    }
+}
+
 /* `parent` (EMPTY_STACK for none), then `frames`, root first. */
 StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *frames, size_t count);
 /* The same without the look-up, where the stack is known to be new. */
