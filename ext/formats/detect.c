@@ -1,5 +1,6 @@
 #include "formats/detect.h"
 
+#include "formats/refused.h"
 #include "input/content.h"
 
 enum {
@@ -67,6 +68,7 @@ static bool starts_with_json(Text text) {
 }
 
 static const Format *sniff_outline(const Detector *detector, const JsonOutline *outline) {
+    refuse_known_json(detector->input->task, outline);
     for (size_t i = 0; i < candidate_count(detector); i++) {
         const Format *format = candidate_at(detector, i);
         if (format->sniff_json && format->sniff_json(outline)) {
@@ -228,6 +230,7 @@ static const Format *detect_in_text(Detector *detector) {
 
 static const Format *detect_in_bytes(Detector *detector) {
     const Format *named = detector->named;
+    refuse_known_bytes(detector->input->task, detector->probe.head);
     if (named && !named->sniff_text && !named->sniff_json) {
         return named;
     }
@@ -235,7 +238,6 @@ static const Format *detect_in_bytes(Detector *detector) {
     if (format) {
         return format;
     }
-    /* Formats that are known but not read are to be refused here, while the bytes are untouched. */
     if (input_decode_text(detector->input) || (named && !named->sniff_binary)) {
         return detect_in_text(detector);
     }

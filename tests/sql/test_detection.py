@@ -1,0 +1,62 @@
+"""Formats are told apart by content alone, and those that are not read say what to do."""
+
+import json
+import struct
+
+import pytest
+
+from harness import FIXTURES, error, quote, rows
+
+ALL_FIXTURES = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
+
+REFUSED = {
+    "perf.data": (b"PERFILE2" + struct.pack("<QQ", 104, 136) + bytes(80), "perf script"),
+    "gmon.out": (b"gmon" + struct.pack("<I", 1) + bytes(40), "gprof PROGRAM"),
+    "mlmon.out": (b"MLton prof\ntime\ncurrent\n0x1f2e3d4c\n120 7\n", "mlprof -raw"),
+    "jfr": (b"FLR\0" + struct.pack(">HHQ", 2, 1, 4096) + bytes(52), "jfrconv"),
+    "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
+    "gperftools-32": (struct.pack(">8I", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
+    "gperftools-heap": (b"heap profile:  1:  64 [  2:  128] @ heapprofile\n", "pprof -proto"),
+    "firefox": (
+        json.dumps({"meta": {"interval": 1, "stackwalk": 1}, "libs": [], "threads": []}),
+        "Firefox",
+    ),
+}
+
+
+def test_every_format_has_a_fixture():
+    formats = {name for (name,) in rows("SELECT format FROM formats")}
+    assert formats == {path.parent.name for path in ALL_FIXTURES}
+
+
+def test_every_fixture_is_recognised_under_a_meaningless_name(write):
+    for number, path in enumerate(ALL_FIXTURES):
+        write(f"pile/{number}", path.read_bytes())
+    assert set(rows("SELECT path, format FROM profiles('pile')")) == {
+        (f"pile/{number}", path.parent.name) for number, path in enumerate(ALL_FIXTURES)
+    }
+
+
+def test_one_query_gives_the_hottest_function_of_each_profile_in_a_mixed_directory():
+    hottest = rows(
+        f"SELECT profile, max(self) FROM nodes({quote(FIXTURES)}) GROUP BY profile ORDER BY 1"
+    )
+    one_by_one = rows(
+        f"""SELECT profile, (SELECT max(self) FROM nodes(p.profile))
+              FROM profiles({quote(FIXTURES)}) p
+             WHERE EXISTS (SELECT 1 FROM nodes(p.profile)) ORDER BY 1"""
+    )
+    assert hottest == one_by_one
+    assert len(hottest) > len(ALL_FIXTURES) / 2
+
+
+@pytest.mark.parametrize("kind", REFUSED)
+def test_a_format_that_is_not_read_says_what_to_do(kind, write):
+    content, advice = REFUSED[kind]
+    write("runs/raw", content)
+    write("runs/converted", "main;work 1\n")
+    assert advice in error("SELECT * FROM nodes('runs/raw')")
+    assert rows("SELECT path FROM profiles('runs')") == [("runs/converted",)]
+    [(severity, message)] = rows("SELECT severity, message FROM problems('runs')")
+    assert severity == "skipped"
+    assert advice in message
