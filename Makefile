@@ -51,4 +51,5 @@ clean:
 
 include tests/tests.mk
 include tests/lint.mk
+include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d)
