@@ -1,140 +1,26 @@
 /* The table that MLton's mlprof prints. Nothing marks its end, so most of the work here is to
  * settle which rows belong together, and whether a line after them is damage or just other text. */
-#include "base/json_write.h"
-#include "formats/mlprof_scan.h"
+#include "formats/mlprof_lines.h"
+#include "formats/mlprof_table.h"
 
 enum {
-    ROUNDING = 5,       /* how far a printed share can be from the true one */
     BLOCK_INDENT = 5,   /* of the rows that the oldest mlprof nests under a function */
     LONGEST_DETOUR = 3, /* lines of other text between a totals line and its heads */
 };
 
 typedef struct {
-    Text label;
-    MlprofNumbers numbers;
-    int64_t line;
-} Row;
-
-typedef struct {
-    Heap *heap; /* NULL while no table is open */
-    int64_t line;
-    MlprofTotals totals;
-    MlprofLayout layout; /* no columns until the heads or a row have come */
-    bool has_heads;
-    bool has_rule;
-    size_t rule_width;
-    size_t indent; /* of the first row */
-
-    ARRAY(Row) rows;
-    Arena labels;
-    double share_sum;
-    double raw_sum;
-    int64_t nested_rows;
-    ARRAY(Warning) warnings;
-
-    int64_t other_lines; /* since the table's last piece */
-    int64_t first_other_line;
-} Table;
-
-typedef struct {
     Reading *reading;
-    Table table;
+    MlprofTable table;
     bool has_profile;
-    Text line;
+    MlprofLine line;
     Text rest; /* of `line`, after the current piece */
 } Reader;
-
-/* From a table to a profile. */
-
-static double stated_total(const MlprofTotals *totals) {
-    return (double)totals->program + (totals->gc == UNKNOWN ? 0 : (double)totals->gc);
-}
-
-static Metric *add_metric(Profile *profile, const Table *table) {
-    const MlprofTotals *totals = &table->totals;
-    if (totals->kind == MLPROF_UNSTATED) {
-        profile_warn(profile, table->line,
-                     "the table has no totals line; its total is unknown, and percentages are as "
-                     "printed");
-        return mlprof_add_unstated_metric(profile, table->layout.raw);
-    }
-    Metric *metric;
-    if (totals->kind == MLPROF_TIME) {
-        metric = mlprof_add_time_metric(profile);
-        metric->samples_taken = (int64_t)stated_total(totals) / MLPROF_MS_PER_SAMPLE;
-    } else if (totals->kind == MLPROF_ALLOC) {
-        metric = profile_add_metric(profile, text_of("alloc"), text_of("bytes"));
-    } else {
-        metric = profile_add_metric(profile, text_of("count"), text_of("count"));
-    }
-    metric_state_total(metric, stated_total(totals));
-    if (totals->gc != UNKNOWN) {
-        json_put_number_member(&profile->meta, "program", (double)totals->program);
-        json_put_number_member(&profile->meta, "gc", (double)totals->gc);
-    }
-    return metric;
-}
-
-static bool passes_whole(double share_sum, size_t row_count) {
-    return share_sum > MLPROF_WHOLE + (double)row_count * ROUNDING;
-}
-
-static bool raw_fits_share(const MlprofNumbers *numbers, double total) {
-    if (numbers->layout.raw == MLPROF_RAW_NONE || isnan(total)) {
-        return true;
-    }
-    for (int column = 0; column < MLPROF_COLUMNS; column++) {
-        double share = total > 0 ? (double)numbers->raw[column] * MLPROF_WHOLE / total : 0;
-        if (fabs(share - (double)numbers->share[column]) > ROUNDING + 1) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void add_rows(Profile *profile, Metric *metric, const Table *table) {
-    Buffer scratch = {.heap = table->heap};
-    for (size_t i = 0; i < table->rows.count; i++) {
-        const Row *row = &table->rows.items[i];
-        task_step(heap_task(table->heap));
-        FunctionId function = profile_add_function(profile, function_named(NO_STRING));
-        mlprof_set_source(profile, function, mlprof_source(row->label));
-        mlprof_set_numbers(profile, metric, function, &row->numbers, &scratch);
-        if (!raw_fits_share(&row->numbers, metric->total)) {
-            profile_warn(profile, row->line,
-                         "the row's raw value and percentage do not fit the totals line; the raw "
-                         "value is used");
-        }
-    }
-}
-
-static void add_profile(Reader *reader) {
-    const Table *table = &reader->table;
-    Profile *profile = reading_add_profile(reader->reading, false);
-    reader->has_profile = true;
-    add_rows(profile, add_metric(profile, table), table);
-    mlprof_describe_layout(profile, table->layout);
-    if (table->nested_rows) {
-        json_put_number_member(&profile->meta, "nested_rows", (double)table->nested_rows);
-    }
-    for (size_t i = 0; i < table->warnings.count; i++) {
-        const Warning *warning = &table->warnings.items[i];
-        profile_warn(profile, warning->position, "%s", warning->message);
-    }
-    if (passes_whole(table->share_sum, table->rows.count)) {
-        profile_warn(profile, table->line,
-                     "the rows add up to more than 100%%; some are repeated or damaged");
-    }
-    if (table->rows.count == 0 && !table->has_rule) {
-        profile_warn(profile, table->line, "the table ends before its rows; it is cut off");
-    }
-}
 
 /* Opening and closing tables. */
 
 /* Prose quotes a totals line or a single row, and other programs print "12 ticks". */
 static bool is_report(const Reader *reader, bool is_last) {
-    const Table *table = &reader->table;
+    const MlprofTable *table = &reader->table;
     bool is_all_there_is = is_last && !reader->has_profile;
     if (table->totals.kind == MLPROF_UNSTATED) {
         return table->has_heads ? table->has_rule || table->rows.count > 0
@@ -148,26 +34,32 @@ static bool is_report(const Reader *reader, bool is_last) {
 
 static void close_table(Reader *reader, bool is_last) {
     if (reader->table.heap && is_report(reader, is_last)) {
-        add_profile(reader);
+        mlprof_fill_profile(reading_add_profile(reader->reading, false), &reader->table);
+        reader->has_profile = true;
     }
     heap_release(reader->table.heap);
-    reader->table = (Table){0};
+    reader->table = (MlprofTable){0};
 }
 
 static void open_table(Reader *reader) {
     close_table(reader, false);
     reader->table.heap = heap_child(reader->reading->scratch);
-    reader->table.line = reader->reading->input->line;
+    reader->table.line = reader->line.number;
 }
 
-static void warn(Table *table, int64_t line, const char *message) {
+/* A damaged row can fall into several pieces, which need only one warning. */
+static void warn(MlprofTable *table, int64_t line, const char *message) {
+    if (table->warnings.count && array_last(&table->warnings).position == line &&
+        array_last(&table->warnings).message == message) {
+        return;
+    }
     array_append(table->heap, &table->warnings, (Warning){line, message});
 }
 
 /* What stands before a table's first line may be a log's prefix, and so before the others too. */
 static void learn_prefix(Reader *reader, Text before) {
     Text prefix = text_trim_end(before);
-    if (prefix.len && before.ptr == reader->line.ptr && reader->rest.len == 0) {
+    if (prefix.len && before.ptr == reader->line.text.ptr && reader->rest.len == 0) {
         input_learn_prefix(reader->reading->input, text_head(before, prefix.len + 1));
     }
 }
@@ -179,7 +71,7 @@ static void read_totals(Reader *reader, const MlprofPiece *piece) {
 }
 
 static void read_heads(Reader *reader, const MlprofPiece *piece) {
-    Table *table = &reader->table;
+    MlprofTable *table = &reader->table;
     if (!table->heap || table->layout.columns || table->other_lines > LONGEST_DETOUR) {
         open_table(reader);
     }
@@ -190,40 +82,40 @@ static void read_heads(Reader *reader, const MlprofPiece *piece) {
 }
 
 static void read_rule(Reader *reader) {
-    Table *table = &reader->table;
+    MlprofTable *table = &reader->table;
     if (table->heap && table->rows.count == 0 && table->other_lines == 0) {
-        table->has_rule = !input_line_is_unterminated(reader->reading->input) || reader->rest.len ||
-                          stated_total(&table->totals) == 0;
-        table->rule_width = reader->line.len;
+        table->has_rule = !reader->line.is_unterminated || reader->rest.len ||
+                          mlprof_stated_total(&table->totals) == 0;
+        table->rule_width = table->rule_width ? table->rule_width : reader->line.text.len;
     }
 }
 
 /* Lines that are no rows. */
 
 /* Only where every row has a cost of its own can the sum show that none is missing. */
-static bool is_complete(const Table *table) {
+static bool is_complete(const MlprofTable *table) {
     if (table->layout.columns != 1 || table->totals.kind == MLPROF_COUNT) {
         return false;
     }
     if (table->layout.raw != MLPROF_RAW_NONE && table->totals.kind != MLPROF_UNSTATED) {
-        return table->raw_sum >= stated_total(&table->totals);
+        return table->raw_sum >= mlprof_stated_total(&table->totals);
     }
     return table->share_sum >= MLPROF_WHOLE;
 }
 
 static void leave_out_row(Reader *reader) {
-    warn(&reader->table, reader->reading->input->line,
+    warn(&reader->table, reader->line.number,
          "a row is cut off or does not have the table's columns; it is left out");
 }
 
 static void pass_over_text(Reader *reader) {
     if (reader->table.other_lines++ == 0) {
-        reader->table.first_other_line = reader->reading->input->line;
+        reader->table.first_other_line = reader->line.number;
     }
 }
 
 static bool is_cut_row(const Reader *reader, Text text) {
-    if (input_line_is_unterminated(reader->reading->input) && !is_complete(&reader->table) &&
+    if (reader->line.is_unterminated && !is_complete(&reader->table) &&
         mlprof_could_start_row(text)) {
         return true;
     }
@@ -234,13 +126,17 @@ static bool is_cut_row(const Reader *reader, Text text) {
 }
 
 static void read_text(Reader *reader, Text text) {
-    Table *table = &reader->table;
+    MlprofTable *table = &reader->table;
     if (!table->heap) {
         return;
     }
+    if (table->rows.count == 0 && table->other_lines == 0 && mlprof_is_dashes(text)) {
+        table->has_rule |= table->has_heads && !reader->line.is_unterminated;
+        return; /* a part of a wrapped rule */
+    }
     bool follows_rows = table->other_lines == 0 && table->layout.columns;
     if (follows_rows && mlprof_is_ellipsis(text) && !is_complete(table)) {
-        warn(table, reader->reading->input->line, "rows are left out here; this is an excerpt");
+        warn(table, reader->line.number, "rows are left out here; this is an excerpt");
     } else if (follows_rows && is_cut_row(reader, text)) {
         leave_out_row(reader);
     } else {
@@ -250,7 +146,7 @@ static void read_text(Reader *reader, Text text) {
 
 /* Rows. */
 
-static bool fits_columns(const Table *table, MlprofLayout layout) {
+static bool fits_columns(const MlprofTable *table, MlprofLayout layout) {
     MlprofKind kind = table->totals.kind;
     if (table->rows.count) {
         return mlprof_same_layout(layout, table->layout);
@@ -266,45 +162,52 @@ static bool fits_columns(const Table *table, MlprofLayout layout) {
            (layout.raw == MLPROF_RAW_NONE) == (table->layout.raw == MLPROF_RAW_NONE);
 }
 
+/* True if the current piece ends where the table's rule does. */
+static bool is_aligned(const Reader *reader) {
+    return reader->line.text.len - reader->rest.len == reader->table.rule_width;
+}
+
 /* "So tak takes 75.8% of the time" has a label and a number too. */
 static bool looks_like_row(const Reader *reader, Text label, MlprofLayout layout) {
     if (layout.columns == MLPROF_COLUMNS || mlprof_is_function(label)) {
         return true;
     }
-    bool fills_line = reader->rest.len == 0;
-    return fills_line &&
-           (layout.raw != MLPROF_RAW_NONE || reader->line.len == reader->table.rule_width);
+    return reader->rest.len == 0 && (layout.raw != MLPROF_RAW_NONE || is_aligned(reader));
 }
 
 /* After other text, a row is the table's only if it carries on where the table left off. */
-static bool resumes_table(const Table *table, const MlprofNumbers *numbers) {
+static bool resumes_table(const MlprofTable *table, const MlprofNumbers *numbers) {
     if (table->rows.count == 0) {
         return table->has_heads || (table->totals.gc != UNKNOWN && table->other_lines == 1);
     }
     int64_t share = numbers->share[MLPROF_CUR];
     return share <= array_last(&table->rows).numbers.share[MLPROF_CUR] &&
-           !passes_whole(table->share_sum + (double)share, table->rows.count + 1);
+           !mlprof_passes_whole(table->share_sum + (double)share, table->rows.count + 1);
 }
 
 static void add_row(Reader *reader, const MlprofPiece *piece) {
-    Table *table = &reader->table;
+    MlprofTable *table = &reader->table;
     if (table->other_lines) {
         warn(table, table->first_other_line, "other text interrupts the table; it is passed over");
         table->other_lines = 0;
+    }
+    if (reader->line.is_wrapped && !table->is_wrapped) {
+        table->is_wrapped = true;
+        warn(table, reader->line.number, "rows are wrapped over several lines; they are joined");
     }
     if (table->rows.count == 0) {
         table->layout = piece->numbers.layout;
         table->indent = piece->before.len - text_trim_start(piece->before).len;
     }
     Text label = arena_copy(table->heap, &table->labels, text_trim(piece->before));
-    Row row = {label, piece->numbers, reader->reading->input->line};
+    MlprofRow row = {label, piece->numbers, reader->line.number};
     array_append(table->heap, &table->rows, row);
     table->share_sum += (double)row.numbers.share[MLPROF_CUR];
     table->raw_sum += (double)row.numbers.raw[MLPROF_CUR];
 }
 
 /* With -d, the oldest tables break a function down into blocks, whose time is counted already. */
-static bool is_nested_row(const Table *table, Text before) {
+static bool is_nested_row(const MlprofTable *table, Text before) {
     return table->totals.kind == MLPROF_TIME && table->totals.gc == UNKNOWN && !table->has_heads &&
            table->rows.count && table->other_lines == 0 &&
            before.len - text_trim_start(before).len >= table->indent + BLOCK_INDENT;
@@ -314,14 +217,21 @@ static bool is_nested_row(const Table *table, Text before) {
 static bool goes_on_as_prose(const Reader *reader, const MlprofPiece *piece) {
     Text rest = reader->rest;
     MlprofPiece next;
-    return piece->before.ptr == reader->line.ptr && mlprof_take_piece(&rest, &next) &&
+    return piece->before.ptr == reader->line.text.ptr && mlprof_take_piece(&rest, &next) &&
            next.type == MLPROF_PIECE_TEXT && is_letter(text_trim_start(next.before).ptr[0]) &&
-           piece->numbers.layout.raw == MLPROF_RAW_NONE &&
+           piece->numbers.layout.raw == MLPROF_RAW_NONE && !is_aligned(reader) &&
            !mlprof_is_ml_function(text_trim(piece->before));
 }
 
+/* True for a line that ends as the next row would, though its label is no function's. */
+static bool could_be_next_row(const Reader *reader, const MlprofNumbers *numbers) {
+    const MlprofTable *table = &reader->table;
+    return reader->rest.len == 0 && fits_columns(table, numbers->layout) &&
+           resumes_table(table, numbers) && !is_complete(table);
+}
+
 static void read_numbers(Reader *reader, const MlprofPiece *piece) {
-    Table *table = &reader->table;
+    MlprofTable *table = &reader->table;
     Text label = text_trim(piece->before);
     MlprofLayout layout = piece->numbers.layout;
     if (is_nested_row(table, piece->before)) {
@@ -334,7 +244,8 @@ static void read_numbers(Reader *reader, const MlprofPiece *piece) {
     if (is_row && table->heap && fits_columns(table, layout) &&
         (is_adjacent || resumes_table(table, &piece->numbers))) {
         add_row(reader, piece);
-    } else if (is_adjacent && (is_row || label.len == 0)) {
+    } else if (is_adjacent &&
+               (is_row || label.len == 0 || could_be_next_row(reader, &piece->numbers))) {
         leave_out_row(reader);
     } else if (is_row && layout.columns != MLPROF_COLUMNS - 1 &&
                (mlprof_is_ml_function(label) || layout.raw == MLPROF_RAW_TIME)) {
@@ -366,10 +277,9 @@ static void read_piece(Reader *reader, const MlprofPiece *piece) {
 }
 
 static void read_mlprof(Reading *reading) {
-    Reader reader = {.reading = reading};
-    while (input_next_line(reading->input, &reader.line)) {
-        reader.line = text_trim_end(reader.line);
-        reader.rest = reader.line;
+    Reader reader = {.reading = reading, .line = {.joined = {.heap = reading->scratch}}};
+    while (mlprof_next_line(reading->input, reader.table.layout.columns, &reader.line)) {
+        reader.rest = reader.line.text;
         for (MlprofPiece piece; mlprof_take_piece(&reader.rest, &piece);) {
             task_step(reading->task);
             read_piece(&reader, &piece);

@@ -187,8 +187,15 @@ bool mlprof_could_start_row(Text text) {
     if (text_find_char(name, '@') && text_find_char(name, ':')) {
         return false; /* a shell's prompt */
     }
+    if (text_take_prefix(&text, "  ") && text.len && !is_space(text.ptr[0])) {
+        return true; /* the path follows, and can hold spaces */
+    }
     text_take_word(&text); /* the path, or the start of a number */
     return text.len == 0 || is_made_of(text, "0123456789.- \t");
+}
+
+bool mlprof_is_dashes(Text text) {
+    return is_made_of(text, "- ");
 }
 
 bool mlprof_is_ellipsis(Text text) {
@@ -240,7 +247,7 @@ static bool is_row_with_line(Text before, Text after) {
     (void)before;
     MlprofNumbers numbers;
     int64_t line;
-    return take_whole_word(&after, ".sml:") && mlprof_take_count(&after, &line) &&
+    return text_ends_with(text_take_word(&after), ":") && mlprof_take_count(&after, &line) &&
            mlprof_take_numbers(&after, &numbers);
 }
 
@@ -253,7 +260,8 @@ bool mlprof_sniff_table(const Probe *probe) {
         {"bytes allocated", is_totals_line},
         {"function", is_heads_line},
         {"<gc>", is_gc_row},
-        {".sml:", is_row_with_line},
+        {".sml: ", is_row_with_line},
+        {".fun: ", is_row_with_line},
     };
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
         Text rest = probe->head;

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 
@@ -143,6 +144,53 @@ def test_several_tables_in_a_file(spaces):
     text = "".join(f"% mlprof a mlmon.out\n{path.read_text()}" for path in TABLES)
     expected = [select("total, warnings", "profiles", path.read_text())[0] for path in TABLES]
     assert select("total, warnings", "profiles", text.replace("\n", spaces)) == expected
+
+
+@pytest.mark.parametrize("width", range(60, 81, 4))
+@pytest.mark.parametrize("name", ["time-raw-line", "time-stack-raw-line"])
+def test_rows_that_a_mail_has_wrapped_are_joined(name, width):
+    lines = fixture(name).splitlines()
+    text = "".join(textwrap.fill(line, width, break_on_hyphens=False) + "\n" for line in lines)
+    assert select(COSTS, "nodes", text) == select(COSTS, "nodes", fixture(name))
+    assert select("total", "profiles", text) == [(8000,)]
+    [(_, message)] = warnings(text)
+    assert "wrapped" in message
+
+
+@pytest.mark.parametrize("name", ["time", "alloc-raw"])
+def test_a_gc_clause_on_the_next_line_counts(name):
+    assert everything(fixture(name).replace(" (", "\n(", 1)) == everything(fixture(name))
+
+
+def test_a_lost_gc_clause_is_a_warning():
+    [(line, message)] = warnings(fixture("time").replace(" (1.50 seconds GC)", ""))
+    assert (line, "GC clause" in message) == (1, True)
+
+
+def test_a_table_that_ends_after_its_rule_is_a_warning():
+    [(_, message)] = warnings(fixture("time").partition("Maze")[0])
+    assert "no rows" in message
+
+
+@pytest.mark.parametrize("share", ["56.9%", "0.1%"])
+def test_a_row_with_a_remark_after_it_is_kept(share):
+    text = fixture("time").replace(share, f"{share}  see here")
+    assert select(COSTS, "nodes", text) == select(COSTS, "nodes", fixture("time"))
+
+
+def test_a_damaged_last_row_is_a_warning():
+    text = fixture("time").replace("<main>", "job 10: <main>").replace("6.0%", "5.9%")
+    assert [line for line, _ in warnings(text)] == [10]
+
+
+def test_prose_with_a_share_below_a_short_table_is_no_warning():
+    text = fixture("time").partition("Array")[0] + "\nThe other 4.9% is spread thinly.\n"
+    assert warnings(text) == []
+
+
+def test_rows_of_a_functor_file_alone():
+    text = "".join(line for line in fixture("time-raw-line").splitlines(True) if "Queue" in line)
+    assert select("self", "nodes", text) == [(1070,), (480,)]
 
 
 def test_an_ellipsis_marks_an_excerpt():
