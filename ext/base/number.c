@@ -150,6 +150,17 @@ bool take_real(Text *text, double *value) {
     return take_real_with_mark(text, '.', value);
 }
 
+bool take_number_suffix(Text *text, int64_t *value) {
+    const char *colon = text_find_last_char(*text, ':');
+    int64_t number = 0;
+    if (!colon || !parse_unsigned(text_between(colon + 1, text_end(*text)), &number)) {
+        return false;
+    }
+    *value = number;
+    *text = text_between(text->ptr, colon);
+    return true;
+}
+
 bool parse_unsigned(Text text, int64_t *value) {
     return take_unsigned(&text, value) && text.len == 0;
 }

@@ -156,6 +156,24 @@ Text datum_first_key(Text text) {
     return text_take_prefix(&text, "(") ? text_take_word(&text) : NO_TEXT;
 }
 
+Text datum_first_table(Text text) {
+    size_t depth = 0;
+    bool is_in_string = false;
+    for (size_t at = 0; at < text.len; at++) {
+        char c = text.ptr[at];
+        if (c == '\\') {
+            at++;
+        } else if (c == '"') {
+            is_in_string = !is_in_string;
+        } else if (!is_in_string && c == '(') {
+            depth++;
+        } else if (!is_in_string && c == ')' && --depth == 0) {
+            return text_head(text, at + 1);
+        }
+    }
+    return text;
+}
+
 void datum_enter_table(Datum *datum) {
     Text mark = read_atom(datum, "a hash table");
     if (!take_table_mark(&mark) || mark.len || !take_token(datum, '(')) {
@@ -173,7 +191,7 @@ bool datum_next_key(Datum *datum, Text *key) {
         return false;
     }
     expect_token(datum, '(', "a pair");
-    *key = datum_text(datum);
+    *key = take_token(datum, '"') ? read_string(datum) : read_atom(datum, "a key");
     expect_token(datum, '.', "the dot of a pair");
     return true;
 }
@@ -186,13 +204,27 @@ bool datum_next_item(Datum *datum) {
     return !take_token(datum, ')');
 }
 
+/* `display` quotes and escapes nothing, so its text runs to the end of the pair. */
+static Text read_displayed(Datum *datum) {
+    datum->token.len = 0;
+    for (size_t depth = 0; depth || peek_char(datum) != ')';) {
+        char c = take_char(datum);
+        depth += c == '(';
+        depth -= c == ')';
+        add_char(datum, c);
+    }
+    return text_trim_end(buffer_text(&datum->token));
+}
+
 Text datum_text(Datum *datum) {
     if (take_token(datum, '"')) {
         return read_string(datum);
     }
-    bool is_unquoted = peek_token(datum) == '#';
-    Text atom = read_atom(datum, "a string or symbol");
-    return is_unquoted && (text_is(atom, "#f") || text_is(atom, "#false")) ? NO_TEXT : atom;
+    if (peek_token(datum) == '|') {
+        return read_atom(datum, "a symbol");
+    }
+    Text text = read_displayed(datum);
+    return text_is(text, "#f") || text_is(text, "#false") ? NO_TEXT : text;
 }
 
 double datum_number(Datum *datum) {

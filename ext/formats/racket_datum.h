@@ -18,13 +18,16 @@ typedef struct {
 /* The first key of the table that `text` starts with; empty if it starts with none. */
 Text datum_first_key(Text text);
 
+/* The table that `text` starts with, or all of `text` if it does not end there. */
+Text datum_first_table(Text text);
+
 void datum_enter_table(Datum *datum);
 bool datum_next_key(Datum *datum, Text *key);
 
 void datum_enter_list(Datum *datum);
 bool datum_next_item(Datum *datum);
 
-/* A string or symbol, valid until the next call on `datum`. NO_TEXT for #f. */
+/* A pair's string or symbol, valid until the next call on `datum`. NO_TEXT for #f. */
 Text datum_text(Datum *datum);
 /* Also an exact fraction. */
 double datum_number(Datum *datum);

@@ -1,16 +1,11 @@
 /* The value of Racket's `profile->json`, saved as JSON or printed as #hash(...). */
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/format.h"
+#include "formats/racket_json_search.h"
 #include "formats/racket_value.h"
 
 enum {
-    ROOT_POSITION = 0,         /* the first node stands for the caller of all, and is left out */
-    TABLE_LOOKAHEAD = 2 * KIB, /* enough to tell a profile's table from another */
-    OBJECT_LOOKAHEAD = 64 * KIB,
-    TOP_DEPTH = 1, /* of keys in the JSON */
-    NODE_DEPTH = 3,
-    EDGE_DEPTH = 5,
+    ROOT_POSITION = 0 /* the first node stands for the caller of all, and is left out */
 };
 
 /* An edge as the file has it. Its ends may come later. */
@@ -36,11 +31,6 @@ typedef struct {
     Calls callees;
     Buffer extra;
 } Reader;
-
-static bool is_profile_key(Text key) {
-    return text_is(key, "cpu_time") || text_is(key, "nodes") || text_is(key, "sample_number") ||
-           text_is(key, "thread_times") || text_is(key, "total_time");
-}
 
 static void require(const Reader *reader, bool is_there, const char *owner, const char *keys) {
     if (!is_there) {
@@ -131,22 +121,13 @@ static void add_edges(Reader *reader, const Calls *calls) {
 
 /* Nodes. */
 
-static bool take_last_number(Text *text, int64_t *number) {
-    const char *colon = text_find_last_char(*text, ':');
-    if (!colon || !parse_unsigned(text_between(colon + 1, text_end(*text)), number)) {
-        return false;
-    }
-    *text = text_between(text->ptr, colon);
-    return true;
-}
-
 /* `source` is "path:line:column", "path::position" or a path. False for a bare path. */
 static bool set_source(Profile *profile, Function *function, Text source) {
     Text path = source;
     int64_t line = NO_LINE;
     int64_t last = NO_LINE;
-    bool has_place = take_last_number(&path, &last) &&
-                     (text_take_suffix(&path, ":") || take_last_number(&path, &line));
+    bool has_place = take_number_suffix(&path, &last) &&
+                     (text_take_suffix(&path, ":") || take_number_suffix(&path, &line));
     function->file = profile_optional_string(profile, has_place ? path : source);
     function->line = to_line(line);
     function->col = line == NO_LINE ? NO_LINE : to_line(last);
@@ -159,7 +140,7 @@ static void set_source_from_name(Profile *profile, Function *function) {
     Text rest = name;
     int64_t last = 0;
     Function located = *function;
-    if (take_last_number(&rest, &last) && set_source(profile, &located, name)) {
+    if (take_number_suffix(&rest, &last) && set_source(profile, &located, name)) {
         *function = located;
     }
 }
@@ -295,7 +276,8 @@ static void complete_profile(Reader *reader) {
     }
 }
 
-static void read_value(Reading *reading, bool is_json) {
+/* NULL if the value has none of a profile's keys. */
+static Profile *read_value(Reading *reading, bool is_json) {
     Heap *heap = heap_child(reading->scratch);
     Datum datum = {.input = reading->input, .token = {.heap = heap}};
     Reader reader = {.reading = reading, .heap = heap, .extra = {.heap = heap}};
@@ -306,7 +288,7 @@ static void read_value(Reading *reading, bool is_json) {
     }
     value_enter_table(reader.value);
     for (Text key; value_next_key(reader.value, &key);) {
-        if (is_profile_key(key)) {
+        if (racket_is_profile_key(key)) {
             read_profile_member(&reader, key);
         } else {
             value_skip(reader.value);
@@ -316,86 +298,26 @@ static void read_value(Reading *reading, bool is_json) {
         complete_profile(&reader);
     }
     heap_release(heap);
+    return reader.profile;
 }
 
-/* Finding the values among other output. */
-
-static bool sniff_json(const JsonOutline *outline) {
-    if (!json_outline_has(outline, TOP_DEPTH, "nodes")) {
-        return false;
+static void warn_of_stray_edges(RacketSearch *search, Profile *profile) {
+    if (profile && search->stray_line) {
+        profile_warn(profile, search->stray_line,
+                     "here is a part of a profile whose start is missing or not as profile->json "
+                     "has it; it is left out");
+        search->stray_line = 0;
     }
-    return json_outline_has(outline, EDGE_DEPTH, "caller_time") ||
-           json_outline_has(outline, EDGE_DEPTH, "callee_time") ||
-           json_outline_has(outline, TOP_DEPTH, "sample_number") ||
-           (json_outline_has(outline, NODE_DEPTH, "thread_ids") &&
-            json_outline_has(outline, NODE_DEPTH, "callers"));
-}
-
-static bool starts_profile_table(Text text) {
-    text = text_head(text, TABLE_LOOKAHEAD);
-    return is_profile_key(datum_first_key(text)) &&
-           (text_find(text, "(calle") || text_find(text, "(thread_") ||
-            text_find(text, "(sample_number"));
-}
-
-static bool sniff_text(const Probe *probe) {
-    Text rest = probe->head;
-    for (const char *mark; (mark = text_find_char(rest, '#'));) {
-        rest = text_between(mark, text_end(rest));
-        if (starts_profile_table(rest)) {
-            return true;
-        }
-        rest = text_from(rest, 1);
-    }
-    return false;
-}
-
-static void pass_over(Input *input, size_t count) {
-    for (; count; count--) {
-        input->line += *input->pos++ == '\n';
-    }
-}
-
-/* An object that is too long to judge, or cut off, is read too: no profile may go missing. */
-static void read_or_pass_object(Reading *reading) {
-    Input *input = reading->input;
-    Text head = text_head(input_window(input), OBJECT_LOOKAHEAD);
-    Heap *heap = heap_child(reading->scratch);
-    const JsonOutline *outline = json_outline(heap, head);
-    bool is_damaged_early =
-        !json_outline_is_closed(outline) && json_outline_has(outline, TOP_DEPTH, "cpu_time");
-    if (sniff_json(outline) || json_outline_is_cut(outline) || is_damaged_early) {
-        read_value(reading, true);
-    } else {
-        pass_over(input, json_outline_length(outline));
-    }
-    heap_release(heap);
-}
-
-static bool is_at_profile_table(Input *input) {
-    bool is_near_end = !input_need(input, TABLE_LOOKAHEAD);
-    Text text = text_head(input_window(input), TABLE_LOOKAHEAD);
-    bool is_cut_early =
-        is_near_end && text_is(datum_first_key(text), "cpu_time") && !text_find(text, "))");
-    return is_cut_early || starts_profile_table(text);
 }
 
 static void read_racket_json(Reading *reading) {
-    Input *input = reading->input;
-    input_begin_line(input);
-    bool may_start_json = true; /* at the start of a line, or after another value */
-    while (input_need(input, 1)) {
-        char next = *input->pos;
-        if (next == '{' && may_start_json) {
-            (void)input_need(input, OBJECT_LOOKAHEAD);
-            read_or_pass_object(reading);
-        } else if (next == '#' && is_at_profile_table(input)) {
-            read_value(reading, false);
-        } else {
-            may_start_json = next == '\n' || (may_start_json && is_space(next));
-            pass_over(input, 1);
-        }
+    RacketSearch search = {.input = reading->input, .heap = reading->scratch};
+    Profile *profile = NULL;
+    while (racket_find_value(&search)) {
+        profile = read_value(reading, *reading->input->pos == '{');
+        warn_of_stray_edges(&search, profile);
     }
+    warn_of_stray_edges(&search, profile);
 }
 
 const Format racket_json_format = {
@@ -403,8 +325,8 @@ const Format racket_json_format = {
     .description = "Racket's profile->json, as JSON or as a printed #hash",
     .produced_by = "(profile-thunk run #:render (lambda (p order) (write-json (profile->json p))))",
     .has_stacks = false,
-    .sniff_json = sniff_json,
-    .sniff_text = sniff_text,
+    .sniff_json = racket_sniff_json,
+    .sniff_text = racket_sniff_value,
     .can_be_deep_in_text = true,
     .read = read_racket_json,
 };

@@ -19,15 +19,6 @@ static const char *opening_bracket(Text text) {
     return NULL;
 }
 
-static bool take_last_number(Text *place, int64_t *number) {
-    const char *colon = text_find_last_char(*place, ':');
-    if (!colon || !parse_unsigned(text_between(colon + 1, text_end(*place)), number)) {
-        return false;
-    }
-    *place = text_between(place->ptr, colon);
-    return true;
-}
-
 static bool is_small_letter(char c) {
     return c >= 'a' && c <= 'z';
 }
@@ -76,8 +67,8 @@ FrameText frame_text_split(Text text) {
     Text file = text_between(bracket + 1, text_end(text) - 1);
     int64_t line = NO_LINE;
     int64_t line_before_column = 0;
-    bool has_line = take_last_number(&file, &line);
-    if (has_line && take_last_number(&file, &line_before_column)) {
+    bool has_line = take_number_suffix(&file, &line);
+    if (has_line && take_number_suffix(&file, &line_before_column)) {
         line = line_before_column;
     }
     if (!text_take_suffix(&name, " ") || !name.len || !is_file(file, has_line)) {

@@ -70,7 +70,15 @@ SPELLINGS = {
     "keys reversed": lambda p: json.dumps(dict(reversed(p.items()))),
     "json with more keys": lambda p: json.dumps({"run": {"nodes": [None]}, **p}),
     "json in a log": lambda p: f'$ racket a.rkt\n{{"step": 1}}\n{json.dumps(p)}\n{{done}}\n',
+    "json after other output": lambda p: f"result: 42{json.dumps(p)}",
+    "json deep in a log": lambda p: '{"step": 1} is a result\n' * 20000 + json.dumps(p),
+    "json inside other json": lambda p: json.dumps({"total_time": 1, "runs": [{"profile": p}]}),
+    "json with a long member": lambda p: json.dumps({"log": "x" * 200_000, **p}),
+    "json before a long graph": lambda p: json.dumps(p) + json.dumps({"nodes": [1] * 50_000}),
+    "json before other, cut json": lambda p: json.dumps(p) + '\n{"step": [1,',
     "hash": printed,
+    "hash after another": lambda p: "#hash((total_time . 3))\n" + printed(p),
+    "displayed": lambda p: printed(p).replace('"', ""),
     "quoted hasheq": lambda p: "'" + printed(p, "#hasheq"),
     "pretty": lambda p: printed(p, space="\n    "),
     "hash with more keys": lambda p: printed({**p, "run": {"a": [[], ")"]}, "n": 1}),
@@ -119,6 +127,26 @@ def test_names_and_sources(write, name, source, expected):
     assert rows(query) == [expected]
 
 
+def test_displayed_text_is_taken_as_it_stands():
+    text = (
+        printed(example())
+        .replace('"main"', 'body of "a" (b)')
+        .replace('"a.rkt:3:0"', r"C:\my code\a.rkt:3:0")
+    )
+    query = f"SELECT name, file FROM nodes({blob(text)}) WHERE id = 1"
+    assert rows(query) == [('body of "a" (b)', r"C:\my code\a.rkt")]
+
+
+@both_forms
+@pytest.mark.parametrize("line", [1, 2])
+def test_a_value_that_has_lost_its_start_is_a_warning(write, line):
+    lines = [write(example())]
+    lines.insert(line - 1, lines[0][40:])
+    source = blob("\n".join(lines))
+    assert rows(f"SELECT severity, line FROM problems({source})") == [("warning", line)]
+    assert value(f"SELECT sum(self) FROM nodes({source})") == 100
+
+
 def test_racket_string_escapes():
     text = printed(example()).replace("main", r"\101\x42\u03BB\U0001F600\'")
     assert value(f"SELECT name FROM nodes({blob(text)}) WHERE id = 1") == "ABλ😀'"
@@ -135,7 +163,7 @@ def test_an_edge_is_taken_from_either_end(lost):
 
 
 @both_forms
-@pytest.mark.parametrize("between", ["", "\n", "\nnext run\n"])
+@pytest.mark.parametrize("between", ["", ",", "\n", "\nnext run: "])
 def test_several_values_in_a_file(tmp_path, write, between):
     totals = range(100, 2100)
     (tmp_path / "log").write_text(
