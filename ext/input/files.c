@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "base/utf8.h"
 #include "input/glob.h"
 #include "input/resolve.h"
 #include "input/walk.h"
@@ -13,7 +14,7 @@ typedef struct {
     Buffer real_path; /* of the path last looked up */
 } Search;
 
-static Target look_up(Search *search, Text path) {
+static Target look_up_exactly(Search *search, Text path) {
     search->real_path.len = 0;
     const char *home = getenv("HOME");
     if (home && *home && (text_is(path, "~") || text_starts_with(path, "~/"))) {
@@ -22,6 +23,18 @@ static Target look_up(Search *search, Text path) {
     }
     buffer_add(&search->real_path, path);
     return path_resolve(&search->real_path);
+}
+
+/* Tables show a name that is not UTF-8 as if it were Latin-1, and that must lead back to it. */
+static Target look_up(Search *search, Text path) {
+    Target target = look_up_exactly(search, path);
+    Buffer latin1 = {.heap = search->real_path.heap};
+    if (!is_missing_error(target.error) || !buffer_add_latin1(&latin1, path) ||
+        latin1.len == path.len) {
+        return target;
+    }
+    target = look_up_exactly(search, buffer_text(&latin1));
+    return target.error ? look_up_exactly(search, path) : target;
 }
 
 /* Adds the path last looked up. */

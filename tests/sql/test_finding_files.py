@@ -95,3 +95,9 @@ def test_pipes_and_dangling_links_are_skipped(tmp_path):
 def test_a_source_without_files_is_an_error(tmp_path, source):
     (tmp_path / "empty").mkdir()
     assert f"profvtab: {source}:" in error(f"SELECT * FROM nodes({quote(source)})", cwd=tmp_path)
+
+
+def test_a_name_that_is_not_utf8_can_be_opened_by_its_profile_value(tmp_path):
+    write(tmp_path, os.fsdecode("runs/café".encode("latin-1")))
+    assert found("runs", tmp_path) == ["runs/café"]
+    assert found("runs/café", tmp_path) == ["runs/café"]
