@@ -105,6 +105,10 @@ static double convert_with_strtod(Text whole, Text fraction, int64_t exponent) {
         const char *digit = i < whole.len ? &whole.ptr[i] : &fraction.ptr[i - whole.len];
         if (len == DIGITS_THAT_MATTER) {
             exponent++;
+            /* What is dropped must not leave a tie behind. */
+            if (*digit != '0' && digits[len - 1] == '0') {
+                digits[len - 1] = '1';
+            }
         } else if (len > 1 || *digit != '0') {
             digits[len++] = *digit;
         }

@@ -1,5 +1,20 @@
 #include "base/text.h"
 
+#include "base/utf8.h"
+
+int text_quoted_length(Text text) {
+    size_t len = 0;
+    while (len < text.len) {
+        size_t length = utf8_char_length(text_from(text, len));
+        size_t next = len + (length ? length : 1);
+        if (next > QUOTED_TEXT_LIMIT) {
+            break;
+        }
+        len = next;
+    }
+    return (int)len;
+}
+
 const char *text_find_last_char(Text text, char c) {
     for (size_t at = text.len; at > 0; at--) {
         if (text.ptr[at - 1] == c) {

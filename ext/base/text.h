@@ -18,10 +18,11 @@ enum {
     QUOTED_TEXT_LIMIT = 80
 };
 
-/* The arguments of "%.*s", cut to a length that suits a message. */
-#define QUOTED(text)                                                                               \
-    (int)((text).len < QUOTED_TEXT_LIMIT ? (text).len : QUOTED_TEXT_LIMIT),                        \
-        ((text).ptr ? (text).ptr : "")
+/* How much of `text` suits a message. It is cut between UTF-8 characters. */
+int text_quoted_length(Text text);
+
+/* The arguments of "%.*s". */
+#define QUOTED(text) text_quoted_length(text), ((text).ptr ? (text).ptr : "")
 
 static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';

@@ -31,6 +31,7 @@ typedef struct {
     double sum;
     double magnitude; /* of the absolute values */
     bool has_negative;
+    bool has_known;
     bool has_unknown;
 } Sum;
 
@@ -39,6 +40,7 @@ static void add_to_sum(Sum *sum, double value) {
         sum->has_unknown = true;
         return;
     }
+    sum->has_known = true;
     sum->sum += value;
     sum->magnitude += fabs(value);
     sum->has_negative |= value < 0;
@@ -54,6 +56,9 @@ static void settle_total(const Profile *profile, Metric *metric) {
         add_to_sum(&sum, metric->costs.items[i].self);
         is_sound &= !isinf(metric_scale(metric, metric->costs.items[i].total));
     }
+    for (size_t i = 0; i < metric->edge_totals.count; i++) {
+        is_sound &= !isinf(metric_scale(metric, metric->edge_totals.items[i]));
+    }
     if (!is_sound || !isfinite(metric_scale(metric, sum.magnitude)) ||
         isinf(metric_scale(metric, metric->total))) {
         task_fail(heap_task(profile->heap),
@@ -61,7 +66,7 @@ static void settle_total(const Profile *profile, Metric *metric) {
                   QUOTED(profile_text(profile, metric->name)));
     }
     if (!metric->total_is_stated) {
-        metric->total = sum.sum;
+        metric->total = sum.has_unknown && !sum.has_known ? NAN : sum.sum;
     }
     metric->pct_base = sum.has_negative && !isnan(metric->total) ? sum.magnitude : metric->total;
 }

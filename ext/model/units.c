@@ -8,9 +8,14 @@ static const struct {
     const char *symbol;
     TimeScale scale;
 } TIME_UNITS[] = {
-    {"nanosecond", "nsec", "ns", {1, 1e6}},  {"microsecond", "usec", "us", {1, 1e3}},
-    {"microsecond", "µsec", "µs", {1, 1e3}}, {"millisecond", "msec", "ms", {1, 1}},
-    {"second", "sec", "s", {1e3, 1}},        {"minute", "min", "min", {60e3, 1}},
+    {"nanosecond", "nsec", "ns", {1, 1e6}},
+    {"microsecond", "usec", "us", {1, 1e3}},
+
+    {"microsecond", "\u00B5sec", "\u00B5s", {1, 1e3}}, /* the micro sign */
+    {"microsecond", "\u03BCsec", "\u03BCs", {1, 1e3}}, /* the Greek letter */
+    {"millisecond", "msec", "ms", {1, 1}},
+    {"second", "sec", "s", {1e3, 1}},
+    {"minute", "min", "min", {60e3, 1}},
     {"hour", "hr", "hr", {3600e3, 1}},
 };
 
