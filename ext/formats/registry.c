@@ -3,6 +3,7 @@
 /* A line for each format, in the order in which their sniffers are tried. */
 // clang-format off
 #define EACH_FORMAT(X) \
+    X(racket_format) \
     X(racket_json_format) \
     X(mlprof_format) \
     X(mlprof_dot_format) \

@@ -1,0 +1,216 @@
+/* The text report of Racket's `profile`: where each report in a file starts and ends. */
+#include "formats/racket_report.h"
+#include "formats/racket_scan.h"
+
+typedef struct {
+    Reading *reading;
+    Report report;
+    int64_t last_index; /* of the report's rows */
+} Reader;
+
+static Report new_report(Heap *parent) {
+    Heap *heap = heap_child(parent);
+    return (Report){
+        .heap = heap,
+        .header = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN},
+        .texts = {.heap = heap},
+    };
+}
+
+/* Makes each run of white space one character, a newline if it held one. */
+static void add_squeezed(Buffer *buffer, Text text) {
+    text = text_trim(text);
+    char *start = buffer_room(buffer, text.len + 1);
+    char *out = start;
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        if (!is_space(c)) {
+            *out++ = c;
+        } else if (!is_space(out[-1])) {
+            *out++ = c == '\n' ? c : ' ';
+        } else if (c == '\n') {
+            out[-1] = c;
+        }
+    }
+    buffer->len += (size_t)(out - start);
+}
+
+static void add_item(Report *report, Item item, Text gap) {
+    item.gap_start = report->texts.len;
+    add_squeezed(&report->texts, gap);
+    item.gap_size = report->texts.len - item.gap_start;
+    item.row = NO_ID;
+    item.owner = NO_ID;
+    array_append(report->heap, &report->items, item);
+}
+
+/* A line or two that somebody quotes is no report. */
+static bool is_report(const Report *report) {
+    const Header *header = &report->header;
+    if (!isnan(header->total)) {
+        return report->has_title || !isnan(header->samples) || report->row_count;
+    }
+    return report->row_count && (report->items.count > 1 || !isnan(header->width));
+}
+
+/* `gap` is the text after the report's last mark. The caller releases the report. */
+static void finish_report(Reading *reading, Report *report, Text gap) {
+    if (is_report(report)) {
+        report->ends_in_word = gap.len && !is_space(gap.ptr[gap.len - 1]);
+        add_item(report, (Item){.kind = MARK_END}, gap);
+        racket_read_table(report);
+        racket_build_profile(report, reading_add_profile(reading, false));
+    }
+}
+
+static void start_report(Reader *reader, const Token *token) {
+    finish_report(reader->reading, &reader->report, token->gap);
+    heap_release(reader->report.heap);
+    reader->report = new_report(reader->reading->scratch);
+    reader->report.line = token->line;
+}
+
+/* An index that does not rise starts another report, which has lost its header. The caller lines
+ * since the last rule are the new report's. */
+static void start_headless_report(Reader *reader, const Token *token) {
+    Report old = reader->report;
+    size_t start = old.items.count;
+    while (old.items.items[start - 1].kind == MARK_LINK) {
+        start--;
+    }
+    if (old.items.items[start - 1].kind == MARK_ROW) {
+        start = old.items.count;
+    }
+    reader->report = new_report(reader->reading->scratch);
+    reader->report.line = token->line;
+    for (size_t i = start; i < old.items.count; i++) {
+        Item link = old.items.items[i];
+        add_item(&reader->report, link, (Text){old.texts.data + link.gap_start, link.gap_size});
+    }
+    old.items.count = start;
+    finish_report(reader->reading, &old, token->gap);
+    heap_release(old.heap);
+}
+
+static void read_table_mark(Reader *reader, const Token *token) {
+    Report *report = &reader->report;
+    Item item = {.kind = token->mark.kind, .line = token->line};
+    if (item.kind != MARK_RULE) {
+        memcpy(item.figures, token->mark.figures, sizeof item.figures);
+    }
+    if (item.kind == MARK_ROW) {
+        if (report->row_count && item_index(&item) <= reader->last_index) {
+            start_headless_report(reader, token);
+        }
+        reader->last_index = item_index(&item);
+        report->row_count++;
+    }
+    if (!report->line) {
+        report->line = token->line;
+    }
+    report->reflowed_count += token->is_reflowed && report->items.count;
+    add_item(report, item, token->gap);
+}
+
+/* Marks that came before the column heads were no part of the table. */
+static void read_heads(Reader *reader, const Token *token) {
+    Report *report = &reader->report;
+    if (report->row_count || !isnan(report->header.width)) {
+        start_report(reader, token);
+    }
+    report->items.count = 0;
+    report->reflowed_count = 0;
+    report->header.width = token->mark.figures[0];
+    if (!report->line) {
+        report->line = token->line;
+    }
+}
+
+static void read_header_line(Header *header, const Mark *mark) {
+    const double *figure = mark->figures;
+    if (mark->kind == MARK_TIME) {
+        header->total = *figure++;
+        header->cpu_time = *figure;
+    } else if (mark->kind == MARK_SAMPLES) {
+        header->samples = *figure++;
+        header->interval = *figure;
+    } else if (mark->kind == MARK_THREADS) {
+        header->threads = *figure;
+    } else {
+        header->hide_self_pct = *figure++;
+        header->hide_local_pct = *figure++;
+        header->hidden = *figure++;
+        header->functions = *figure;
+    }
+}
+
+static void read_header_mark(Reader *reader, const Token *token) {
+    Report *report = &reader->report;
+    bool is_past_header = report->row_count || !isnan(report->header.width);
+    bool is_second_time = token->mark.kind == MARK_TIME && !isnan(report->header.total);
+    if (is_past_header || is_second_time || !report->line) {
+        start_report(reader, token);
+    }
+    read_header_line(&report->header, &token->mark);
+}
+
+static void read_racket(Reading *reading) {
+    Reader reader = {.reading = reading, .report = new_report(reading->scratch)};
+    Scanner scanner = {.input = reading->input, .window = {.heap = reading->scratch}};
+    for (;;) {
+        Token token;
+        racket_next_token(&scanner, &token);
+        switch (token.mark.kind) {
+        case MARK_END:
+            finish_report(reading, &reader.report, token.gap);
+            return;
+        case MARK_TITLE:
+            start_report(&reader, &token);
+            reader.report.has_title = true;
+            break;
+        case MARK_HEADS:
+            read_heads(&reader, &token);
+            break;
+        case MARK_RULE:
+        case MARK_ROW:
+        case MARK_LINK:
+            read_table_mark(&reader, &token);
+            break;
+        default:
+            read_header_mark(&reader, &token);
+        }
+    }
+}
+
+static bool is_table_mark(MarkKind kind) {
+    return kind == MARK_HEADS || kind == MARK_RULE || kind == MARK_LINK || kind == MARK_ROW;
+}
+
+/* Two lines of a header, or a row next to another part of a table. */
+static bool sniff_racket(const Probe *probe) {
+    Text rest = probe->head;
+    if (!text_find(rest, "observed:") && !text_find(rest, "%)")) {
+        return false;
+    }
+    MarkKind last = MARK_END;
+    for (Mark mark; racket_find_mark(rest, text_end(rest), &mark); last = mark.kind) {
+        if ((last == MARK_TITLE && mark.kind == MARK_TIME) ||
+            (last == MARK_TIME && mark.kind == MARK_SAMPLES) ||
+            (last == MARK_ROW && is_table_mark(mark.kind)) ||
+            (mark.kind == MARK_ROW && is_table_mark(last))) {
+            return true;
+        }
+        rest = text_between(text_end(mark.text), text_end(rest));
+    }
+    return false;
+}
+
+const Format racket_format = {
+    .name = "racket",
+    .description = "The text report of Racket's profile library",
+    .produced_by = "raco profile program.rkt > report.txt",
+    .has_stacks = false,
+    .sniff_text = sniff_racket,
+    .can_be_deep_in_text = true,
+    .read = read_racket,
+};
