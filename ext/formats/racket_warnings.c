@@ -37,9 +37,8 @@ static const Item *end_of_table(const Report *report) {
 static void check_row(Profile *profile, const Item *row, int64_t last_index) {
     if (item_index(row) > last_index + 1) {
         profile_warn(profile, row->line,
-                     "the blocks between [%" PRId64 "] and [%" PRId64 "] are left out; their "
-                     "functions are missing",
-                     last_index, item_index(row));
+                     "blocks before [%" PRId64 "] are left out; their functions are missing",
+                     item_index(row));
     }
     if (!row->source.len) {
         profile_warn(profile, row->line, "the row of [%" PRId64 "] is cut short; it is left out",
