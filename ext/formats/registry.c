@@ -7,6 +7,8 @@
     X(racket_json_format) \
     X(mlprof_format) \
     X(mlprof_dot_format) \
+    X(cpuprofile_format) \
+    X(heapprofile_format) \
     X(folded_format)
 // clang-format on
 

@@ -1,0 +1,21 @@
+/* For formats in which a profile is one JSON value. */
+#ifndef PROFVTAB_FORMATS_JSON_PROFILES_H
+#define PROFVTAB_FORMATS_JSON_PROFILES_H
+
+#include "formats/format.h"
+#include "input/json.h"
+
+/* Reads the value at the input, and each that follows it directly and that `sniff` agrees to.
+ * `read` gets a scratch heap of its own each time. */
+void read_json_profiles(Reading *reading, bool (*sniff)(const JsonOutline *outline),
+                        void (*read)(Reading *reading, Json *json));
+
+/* Reads the value of `key`. False, with no call on `json`, leaves it to the caller. */
+typedef bool MemberReader(void *state, Json *json, Text key);
+
+/* Gives `read` each member of an object, and of an object in it under the key `wrapper` (or NULL).
+ * What `read` leaves goes in `meta`, unless it is too long to be a fact of the header. */
+void read_profile_object(Profile *profile, Json *json, const char *wrapper, MemberReader *read,
+                         void *state);
+
+#endif
