@@ -2,6 +2,10 @@
 #include "input/content.h"
 #include "input/input_state.h"
 
+enum {
+    LONGEST_LEARNED_PREFIX = 256
+};
+
 void input_begin_line(Input *input) {
     if (!input->state->is_inside_line) {
         input->state->is_inside_line = true;
@@ -23,18 +27,35 @@ static const char *fill_to_newline(Input *input) {
     }
 }
 
+/* Takes a number with its padding, which is less where the number is longer. */
+static bool take_padded_number(Text *text) {
+    Text rest = text_trim_start(*text);
+    size_t digits = 0;
+    while (digits < rest.len && is_digit(rest.ptr[digits])) {
+        digits++;
+    }
+    if (digits) {
+        *text = text_from(rest, digits);
+    }
+    return digits > 0;
+}
+
 /* 0 if the line does not have it. An empty line may have lost the prefix's last spaces. */
 static size_t size_of_prefix(Text prefix, Text line) {
-    if (line.len < text_trim_end(prefix).len) {
-        return 0;
-    }
-    prefix = text_head(prefix, line.len);
-    for (size_t i = 0; i < prefix.len; i++) {
-        if (line.ptr[i] != prefix.ptr[i] && !(is_digit(line.ptr[i]) && is_digit(prefix.ptr[i]))) {
+    Text rest = line;
+    while (prefix.len && rest.len) {
+        if (take_padded_number(&prefix)) {
+            if (!take_padded_number(&rest)) {
+                return 0;
+            }
+        } else if (prefix.ptr[0] == rest.ptr[0]) {
+            prefix = text_from(prefix, 1);
+            rest = text_from(rest, 1);
+        } else {
             return 0;
         }
     }
-    return prefix.len;
+    return rest.len || !text_trim(prefix).len ? line.len - rest.len : 0;
 }
 
 bool input_next_line(Input *input, Text *line) {
@@ -74,7 +95,9 @@ bool input_line_is_unterminated(const Input *input) {
 
 void input_learn_prefix(Input *input, Text prefix) {
     input->state->learned_prefix.len = 0;
-    buffer_add(&input->state->learned_prefix, prefix);
+    if (prefix.len <= LONGEST_LEARNED_PREFIX) {
+        buffer_add(&input->state->learned_prefix, prefix);
+    }
 }
 
 void input_pass_text(Input *input, const char *place) {

@@ -118,6 +118,9 @@ SAVED_FORMS = {
     "no final newline": str.rstrip,
     "indented": each_line("    "),
     "quoted": each_line("> "),
+    "line numbers that grow a digit": lambda text: "".join(
+        f"{number:6}\t{line}" for number, line in enumerate(text.splitlines(keepends=True), 6)
+    ),
     "own prefix": each_line("worker-1 | "),
     "markdown": lambda text: f"# Run\n```\n{text}```\nSo step takes 56.9% of it.\nTotal: 1.0%",
     "shell": lambda text: f"$ mlprof a mlmon.out\n{text}real 1.25\nme@box:~$ ",
