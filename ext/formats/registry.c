@@ -9,6 +9,8 @@
     X(mlprof_dot_format) \
     X(cpuprofile_format) \
     X(heapprofile_format) \
+    X(pprof_format) \
+    X(speedscope_format) \
     X(folded_format)
 // clang-format on
 
