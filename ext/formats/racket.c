@@ -27,7 +27,7 @@ static void add_squeezed(Buffer *buffer, Text text) {
         if (!is_space(c)) {
             *out++ = c;
         } else if (!is_space(out[-1])) {
-            *out++ = c == '\n' ? c : ' ';
+            *out++ = c == '\n' ? '\n' : ' ';
         } else if (c == '\n') {
             out[-1] = c;
         }
@@ -56,7 +56,7 @@ static bool is_report(const Report *report) {
 /* `gap` is the text after the report's last mark. The caller releases the report. */
 static void finish_report(Reading *reading, Report *report, Text gap) {
     if (is_report(report)) {
-        report->ends_in_word = gap.len && !is_space(gap.ptr[gap.len - 1]);
+        report->ends_in_word = !gap.len || !is_space(gap.ptr[gap.len - 1]);
         add_item(report, (Item){.kind = MARK_END}, gap);
         racket_read_table(report);
         racket_build_profile(report, reading_add_profile(reading, false));
@@ -83,6 +83,9 @@ static void start_headless_report(Reader *reader, const Token *token) {
     }
     reader->report = new_report(reader->reading->scratch);
     reader->report.line = token->line;
+    if (start < old.items.count) {
+        add_item(&reader->report, (Item){.kind = MARK_RULE, .line = token->line}, text_of(""));
+    }
     for (size_t i = start; i < old.items.count; i++) {
         Item link = old.items.items[i];
         add_item(&reader->report, link, (Text){old.texts.data + link.gap_start, link.gap_size});

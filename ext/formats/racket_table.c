@@ -135,6 +135,32 @@ static void part_name_from_source(Item *row) {
     row->source = text_from(text, row->name.len + 1);
 }
 
+static bool names_missing_row(const Item *item) {
+    return item->kind == MARK_LINK && item->row == NO_ID && item->name.len;
+}
+
+/* No row vouches for these names, so the shortest does: any other has odd text before it. */
+static void compare_names_of_missing_rows(const Table *table) {
+    Item *items = table->items;
+    IdMap shortest = {0};
+    for (uint32_t i = 0; i < table->count; i++) {
+        if (names_missing_row(&items[i])) {
+            uint32_t *best =
+                id_map_at(table->report->heap, &shortest, (uint64_t)item_index(&items[i]));
+            if (*best == NO_ID || items[i].name.len < items[*best].name.len) {
+                *best = i;
+            }
+        }
+    }
+    for (size_t i = 0; i < table->count; i++) {
+        if (names_missing_row(&items[i])) {
+            Text name = items[id_map_get(&shortest, (uint64_t)item_index(&items[i]))].name;
+            items[i].follows_odd_text |= !text_equal(items[i].name, name);
+            items[i].name = name;
+        }
+    }
+}
+
 /* Gives the row the links on one side of it. Between two rows with no rule, a link could belong to
  * either, and so gets neither. */
 static void claim_links(Table *table, uint32_t row, ptrdiff_t step) {
@@ -181,6 +207,7 @@ void racket_read_table(Report *report) {
             find_end_of_row(&table, &items[i]);
         }
     }
+    compare_names_of_missing_rows(&table);
     for (uint32_t i = 0; i < table.count; i++) {
         if (items[i].kind == MARK_ROW) {
             part_name_from_source(&items[i]);

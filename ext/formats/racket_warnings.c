@@ -7,6 +7,14 @@ enum {
     EMPTY_TABLE_WIDTH = 36 /* a table with rows is wider */
 };
 
+/* Time can pass with no frame in any sample, so time alone promises no rows. */
+static bool should_have_rows(const Report *report) {
+    const Header *header = &report->header;
+    bool stops_in_rule = report->ends_in_word && !array_last(&report->items).gap_size;
+    return header->width > EMPTY_TABLE_WIDTH ||
+           (stops_in_rule && header->total > 0 && isnan(header->hidden));
+}
+
 static void check_header(const Report *report, Profile *profile) {
     const Header *header = &report->header;
     if (isnan(header->total)) {
@@ -16,7 +24,7 @@ static void check_header(const Report *report, Profile *profile) {
     } else if (isnan(header->samples) || !(header->width >= EMPTY_TABLE_WIDTH)) {
         profile_warn(profile, report->line,
                      "the report's header is incomplete; what it would say is unknown");
-    } else if (!report->row_count && header->width > EMPTY_TABLE_WIDTH) {
+    } else if (!report->row_count && should_have_rows(report)) {
         profile_warn(profile, report->line,
                      "the report has no rows below its header; its functions are missing");
     }
