@@ -105,9 +105,14 @@ bool racket_ends_with_source(Text text) {
     return ending_of(text) != ENDS_NOT;
 }
 
+bool racket_ends_with_place(Text text) {
+    Place place;
+    return parse_place(text_take_last_word(&text), &place);
+}
+
 bool racket_source_is_surely_whole(Text text) {
-    return ending_of(text) == ENDS_SOURCE &&
-           (!is_digit(text.ptr[text.len - 1]) || width_of(text) == ROW_WIDTH);
+    bool fills_row = width_of(text) == ROW_WIDTH && text_find(text, " " CUT);
+    return ending_of(text) == ENDS_SOURCE && (!is_digit(text.ptr[text.len - 1]) || fills_row);
 }
 
 size_t racket_row_size(Text text, size_t name_size) {

@@ -14,7 +14,10 @@ typedef struct {
 /* True if `text` is a name and then a source. */
 bool racket_ends_with_source(Text text);
 
-/* The same, and no longer source could have been cut to this one. */
+/* The same, and the source has its line and column, or its position. */
+bool racket_ends_with_place(Text text);
+
+/* True if no longer source could have been cut to this one. */
 bool racket_source_is_surely_whole(Text text);
 
 /* The length of the "name source" that `text` starts with, or 0. `name_size` is 0 if unknown. */

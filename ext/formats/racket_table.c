@@ -121,6 +121,9 @@ static void find_end_of_row(Table *table, Item *row) {
     }
     row->may_be_cut = size == text.len && next->kind == MARK_END && table->report->ends_in_word &&
                       !racket_source_is_surely_whole(row->source);
+    if (row->may_be_cut && !racket_ends_with_place(row->source)) {
+        row->source = NO_TEXT;
+    }
 }
 
 static void part_name_from_source(Item *row) {
