@@ -11,6 +11,7 @@
     X(heapprofile_format) \
     X(pprof_format) \
     X(speedscope_format) \
+    X(perf_format) \
     X(folded_format)
 // clang-format on
 

@@ -1,0 +1,445 @@
+/* The text of `perf script`. This file decides where samples start and end, and which are whole.
+ *
+ * A heading starts a sample and ends the one before it. Blank lines end nothing where there are
+ * headings, since saved files lose and gain them. */
+#include "formats/perf_header.h"
+#include "formats/perf_layout.h"
+#include "formats/perf_samples.h"
+
+enum {
+    SURVEY_SIZE = 64 * KIB
+};
+
+typedef enum {
+    OUTSIDE_SAMPLE,
+    BELOW_HEADING,
+    IN_CHAIN,
+    IN_LOST_CHAIN, /* one that has had its warning */
+} Place;
+
+/* The parts that a sample has. The last of a file is cut if it lacks some of its neighbour's. */
+enum {
+    HAS_PERIOD = 1 << 0,
+    HAS_EVENT = 1 << 1,
+    HAS_TRACE = 1 << 2,
+    HAS_FRAME = 1 << 3,
+    HAS_SYMBOL = 1 << 4,
+    HAS_MODULE = 1 << 5,
+    HAS_CHAIN = 1 << 6,
+};
+
+typedef struct {
+    Reading *reading;
+    Input *input;
+    PerfLayout layout;
+    PerfHeader header;
+    PerfSamples samples;
+
+    Place place;
+    bool is_doubtful;      /* the heading is any text, unless frames follow */
+    bool may_have_chain;   /* going by the heading's indentation */
+    int64_t blank_lines;   /* since the last line that was not */
+    int64_t chain_spacing; /* the blank lines above the chain's first frame */
+    StringId last_line;    /* if it was a frame or a source line */
+
+    /* These carry over from one sample to the next, and only decide warnings. */
+    unsigned last_parts;
+    int64_t odd_line;       /* the first since the last heading, or 0 */
+    bool is_odd_line_apart; /* a blank line stands above it */
+} PerfReader;
+
+static Profile *profile_of(PerfReader *reader) {
+    if (!reader->samples.profile) {
+        reader->samples.profile = reading_add_profile(reader->reading, true);
+    }
+    return reader->samples.profile;
+}
+
+static bool is_in_sample(const PerfReader *reader) {
+    return reader->place == BELOW_HEADING || reader->place == IN_CHAIN;
+}
+
+static unsigned parts_of_call(const PerfSamples *samples, PerfCall call) {
+    const PerfLine *line = perf_line(samples, call.frame);
+    return HAS_FRAME | (line->has_symbol ? HAS_SYMBOL : 0) |
+           (line->has_module || call.source ? HAS_MODULE : 0);
+}
+
+static unsigned parts_of_sample(const PerfReader *reader) {
+    const PerfSamples *samples = &reader->samples;
+    const PerfSample *sample = &samples->sample;
+    return (sample->period != UNKNOWN ? HAS_PERIOD : 0) |
+           (strings_text(&samples->events, sample->event).len ? HAS_EVENT : 0) |
+           (sample->trace.len ? HAS_TRACE : 0) | (reader->place == IN_CHAIN ? HAS_CHAIN : 0) |
+           (sample->calls.count ? parts_of_call(samples, array_last(&sample->calls)) : 0);
+}
+
+static void end_sample(PerfReader *reader) {
+    if (reader->place == BELOW_HEADING && reader->may_have_chain && reader->blank_lines) {
+        /* The chain is empty, and what looked like a frame is a data address. */
+        reader->samples.sample.calls.count = 0;
+    }
+    if (reader->place == IN_CHAIN || (reader->place == BELOW_HEADING && !reader->is_doubtful)) {
+        profile_of(reader);
+        reader->last_parts = parts_of_sample(reader);
+        perf_samples_commit(&reader->samples);
+    }
+    reader->place = OUTSIDE_SAMPLE;
+}
+
+static void lose_chain(PerfReader *reader, int64_t line, const char *message) {
+    profile_warn(profile_of(reader), line, "%s", message);
+    reader->place = IN_LOST_CHAIN;
+    reader->odd_line = 0;
+}
+
+static void add_call(PerfReader *reader, StringId frame) {
+    array_append(reader->samples.heap, &reader->samples.sample.calls, (PerfCall){.frame = frame});
+}
+
+static void add_frame_of_heading(PerfReader *reader, Text text) {
+    StringId id = strings_find(&reader->samples.line_texts, text);
+    PerfFrame frame;
+    if (!id && perf_parse_frame(text, &frame)) {
+        PerfLineKind kind = perf_frame_is_certain(&frame) ? PERF_FRAME : PERF_DOUBTFUL_FRAME;
+        id = perf_samples_add_line(&reader->samples, text, kind, &frame);
+    }
+    if (id && perf_line(&reader->samples, id)->kind != PERF_SOURCE) {
+        add_call(reader, id);
+    } else {
+        lose_chain(reader, reader->input->line,
+                   "this sample's frame is cut or damaged; the sample is left out");
+    }
+}
+
+static void begin_sample(PerfReader *reader, const PerfHeading *heading) {
+    end_sample(reader);
+    if (reader->odd_line && reader->samples.profile) {
+        profile_warn(reader->samples.profile, reader->odd_line,
+                     "this line is no part of a sample; it is left out, with any others like it "
+                     "before line %lld",
+                     (long long)reader->input->line);
+    }
+    if (!perf_samples_begin(&reader->samples, heading, reader->layout.epoch)) {
+        input_fail(reader->input, "the time or period overflows 64 bits; the file is damaged");
+    }
+    reader->samples.sample.line_number = reader->input->line;
+    reader->place = BELOW_HEADING;
+    reader->odd_line = 0;
+    reader->is_doubtful = false;
+    reader->may_have_chain = reader->layout.has_chains && !text_starts_with(heading->origin, " ");
+    if (heading->frame.len) {
+        add_frame_of_heading(reader, heading->frame);
+    }
+}
+
+/* An odd line is indented as a frame, or frames follow it: so it was a frame or a heading. */
+static void lose_chain_at_odd_line(PerfReader *reader) {
+    if (reader->is_odd_line_apart || !is_in_sample(reader)) {
+        end_sample(reader);
+        lose_chain(reader, reader->odd_line,
+                   "this line is not the heading of a sample; the frames below it are left out");
+    } else {
+        lose_chain(reader, reader->odd_line, "this line is not a frame; its sample is left out");
+    }
+}
+
+/* With no heading at all, perf leaves two blank lines between chains. */
+static bool starts_bare_chain(const PerfReader *reader) {
+    if (reader->layout.style != PERF_BARE_CHAINS) {
+        return false;
+    }
+    if (reader->place == BELOW_HEADING) {
+        return reader->is_doubtful && reader->blank_lines;
+    }
+    return reader->place == OUTSIDE_SAMPLE || reader->blank_lines > 1;
+}
+
+static void read_frame(PerfReader *reader, StringId frame) {
+    if (starts_bare_chain(reader)) {
+        begin_sample(reader, &(PerfHeading){0});
+        reader->blank_lines = 0;
+    }
+    if (reader->odd_line) {
+        lose_chain_at_odd_line(reader);
+    } else if (reader->place == OUTSIDE_SAMPLE) {
+        lose_chain(reader, reader->input->line, "these frames have no heading; they are left out");
+    } else if (reader->place == BELOW_HEADING) {
+        reader->place = IN_CHAIN;
+        reader->chain_spacing = reader->blank_lines;
+        reader->samples.sample.calls.count = 0;
+    } else if (reader->place == IN_CHAIN && reader->blank_lines > reader->chain_spacing) {
+        profile_warn(profile_of(reader), reader->input->line,
+                     "a blank line stands above this frame, but no heading; the frames on both "
+                     "sides are taken for one call chain");
+    }
+    if (reader->place == IN_CHAIN) {
+        add_call(reader, frame);
+    }
+}
+
+static void read_odd_line(PerfReader *reader) {
+    if (!reader->odd_line && (reader->place != IN_LOST_CHAIN || reader->blank_lines)) {
+        reader->odd_line = reader->input->line;
+        reader->is_odd_line_apart = reader->blank_lines > 0;
+    }
+}
+
+static bool wants_source(const PerfReader *reader) {
+    const PerfSample *sample = &reader->samples.sample;
+    return is_in_sample(reader) && !reader->odd_line && sample->calls.count &&
+           !array_last(&sample->calls).source;
+}
+
+static bool wants_doubtful_frame(const PerfReader *reader) {
+    return reader->place != OUTSIDE_SAMPLE && !reader->odd_line &&
+           (reader->place != IN_CHAIN || reader->blank_lines <= reader->chain_spacing);
+}
+
+static void read_known_line(PerfReader *reader, StringId id) {
+    PerfLineKind kind = perf_line(&reader->samples, id)->kind;
+    if (kind == PERF_FRAME || (kind == PERF_DOUBTFUL_FRAME && wants_doubtful_frame(reader))) {
+        read_frame(reader, id);
+    } else if (kind == PERF_SOURCE && wants_source(reader)) {
+        array_last(&reader->samples.sample.calls).source = id;
+    } else {
+        read_odd_line(reader);
+    }
+}
+
+static void read_record(PerfReader *reader, Text line) {
+    end_sample(reader);
+    if (text_find(line, "PERF_RECORD_LOST")) {
+        profile_warn(profile_of(reader), reader->input->line,
+                     "perf lost samples here, so costs are too low; record with a larger -m or a "
+                     "lower -F");
+    }
+}
+
+/* A frame that has lost its indentation can look like a heading without a time. */
+static bool fits_layout(const PerfLayout *layout, const PerfHeading *heading) {
+    return layout->style == PERF_HEADINGS && (heading->seconds.len || !layout->has_times) &&
+           (heading->event.len || !layout->has_events);
+}
+
+static bool read_heading(PerfReader *reader, Text line) {
+    PerfHeading heading;
+    if (!perf_parse_heading(line, &heading)) {
+        return false;
+    }
+    if (heading.is_record) {
+        read_record(reader, line);
+        return true;
+    }
+    if (fits_layout(&reader->layout, &heading)) {
+        begin_sample(reader, &heading);
+        return true;
+    }
+    if (heading.seconds.len) {
+        read_odd_line(reader);
+    }
+    return heading.seconds.len > 0;
+}
+
+static bool read_bare_heading(PerfReader *reader, Text line) {
+    PerfHeading heading;
+    perf_parse_bare_heading(line, &heading);
+    bool has_chains = reader->layout.style == PERF_BARE_CHAINS;
+    if (has_chains ? reader->place == IN_CHAIN && !reader->blank_lines && !text_ends_with(line, " ")
+                   : !heading.frame.len) {
+        return false;
+    }
+    begin_sample(reader, &heading);
+    reader->is_doubtful = has_chains && !text_ends_with(line, " ");
+    return true;
+}
+
+/* Registers, branches, instructions and source code, which perf prints below a sample. */
+static bool is_trailer(const PerfReader *reader, Text line) {
+    if (line.ptr[0] == '|' || !text_trim(perf_without_trailer(line)).len) {
+        return true;
+    }
+    if (line.ptr[0] == '\t') {
+        return text_find_char(text_from(line, 1), '\t') || text_ends_with(line, ":");
+    }
+    /* The others take the place of the blank line that ends a chain. */
+    const PerfSamples *samples = &reader->samples;
+    return line.ptr[0] == ' ' && reader->place == IN_CHAIN && !reader->blank_lines &&
+           !input_line_is_unterminated(reader->input) &&
+           perf_line(samples, array_last(&samples->sample.calls).frame)->text.ptr[0] == '\t';
+}
+
+static bool is_indented_source(Text line, PerfSource *source) {
+    return text_take_prefix(&line, "  ") && line.len && !is_space(line.ptr[0]) &&
+           perf_parse_source(line, source);
+}
+
+/* The id of a frame or source line. Any other line is dealt with here. */
+static StringId read_new_line(PerfReader *reader, Text line) {
+    PerfSamples *samples = &reader->samples;
+    PerfFrame frame;
+    PerfSource source;
+    if (perf_is_indented_frame(line) && !text_find_char(text_from(line, 1), '\t') &&
+        perf_parse_frame(line, &frame)) {
+        return perf_samples_add_line(samples, line, PERF_FRAME, &frame);
+    }
+    if (perf_is_comment(line) || reader->layout.style == PERF_HEADER_ONLY) {
+        perf_header_read_line(&reader->header, line);
+        return NO_STRING;
+    }
+    if (line.ptr[0] != '|' && line.ptr[0] != '\t' && read_heading(reader, line)) {
+        return NO_STRING;
+    }
+    if (is_indented_source(line, &source)) {
+        return perf_samples_add_line(samples, line, PERF_SOURCE, NULL);
+    }
+    bool is_frame = perf_parse_frame(line, &frame) && reader->layout.style == PERF_HEADINGS;
+    if (is_frame && perf_frame_is_certain(&frame) && !text_find_char(line, '\t')) {
+        return perf_samples_add_line(samples, line, PERF_FRAME, &frame);
+    }
+    if (is_trailer(reader, line) ||
+        (reader->layout.style != PERF_HEADINGS && read_bare_heading(reader, line))) {
+        return NO_STRING;
+    }
+    if (is_frame && wants_doubtful_frame(reader)) {
+        return perf_samples_add_line(samples, line, PERF_DOUBTFUL_FRAME, &frame);
+    }
+    if (wants_source(reader) && perf_parse_source(line, &source)) {
+        return perf_samples_add_line(samples, line, PERF_SOURCE, NULL);
+    }
+    read_odd_line(reader);
+    bool is_in_chain = is_in_sample(reader) && !reader->is_odd_line_apart;
+    if (is_in_chain && (line.ptr[0] == '\t' || perf_is_indented_frame(line))) {
+        lose_chain_at_odd_line(reader);
+    }
+    return NO_STRING;
+}
+
+/* Most of a file goes through here: while each line is the one that followed its neighbour the last
+ * time, it costs one comparison, with no search for its end and no hash. */
+static void read_predicted_frames(PerfReader *reader) {
+    Input *input = reader->input;
+    PerfSamples *samples = &reader->samples;
+    for (StringId id; (id = perf_line(samples, reader->last_line)->next);) {
+        const PerfLine *line = perf_line(samples, id);
+        size_t len = line->text.len;
+        if (input_window(input).len <= len || input->pos[len] != '\n' ||
+            memcmp(input->pos, line->text.ptr, len) != 0) {
+            return;
+        }
+        input->pos += len + 1;
+        input->line++;
+        reader->last_line = id;
+        if (line->kind == PERF_FRAME && !reader->odd_line) {
+            add_call(reader, id);
+        } else {
+            read_known_line(reader, id);
+            if (reader->place != IN_CHAIN) {
+                return;
+            }
+        }
+    }
+}
+
+static void read_line(PerfReader *reader, Text line) {
+    if (!text_trim_end(line).len) {
+        reader->blank_lines++;
+        reader->last_line = NO_STRING;
+        return;
+    }
+    StringId id = strings_find(&reader->samples.line_texts, line);
+    if (!id) {
+        id = read_new_line(reader, line);
+    }
+    if (id) {
+        read_known_line(reader, id);
+    }
+    if (id && reader->last_line) {
+        perf_line(&reader->samples, reader->last_line)->next = id;
+    }
+    reader->blank_lines = 0;
+    reader->last_line = id;
+    if (id && reader->place == IN_CHAIN) {
+        read_predicted_frames(reader);
+    }
+}
+
+static void lose_cut_sample(PerfReader *reader) {
+    lose_chain(reader, reader->input->line, "the file ends inside this sample; it is left out");
+}
+
+/* The last line has no newline, and is neither a heading nor a frame. */
+static void judge_odd_last_line(PerfReader *reader, Text line, bool follows_blank) {
+    Text rest = line;
+    bool is_in_chain = reader->place == IN_CHAIN || (is_in_sample(reader) && line.ptr[0] == '\t');
+    bool is_like_frame = is_space(line.ptr[0]) || perf_is_address(text_take_word(&rest));
+    if (is_in_chain && is_like_frame && !follows_blank) {
+        lose_cut_sample(reader);
+    } else if (text_trim(line).len && perf_samples_know_command(&reader->samples, line)) {
+        end_sample(reader);
+        lose_cut_sample(reader);
+    }
+}
+
+static bool is_last_sample_cut(const PerfReader *reader) {
+    const PerfSamples *samples = &reader->samples;
+    const PerfSample *sample = &samples->sample;
+    if (!is_in_sample(reader) || reader->blank_lines || reader->odd_line) {
+        return false;
+    }
+    unsigned parts = parts_of_sample(reader);
+    bool has_heading_frame = !(parts & HAS_CHAIN) && (parts & HAS_FRAME);
+    unsigned expected = reader->may_have_chain && !has_heading_frame ? HAS_CHAIN : 0;
+    if (input_line_is_unterminated(reader->input)) {
+        expected |= reader->last_parts & (parts & HAS_CHAIN ? HAS_SYMBOL | HAS_MODULE : ~0U);
+        expected |= reader->last_parts || (parts & HAS_TRACE) ? 0 : HAS_FRAME;
+        if (sample->calls.count > 1) {
+            expected |= parts_of_call(samples, sample->calls.items[sample->calls.count - 2]);
+        }
+    }
+    return (expected & ~parts) != 0;
+}
+
+static void read_samples(PerfReader *reader) {
+    Input *input = reader->input;
+    for (Text line; input_next_line(input, &line);) {
+        bool follows_blank = reader->blank_lines > 0;
+        read_line(reader, line);
+        if (input->pos == input->end && input_line_is_unterminated(input) &&
+            (reader->odd_line == input->line || reader->blank_lines)) {
+            judge_odd_last_line(reader, line, follows_blank);
+        }
+    }
+    if (is_last_sample_cut(reader)) {
+        lose_cut_sample(reader);
+    }
+    end_sample(reader);
+}
+
+static void read_perf(Reading *reading) {
+    Input *input = reading->input;
+    Probe probe = {.is_whole = !input_need(input, SURVEY_SIZE)};
+    probe.head = input_window(input);
+    PerfReader reader = {.reading = reading, .input = input, .layout = perf_survey(&probe)};
+    perf_header_init(&reader.header, reading->scratch);
+    perf_samples_init(&reader.samples, reading->scratch);
+    read_samples(&reader);
+    if (reader.samples.profile || reader.layout.is_perf) {
+        Profile *profile = profile_of(&reader);
+        perf_header_write(&reader.header, &profile->meta);
+        perf_finish_profile(profile, reading->scratch);
+    }
+}
+
+static bool sniff_perf(const Probe *probe) {
+    return perf_survey(probe).is_perf;
+}
+
+const Format perf_format = {
+    .name = "perf",
+    .description = "The samples of Linux perf, as `perf script` prints them",
+    .produced_by = "perf record -g ./app && perf script > out.perf",
+    .has_stacks = true,
+    .sniff_text = sniff_perf,
+    .read = read_perf,
+};

@@ -1,0 +1,182 @@
+#include "formats/perf_layout.h"
+
+#include "base/number.h"
+
+enum {
+    MOST_LINES = 2000,
+    ENOUGH_SAMPLES = 8,
+    FEWEST_DOUBTFUL_LINES = 3,
+    LINES_PER_EXCEPTION = 4,
+    MICROSECOND_DIGITS = 6,
+    LONGEST_BARE_ORIGIN = 64,
+};
+
+typedef struct {
+    size_t count;
+    size_t with_time;
+    size_t with_event;
+    int64_t epoch;
+} Headings;
+
+typedef struct {
+    size_t lines;      /* apart from blank ones and comments */
+    Headings certain;  /* no other format has such a line */
+    Headings doubtful; /* they convince only if they are most of the text */
+    bool has_chains;
+    size_t aligned_frames;
+    size_t bare_lines;
+    bool has_foreign_chain; /* a bracket closes it, as in bpftrace's maps */
+
+    bool follows_frame;
+    bool has_pending; /* a heading that a frame below it would make certain */
+    PerfHeading pending;
+} Survey;
+
+static void count_heading(Headings *headings, const PerfHeading *heading) {
+    headings->count++;
+    headings->with_event += heading->event.len > 0;
+    if (heading->seconds.len && headings->with_time++ == 0) {
+        (void)parse_unsigned(heading->seconds, &headings->epoch);
+    }
+}
+
+static bool has_certain_frame(Text text) {
+    PerfFrame frame;
+    return perf_parse_frame(text, &frame) &&
+           (frame.has_offset || frame.is_inlined || text_starts_with(frame.module, "/") ||
+            text_starts_with(frame.module, "["));
+}
+
+static void survey_heading(Survey *survey, Text line, const PerfHeading *heading) {
+    bool has_time = heading->fraction.len >= MICROSECOND_DIGITS;
+    bool has_tid = perf_parse_origin(heading->origin, heading->is_padded).tid != UNKNOWN;
+    bool has_weight = heading->period.len || perf_is_tracepoint(heading->event);
+    bool has_frame = has_certain_frame(heading->frame);
+    if ((has_time && heading->event.len && has_weight && (has_tid || heading->period.len)) ||
+        (has_frame && (has_time || has_tid || has_weight))) {
+        count_heading(&survey->certain, heading);
+        survey->has_pending = false;
+        return;
+    }
+    bool is_spaced_as_perf =
+        text_ends_with(line, " ") || (heading->is_padded && heading->frame.len);
+    if (is_spaced_as_perf || (has_weight && heading->is_padded) || (has_time && has_tid)) {
+        count_heading(&survey->doubtful, heading);
+    }
+    survey->pending = *heading;
+    survey->has_pending = true;
+}
+
+static void survey_frame(Survey *survey, Text line) {
+    survey->has_chains |= survey->has_pending || survey->certain.count;
+    if (survey->has_pending) {
+        count_heading(&survey->certain, &survey->pending);
+    }
+    Text rest = line;
+    Text address = text_take_word(&rest);
+    bool is_zero_filled = address.len > 1 && address.ptr[0] == '0';
+    survey->aligned_frames += line.len - rest.len > PERF_ADDRESS_WIDTH && !is_zero_filled;
+    survey->has_pending = false;
+}
+
+static bool is_bare_line(Text line) {
+    if (!text_find(text_head(line, LONGEST_BARE_ORIGIN), " ") || text_find_char(line, ';')) {
+        return false;
+    }
+    PerfHeading heading;
+    perf_parse_bare_heading(text_head(line, KIB), &heading);
+    PerfFrame frame;
+    if (!perf_parse_frame(heading.frame, &frame) || frame.address.ptr[0] == '0') {
+        return false;
+    }
+    size_t column = (size_t)(text_end(frame.address) - line.ptr);
+    if (!text_trim(heading.origin).len && !heading.period.len) {
+        return column == PERF_ADDRESS_WIDTH + 1;
+    }
+    /* Tables have wide columns too, of decimal numbers. */
+    int64_t number = 0;
+    return column <= LONGEST_BARE_ORIGIN &&
+           (!parse_unsigned(frame.address, &number) || perf_frame_is_certain(&frame));
+}
+
+static void survey_line(Survey *survey, Text line) {
+    bool follows_frame = survey->follows_frame;
+    survey->follows_frame = false;
+    if (!text_trim_start(line).len || perf_is_comment(line)) {
+        return;
+    }
+    survey->has_foreign_chain |= follows_frame && text_starts_with(line, "]");
+    PerfHeading heading;
+    PerfSource source;
+    bool is_indented = perf_is_indented_frame(line);
+    if (!is_indented && perf_parse_heading(line, &heading)) {
+        if (heading.is_record) {
+            return;
+        }
+        survey_heading(survey, line, &heading);
+    } else if (is_indented || (text_ends_with(line, ")") && has_certain_frame(line) &&
+                               (survey->has_pending || survey->certain.count))) {
+        survey_frame(survey, line);
+        survey->follows_frame = true;
+    } else if (text_starts_with(line, "  ") && (follows_frame || survey->bare_lines) &&
+               perf_parse_source(line, &source)) {
+        return;
+    } else {
+        survey->bare_lines += is_bare_line(line);
+        survey->has_pending = false;
+    }
+    survey->lines++;
+}
+
+static bool is_most_of_the_text(const Survey *survey, size_t count) {
+    size_t exceptions = survey->lines - count;
+    return count >= FEWEST_DOUBTFUL_LINES && exceptions * LINES_PER_EXCEPTION <= survey->lines;
+}
+
+static bool is_header_only(const Probe *probe) {
+    Text text = text_trim(probe->head);
+    return probe->is_whole && text_starts_with(text, "========\ncaptured on") &&
+           text_ends_with(text, "\n========");
+}
+
+static PerfLayout layout_of_headings(const Survey *survey, const Headings *headings) {
+    return (PerfLayout){
+        .is_perf = true,
+        .style = PERF_HEADINGS,
+        .has_chains = survey->has_chains,
+        .has_times = headings->with_time == headings->count,
+        .has_events = headings->with_event == headings->count,
+        .epoch = headings->epoch,
+    };
+}
+
+PerfLayout perf_survey(const Probe *probe) {
+    if (is_header_only(probe)) {
+        return (PerfLayout){.is_perf = true, .style = PERF_HEADER_ONLY};
+    }
+    Survey survey = {0};
+    Text rest = probe->head;
+    for (Text line; survey.lines < MOST_LINES && survey.certain.count < ENOUGH_SAMPLES &&
+                    text_take_field(&rest, '\n', &line);) {
+        survey_line(&survey, line);
+    }
+    if (survey.certain.count) {
+        return layout_of_headings(&survey, &survey.certain);
+    }
+    if (is_most_of_the_text(&survey, survey.doubtful.count)) {
+        return layout_of_headings(&survey, &survey.doubtful);
+    }
+    if (survey.aligned_frames >= FEWEST_DOUBTFUL_LINES && !survey.has_foreign_chain &&
+        survey.aligned_frames * LINES_PER_EXCEPTION >= survey.lines) {
+        return (PerfLayout){.is_perf = true, .style = PERF_BARE_CHAINS, .has_chains = true};
+    }
+    if (is_most_of_the_text(&survey, survey.bare_lines)) {
+        return (PerfLayout){.is_perf = true, .style = PERF_BARE_LINES};
+    }
+    /* For format=perf, the likeliest. */
+    PerfStyle style = PERF_HEADINGS;
+    if (!survey.doubtful.count && (survey.aligned_frames || survey.bare_lines)) {
+        style = survey.aligned_frames ? PERF_BARE_CHAINS : PERF_BARE_LINES;
+    }
+    return (PerfLayout){.style = style, .has_chains = survey.aligned_frames > 0};
+}

@@ -1,0 +1,32 @@
+/* Which fields a `perf script` file has, judged from its start. With this, each sample can be read
+ * without the ones before it. */
+#ifndef PROFVTAB_FORMATS_PERF_LAYOUT_H
+#define PROFVTAB_FORMATS_PERF_LAYOUT_H
+
+#include "formats/format.h"
+#include "formats/perf_heading.h"
+
+typedef enum {
+    PERF_HEADINGS,    /* each sample has a time or an event */
+    PERF_BARE_CHAINS, /* neither: blank lines part the call chains */
+    PERF_BARE_LINES,  /* neither, and no call chains: a sample a line */
+    PERF_HEADER_ONLY, /* no samples; the input layer has taken "# " for a prefix, and removed it */
+} PerfStyle;
+
+typedef struct {
+    bool is_perf;
+    PerfStyle style;
+    bool has_chains;
+    bool has_times;  /* every heading does */
+    bool has_events; /* likewise */
+    /* Times count from this second, so that a double holds their nanoseconds exactly. */
+    int64_t epoch;
+} PerfLayout;
+
+PerfLayout perf_survey(const Probe *probe);
+
+static inline bool perf_is_comment(Text line) {
+    return text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]));
+}
+
+#endif
