@@ -122,7 +122,8 @@ static void read_heads(Reader *reader, const Token *token) {
         start_report(reader, token);
     }
     report->items.count = 0;
-    report->reflowed_count = 0;
+    /* Racket prints the heads on several lines. */
+    report->reflowed_count = !text_find_char(token->mark.text, '\n');
     report->header.width = token->mark.figures[0];
     if (!report->line) {
         report->line = token->line;
