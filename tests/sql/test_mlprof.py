@@ -118,9 +118,6 @@ SAVED_FORMS = {
     "no final newline": str.rstrip,
     "indented": each_line("    "),
     "quoted": each_line("> "),
-    "line numbers that grow a digit": lambda text: "".join(
-        f"{number:6}\t{line}" for number, line in enumerate(text.splitlines(keepends=True), 6)
-    ),
     "own prefix": each_line("worker-1 | "),
     "markdown": lambda text: f"# Run\n```\n{text}```\nSo step takes 56.9% of it.\nTotal: 1.0%",
     "shell": lambda text: f"$ mlprof a mlmon.out\n{text}real 1.25\nme@box:~$ ",
@@ -133,6 +130,12 @@ SAVED_FORMS = {
 def test_saved_forms_read_alike(path, form):
     text = path.read_text()
     assert everything(SAVED_FORMS[form](text)) == everything(text)
+
+
+def test_line_numbers_that_grow_a_digit():
+    text = (TABLES[0].parent / "count-raw-line.txt").read_text()
+    lines = enumerate(text.splitlines(keepends=True), start=6)
+    assert everything("".join(f"{number:6}\t{line}" for number, line in lines)) == everything(text)
 
 
 @pytest.mark.parametrize("spaces", [" +", r"\s+"])
