@@ -34,7 +34,7 @@ static void read_profile(Reading *reading, Json *json) {
     }
     v8_settle_cpu(&cpu);
 
-    V8Target target = {0};
+    V8Target target = {.ticks_per_microsecond = 1};
     if (v8_cpu_has_time(&cpu)) {
         target.time = v8_add_time_metric(profile);
     }

@@ -12,6 +12,7 @@
     X(pprof_format) \
     X(speedscope_format) \
     X(perf_format) \
+    X(trace_format) \
     X(folded_format)
 // clang-format on
 

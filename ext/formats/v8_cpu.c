@@ -168,13 +168,17 @@ static IdArray order_by_time(const V8Cpu *cpu) {
 static void add_timed_samples(V8Cpu *cpu, const V8Target *target) {
     Profile *profile = cpu->tree.profile;
     IdArray order = order_by_time(cpu);
-    double previous = fmin(0, cpu->times.items[order.count ? order.items[0] : 0]);
+    double earliest = cpu->times.items[order.count ? order.items[0] : 0];
+    double previous = target->covered > 0 ? target->covered : fmin(0, earliest);
     for (size_t i = 0; i < cpu->samples.count; i++) {
         size_t index = order.count ? order.items[i] : i;
         double time = cpu->times.items[index];
+        if (target->covered > 0 && time <= target->covered) {
+            continue;
+        }
         StackId stack = stack_of_sample(cpu, index);
         SampleId sample = add_sample(profile, target, stack, time - previous, 1);
-        sample_set_time(profile, sample, target->start_tick + time);
+        sample_set_time(profile, sample, target->start_tick + time * target->ticks_per_microsecond);
         previous = time;
     }
 }

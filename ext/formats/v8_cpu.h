@@ -26,7 +26,9 @@ typedef struct {
     Metric *time;  /* from v8_add_time_metric; NULL to leave it out */
     Metric *count; /* from v8_add_count_metric */
     ContextId context;
-    double start_tick; /* the recording's start on the profile's clock, in microseconds */
+    double start_tick; /* the recording's start on the profile's clock */
+    double ticks_per_microsecond;
+    double covered; /* so many microseconds from the start are in an earlier recording too */
 } V8Target;
 
 V8Cpu v8_cpu_new(Heap *heap, Profile *profile, V8Frames *frames);
