@@ -15,8 +15,8 @@ typedef struct {
     Trace *trace;
     V8Frames *frames;
     ARRAY(Recording) recordings;
-    IdMap by_id;         /* the latest with this process and id */
-    bool *has_recording; /* by thread */
+    IdMap by_id;             /* the latest with this process and id */
+    bool *has_recording;     /* by thread */
     RealArray sampled_until; /* by thread, in microseconds */
     int64_t stray_chunks;
 } Gathering;
