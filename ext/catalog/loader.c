@@ -70,6 +70,13 @@ static Text bytes_of(const Catalog *catalog, const Source *source, Text blob) {
     return open_set_bytes(&catalog->open_set, source->file.real_path);
 }
 
+void fail_as_changed(Task *task, const Source *source) {
+    task_fail(task,
+              "%s: it changed during the statement, after the cache had dropped it; run the "
+              "statement again, or raise cache_mb",
+              source->file.path);
+}
+
 static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blob,
                              bool is_in_order) {
     Catalog *catalog = loader->snapshot->catalog;
@@ -94,11 +101,7 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     }
     loader->entry = snapshot_add(loader->snapshot, slot->file, source, &loader->unclaimed);
     if (!loader->entry) {
-        /* No option may skip this: the statement has already used the other version. */
-        task_fail(catalog->task,
-                  "%s: the file changed during the statement, after the cache had dropped it; run "
-                  "the statement again, or raise cache_mb",
-                  source->file.path);
+        fail_as_changed(catalog->task, source);
     }
     return NULL;
 }

@@ -22,6 +22,9 @@ typedef struct {
  * `is_in_order` says that the slots after it will be wanted next. */
 const char *loader_load(Loader *loader, Scope *scope, uint32_t slot, Text blob, bool is_in_order);
 
+/* No option may skip this: the statement has already used the other version. */
+_Noreturn void fail_as_changed(Task *task, const Source *source);
+
 void loader_stop_reading_ahead(Loader *loader);
 
 /* Lets go of its documents. Its heap's release stops the reading ahead. */

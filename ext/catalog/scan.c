@@ -122,19 +122,25 @@ static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const cha
     fail_in_file(scan->task, is_of_profile ? item->name : item->path, position, message);
 }
 
-static void number_slot(Scan *scan, Slot *slot, uint32_t item_count) {
+/* A file with no profile takes one number, for its fault. */
+static void number_slot(Scan *scan, Slot *slot, uint32_t profile_count) {
     Snapshot *snapshot = scan->scope->snapshot;
     if (slot->first_number == 0) {
         slot->first_number = snapshot->profile_count + 1;
-        slot->item_count = item_count;
-        snapshot->profile_count += item_count;
+        slot->profile_count = profile_count;
+        snapshot->profile_count += profile_count ? profile_count : 1;
+    }
+    /* A fault has no digest, so the snapshot cannot tell that it has come or gone. */
+    if (slot->profile_count != profile_count) {
+        fail_as_changed(scan->task, &slot->source);
     }
     scan->item.number = slot->first_number;
 }
 
 static bool handle_file_fault(Scan *scan, FaultKind kind, int64_t position, const char *message) {
-    number_slot(scan, &scan->scope->slots[scan->item.place.slot], 1);
-    return handle_fault(scan, kind, position, message);
+    bool is_item = handle_fault(scan, kind, position, message);
+    number_slot(scan, &scan->scope->slots[scan->item.place.slot], 0);
+    return is_item;
 }
 
 /* Sets the range of parts to go through. True if the file gives a fault item instead. */

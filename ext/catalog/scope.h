@@ -6,11 +6,11 @@
 
 typedef struct {
     Source source;
-    Text shown_path;       /* valid UTF-8 */
-    uint32_t file;         /* in the snapshot; NO_ID until it is first read */
-    uint32_t next_of_name; /* another slot with the same name, or NO_ID */
-    uint32_t item_count;   /* its profiles, or 1 for a fault; 0 until it is first read */
-    uint64_t first_number; /* of its profiles; 0 until it is first read */
+    Text shown_path;        /* valid UTF-8 */
+    uint32_t file;          /* in the snapshot; NO_ID until it is first read */
+    uint32_t next_of_name;  /* another slot with the same name, or NO_ID */
+    uint32_t profile_count; /* 0 for a fault, and until it is first read */
+    uint64_t first_number;  /* of its profiles; 0 until it is first read */
 } Slot;
 
 struct Scope {
@@ -31,7 +31,7 @@ Scope *scope_of_sources(Snapshot *snapshot, Text description, Sources sources);
 
 /* Of a single file, this is known only once it has been read. */
 static inline bool scope_has_many_profiles(const Scope *scope) {
-    return scope->slot_count > 1 || (scope->slot_count == 1 && scope->slots[0].item_count > 1);
+    return scope->slot_count > 1 || (scope->slot_count == 1 && scope->slots[0].profile_count > 1);
 }
 
 /* The first slot that was given or found as `name`, or NO_ID. */

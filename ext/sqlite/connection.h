@@ -17,7 +17,9 @@ typedef struct {
     Catalog catalog;
     int reference_count;   /* one for each module and function */
     Statement *statements; /* those with open cursors, newest first */
-    bool has_new_plan;     /* a statement was prepared since the last cursor was opened */
+    /* Cleared when a cursor opens, since a later handle can have the same address. */
+    const sqlite3_stmt *last_prepared;
+    uint64_t last_statement_number;
     int64_t last_poll_ms;
 } Connection;
 

@@ -1,6 +1,6 @@
 #include "sqlite/cursor.h"
 
-#include "base/number.h"
+#include "sqlite/look_ups.h"
 #include "sqlite/statement.h"
 
 /* A hidden column's value, kept to be echoed: some plans check it again, despite `omit`. */
@@ -11,18 +11,24 @@ typedef struct {
     double real;
 } Argument;
 
+/* What a cursor has from its first xFilter on, when it learns its statement. */
 typedef struct {
+    Heap *heap;
+    Statement *statement;
+    LookUps *look_ups;
+    Argument arguments[ARGUMENT_COUNT];
+    Scope *scope;          /* of `arguments`, once it is known */
+    const char *plan_text; /* of the last xFilter; each plan has its own */
+    bool is_inherited;     /* from a closed cursor, and not yet known to be the same statement's */
+} CursorState;
+
+struct Cursor {
     sqlite3_vtab_cursor base;
     Connection *connection;
     const Table *table;
-    Heap *heap;
-    Statement *statement;
-    Snapshot *snapshot;
-    Search *search;
-    Argument arguments[ARGUMENT_COUNT];
-    Scope *scope; /* of `arguments`, once it is known */
+    CursorState state;
     bool is_at_end;
-} Cursor;
+};
 
 static int run(VirtualTable *vtab, void (*work)(void *), void *argument) {
     char *message = NULL;
@@ -38,14 +44,34 @@ static VirtualTable *table_of(const Cursor *cursor) {
     return (VirtualTable *)cursor->base.pVtab;
 }
 
-static void set_up(void *argument) {
-    Cursor *cursor = argument;
-    cursor->snapshot = statement_join(cursor->connection, &cursor->statement);
-    cursor->heap = heap_new(&cursor->connection->task);
-    cursor->search = search_new(cursor->heap, cursor->snapshot, cursor->table);
-    for (int i = 0; i < ARGUMENT_COUNT; i++) {
-        cursor->arguments[i].bytes.heap = cursor->heap;
+static void set_inherited(CursorState *state, bool is_inherited) {
+    if (state->is_inherited != is_inherited) {
+        state->is_inherited = is_inherited;
+        state->statement->heir_count += is_inherited ? 1 : -1;
     }
+}
+
+static void release_state(Cursor *cursor) {
+    CursorState *state = &cursor->state;
+    set_inherited(state, false);
+    heap_release(state->heap);
+    statement_leave(cursor->connection, state->statement);
+    *state = (CursorState){0};
+}
+
+static void enter_statement(Cursor *cursor, uint64_t number) {
+    CursorState *state = &cursor->state;
+    if (state->look_ups && state->statement->number == number) {
+        set_inherited(state, false);
+        return;
+    }
+    release_state(cursor);
+    statement_join(cursor->connection, number, &state->statement);
+    state->heap = heap_new(&cursor->connection->task);
+    for (int i = 0; i < ARGUMENT_COUNT; i++) {
+        state->arguments[i].bytes.heap = state->heap;
+    }
+    state->look_ups = look_ups_new(state->heap, state->statement->snapshot, cursor->table);
 }
 
 int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
@@ -55,19 +81,24 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
         return SQLITE_NOMEM;
     }
     *cursor = (Cursor){.connection = table->connection, .table = table->table, .is_at_end = true};
-    int result = run(table, set_up, cursor);
-    if (result == SQLITE_OK) {
-        *opened = &cursor->base;
-    } else {
-        cursor_close(&cursor->base);
-    }
-    return result;
+    table->just_opened = cursor;
+    table->connection->last_prepared = NULL;
+    *opened = &cursor->base;
+    return SQLITE_OK;
 }
 
+/* For each row of a correlated subquery, SQLite 3.40 opens a new cursor and then closes the old
+ * one. The new one inherits its state, so that the snapshot lasts and nothing is done again. */
 int cursor_close(sqlite3_vtab_cursor *base) {
     Cursor *cursor = (Cursor *)base;
-    heap_release(cursor->heap);
-    statement_leave(cursor->connection, cursor->statement);
+    Cursor *heir = table_of(cursor)->just_opened;
+    table_of(cursor)->just_opened = NULL;
+    if (heir && heir != cursor && cursor->state.look_ups) {
+        heir->state = cursor->state;
+        set_inherited(&heir->state, true);
+    } else {
+        release_state(cursor);
+    }
     sqlite3_free(cursor);
     return SQLITE_OK;
 }
@@ -79,7 +110,7 @@ static void set_argument(Cursor *cursor, Argument *argument, sqlite3_value *valu
     if (type == argument->type && text_equal(bytes, buffer_text(&argument->bytes))) {
         return;
     }
-    cursor->scope = NULL;
+    cursor->state.scope = NULL;
     argument->type = type;
     argument->integer = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : 0;
     argument->real = type == SQLITE_FLOAT ? sqlite3_value_double(value) : 0;
@@ -87,84 +118,76 @@ static void set_argument(Cursor *cursor, Argument *argument, sqlite3_value *valu
     buffer_add(&argument->bytes, bytes);
 }
 
-/* A value of another type can still be equal once SQLite has converted it ('042' and 42), so for
- * that there is no look-up. */
-static Cell look_up_value(Task *task, const Column *column, sqlite3_value *value) {
-    int type = sqlite3_value_type(value);
-    if (column->type == CELL_TEXT) {
-        return type == SQLITE_TEXT ? text_cell(value_text(task, value)) : NULL_CELL;
-    }
-    if (type == SQLITE_FLOAT && is_whole(sqlite3_value_double(value))) {
-        return integer_cell((int64_t)sqlite3_value_double(value));
-    }
-    return type == SQLITE_INTEGER ? integer_cell(sqlite3_value_int64(value)) : NULL_CELL;
-}
-
-static void find_scope(Cursor *cursor, Query *query) {
-    const Argument *source = &cursor->arguments[ARGUMENT_SOURCE];
+static void find_scope(CursorState *state, Query *query) {
+    const Argument *source = &state->arguments[ARGUMENT_SOURCE];
     SourceArgument named = {SOURCE_TEXT, buffer_text(&source->bytes)};
     if (source->type == SQLITE_BLOB) {
         named.kind = SOURCE_BLOB;
-        query->blob = named.value;
     } else if (source->type == 0) {
         named.kind = SOURCE_OPEN_SET;
     }
-    if (!cursor->scope) {
-        Text options = buffer_text(&cursor->arguments[ARGUMENT_OPTIONS].bytes);
-        cursor->scope = scope_of(cursor->snapshot, named, options);
+    if (!state->scope) {
+        Text options = buffer_text(&state->arguments[ARGUMENT_OPTIONS].bytes);
+        state->scope = scope_of(state->statement->snapshot, named, options);
     }
-    query->scope = cursor->scope;
+    query->scope = state->scope;
+    query->blob = named.kind == SOURCE_BLOB ? named.value : NO_TEXT;
 }
 
 typedef struct {
     Cursor *cursor;
-    ColumnSet given;
+    ColumnSet plan;
+    const char *plan_text;
     sqlite3_value **values;
 } Filtering;
+
+static void take_arguments(const Filtering *filtering, sqlite3_value **values) {
+    Cursor *cursor = filtering->cursor;
+    CursorState *state = &cursor->state;
+    /* Comparing a long list of files for each row of a join would be quadratic. */
+    bool has_same_source =
+        (filtering->plan & PLAN_LITERAL_SOURCE) && filtering->plan_text == state->plan_text;
+    for (int i = 0; i < argument_count(cursor->table); i++) {
+        bool is_given = filtering->plan & column_bit(cursor->table->column_count + i);
+        sqlite3_value *value = is_given ? *values++ : NULL;
+        if (i != ARGUMENT_SOURCE || !has_same_source) {
+            set_argument(cursor, &state->arguments[i], value);
+        }
+    }
+    state->plan_text = filtering->plan_text;
+}
 
 static void filter(void *argument) {
     const Filtering *filtering = argument;
     Cursor *cursor = filtering->cursor;
-    const Table *table = cursor->table;
-    sqlite3_value **next_value = filtering->values;
-    Query query;
-    query.scope = NULL;
-    query.blob = NO_TEXT;
-    query.columns = 0;
-    bool can_match = true;
-    for (int column = 0; column < table->column_count + argument_count(table); column++) {
-        sqlite3_value *value = filtering->given & column_bit(column) ? *next_value++ : NULL;
-        if (column >= table->column_count) {
-            set_argument(cursor, &cursor->arguments[column - table->column_count], value);
-        } else if (value) {
-            query.values[column] =
-                look_up_value(&cursor->connection->task, &table->columns[column], value);
-            query.columns |= query.values[column].type == CELL_NULL ? 0 : column_bit(column);
-            can_match &= sqlite3_value_type(value) != SQLITE_NULL;
-        }
+    CursorState *state = &cursor->state;
+    if (filtering->plan_text != state->plan_text || state->is_inherited) {
+        enter_statement(cursor, plan_statement(filtering->plan_text));
     }
-    if (!can_match || cursor->arguments[ARGUMENT_SOURCE].type == SQLITE_NULL) {
+    LookUps *look_ups = state->look_ups;
+    ColumnSet columns = filtering->plan & (column_bit(cursor->table->column_count) - 1);
+    take_arguments(filtering, look_ups_take(look_ups, columns, filtering->values));
+    if (!look_ups->can_match || state->arguments[ARGUMENT_SOURCE].type == SQLITE_NULL) {
         return;
     }
-    if (argument_count(table)) {
-        find_scope(cursor, &query);
+    if (argument_count(cursor->table)) {
+        find_scope(state, &look_ups->query);
     }
-    search_start(cursor->search, &query);
-    cursor->is_at_end = !search_next(cursor->search);
+    cursor->is_at_end = !look_ups_first_row(look_ups);
 }
 
 int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int value_count,
                   sqlite3_value **values) {
-    (void)plan_text;
     (void)value_count;
-    Filtering filtering = {(Cursor *)base, (ColumnSet)plan, values};
+    Filtering filtering = {(Cursor *)base, (ColumnSet)plan, plan_text, values};
     filtering.cursor->is_at_end = true;
+    table_of(filtering.cursor)->just_opened = NULL;
     return run(table_of(filtering.cursor), filter, &filtering);
 }
 
 static void advance(void *argument) {
     Cursor *cursor = argument;
-    cursor->is_at_end = !search_next(cursor->search);
+    cursor->is_at_end = !look_ups_next_row(cursor->state.look_ups);
 }
 
 int cursor_next(sqlite3_vtab_cursor *base) {
@@ -212,10 +235,11 @@ static void give_column(void *argument) {
     Cursor *cursor = request->cursor;
     int hidden = request->column - cursor->table->column_count;
     if (hidden >= 0) {
-        result_argument(&cursor->connection->task, request->context, &cursor->arguments[hidden]);
+        result_argument(&cursor->connection->task, request->context,
+                        &cursor->state.arguments[hidden]);
         return;
     }
-    Cell cell = search_cell(cursor->search, request->column);
+    Cell cell = search_cell(cursor->state.look_ups->search, request->column);
     if (cell.type == CELL_INTEGER) {
         sqlite3_result_int64(request->context, cell.integer);
     } else if (cell.type == CELL_REAL) {
@@ -231,6 +255,6 @@ int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int colum
 }
 
 int cursor_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *row_id) {
-    *row_id = search_row_id(((Cursor *)base)->search);
+    *row_id = search_row_id(((Cursor *)base)->state.look_ups->search);
     return SQLITE_OK;
 }

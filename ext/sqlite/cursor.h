@@ -4,10 +4,14 @@
 
 #include "sqlite/plan.h"
 
+typedef struct Cursor Cursor;
+
 typedef struct {
     sqlite3_vtab base;
     Connection *connection;
     const Table *table;
+    Planned last_planned;
+    Cursor *just_opened; /* until any of this table's cursors is filtered or closed */
 } VirtualTable;
 
 int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened);

@@ -3,6 +3,7 @@
 
 #include "sqlite/cursor.h"
 #include "sqlite/register.h"
+#include "sqlite/statement.h"
 
 enum {
     LONGEST_NAME = 32
@@ -32,22 +33,24 @@ static int declare_columns(sqlite3 *db, const Table *table) {
 }
 
 /* A CREATE VIRTUAL TABLE that is already in a schema is connected without xCreate. It is known by
- * its arguments or its name: the eponymous table has the module's. */
-static bool is_stored_table(int argc, const char *const *argv) {
+ * its arguments, its schema or its name. One that has none of its own is the eponymous table in all
+ * respects, DIRECTONLY included. */
+static bool is_stored_table(sqlite3 *db, int argc, const char *const *argv) {
     enum {
         MODULE_NAME,
         SCHEMA_NAME,
         TABLE_NAME,
         FIRST_ARGUMENT
     };
-    return argc > FIRST_ARGUMENT || sqlite3_stricmp(argv[MODULE_NAME], argv[TABLE_NAME]) != 0;
+    return argc > FIRST_ARGUMENT || sqlite3_stricmp(argv[MODULE_NAME], argv[TABLE_NAME]) != 0 ||
+           strcmp(argv[SCHEMA_NAME], sqlite3_db_name(db, 0)) != 0;
 }
 
 static int connect_table(sqlite3 *db, void *data, int argc, const char *const *argv,
                          sqlite3_vtab **connected, char **error) {
     const Registration *registration = data;
     const Table *table = registration->definition;
-    if (is_stored_table(argc, argv)) {
+    if (is_stored_table(db, argc, argv)) {
         *error = sqlite3_mprintf("profvtab: a stored virtual table may not read files; query %s "
                                  "directly",
                                  table->name);
@@ -77,8 +80,8 @@ static int disconnect_table(sqlite3_vtab *vtab) {
 
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
     VirtualTable *vtab = (VirtualTable *)base;
-    vtab->connection->has_new_plan = true;
-    return plan_table(vtab->table, info);
+    return plan_table(vtab->table, statement_being_prepared(vtab->connection), &vtab->last_planned,
+                      info);
 }
 
 /* There is no xCreate: a virtual table stored in someone else's database passes DIRECTONLY. */

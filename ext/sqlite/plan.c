@@ -1,10 +1,13 @@
 #include "sqlite/plan.h"
 
+#include "base/number.h"
+
 enum {
     USUAL_PROFILE_COUNT = 100,
     ROWS_BY_ID = 2,
     ROWS_BY_VALUE = 5,
     ROWS_BY_RANGE = 10,
+    CONSTRAINTS_TOLD_APART = 32, /* of later ones, SQLite does not say whether they are an IN */
 };
 
 static bool is_usable(const Table *table, sqlite3_index_info *info, int at) {
@@ -19,7 +22,8 @@ static bool is_usable(const Table *table, sqlite3_index_info *info, int at) {
     const Column *column = &table->columns[constraint->iColumn];
     return column->look_up != BY_SCAN &&
            (column->type != CELL_TEXT ||
-            sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") == 0);
+            (at < CONSTRAINTS_TOLD_APART &&
+             sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") == 0));
 }
 
 /* An argument that the query mentions has to be passed. Without it we would scan the open set, or
@@ -55,26 +59,118 @@ static double estimate_rows(const Table *table, ColumnSet given) {
     return rows * profiles;
 }
 
-int plan_table(const Table *table, sqlite3_index_info *info) {
-    ColumnSet given = 0;
-    int passed = 0;
-    for (int column = 0; column < table->column_count + argument_count(table); column++) {
-        for (int at = 0; at < info->nConstraint; at++) {
-            if (info->aConstraint[at].iColumn == column && is_usable(table, info, at)) {
-                given |= column_bit(column);
-                info->aConstraintUsage[at].argvIndex = ++passed;
-                /* SQLite checks look-ups again, which settles types and hash collisions. */
-                info->aConstraintUsage[at].omit = column >= table->column_count;
-                break;
-            }
+static uint64_t hash_last_constraints(const sqlite3_index_info *info, int count) {
+    uint64_t hash = 0;
+    for (int at = info->nConstraint - count; at < info->nConstraint; at++) {
+        const struct sqlite3_index_constraint *constraint = &info->aConstraint[at];
+        hash = hash_mix(hash, id_pair((uint32_t)constraint->iColumn, constraint->op));
+    }
+    return hash;
+}
+
+/* SQLite does not say when it asks about one branch of an OR. But it asks just after the table as a
+ * whole, and puts the branch's constraints before those. A wrong answer changes only a cost. */
+static bool is_branch_of_or(uint64_t statement, Planned *last, const sqlite3_index_info *info) {
+    if (last->statement == statement && last->columns_used == info->colUsed &&
+        last->constraint_count < info->nConstraint &&
+        last->constraints_hash == hash_last_constraints(info, last->constraint_count)) {
+        return true;
+    }
+    *last = (Planned){statement, info->colUsed, info->nConstraint,
+                      hash_last_constraints(info, info->nConstraint)};
+    return false;
+}
+
+static bool is_list(sqlite3_index_info *info, int at) {
+    return sqlite3_vtab_in(info, at, -1);
+}
+
+/* Written out in the SQL, and not NULL. */
+static bool is_literal(sqlite3_index_info *info, int at) {
+    sqlite3_value *value = NULL;
+    return sqlite3_vtab_rhs_value(info, at, &value) == SQLITE_OK &&
+           sqlite3_value_type(value) != SQLITE_NULL;
+}
+
+/* Beside a join's look-up, going through an IN list for each outer row would be quadratic. */
+static bool may_be_joined(const Table *table, sqlite3_index_info *info) {
+    for (int at = 0; at < info->nConstraint; at++) {
+        int column = info->aConstraint[at].iColumn;
+        if (is_usable(table, info, at) && column < table->column_count &&
+            table->columns[column].look_up != BY_PROFILE && !is_list(info, at) &&
+            !is_literal(info, at)) {
+            return true;
         }
     }
+    return false;
+}
+
+/* The column's usable equality, a plain one rather than an IN; or -1. */
+static int find_equality(const Table *table, sqlite3_index_info *info, int column,
+                         bool may_be_list) {
+    int list = -1;
+    for (int at = 0; at < info->nConstraint; at++) {
+        if (info->aConstraint[at].iColumn != column || !is_usable(table, info, at)) {
+            continue;
+        }
+        if (!is_list(info, at)) {
+            return at;
+        }
+        list = at;
+    }
+    return may_be_list ? list : -1;
+}
+
+/* Asks for the values of the equalities to use, and returns their columns. `literals` gets those of
+ * the arguments that are literals. */
+static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info,
+                                 ColumnSet *literals) {
+    ColumnSet given = 0;
+    int passed = 0;
+    bool wants_list = !may_be_joined(table, info);
+    for (int column = 0; column < table->column_count + argument_count(table); column++) {
+        bool is_argument = column >= table->column_count;
+        int at = find_equality(table, info, column, wants_list || is_argument);
+        if (at < 0) {
+            continue;
+        }
+        given |= column_bit(column);
+        info->aConstraintUsage[at].argvIndex = ++passed;
+        /* SQLite checks look-ups again, which settles types and hash collisions. */
+        info->aConstraintUsage[at].omit = is_argument;
+        if (is_argument) {
+            *literals |= is_literal(info, at) ? column_bit(column) : 0;
+        } else if (is_list(info, at)) {
+            wants_list = false;
+            sqlite3_vtab_in(info, at, table->columns[column].type == CELL_TEXT);
+        }
+    }
+    return given;
+}
+
+int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_index_info *info) {
+    bool is_branch = is_branch_of_or(statement, last, info);
+    ColumnSet literals = 0;
+    ColumnSet given = take_equalities(table, info, &literals);
     if (lacks_an_argument(table, info, given)) {
         return SQLITE_CONSTRAINT;
     }
-    double rows = estimate_rows(table, given);
-    info->idxNum = (int)given;
+    ColumnSet source = column_bit(table->column_count + ARGUMENT_SOURCE);
+    ColumnSet options = column_bit(table->column_count + ARGUMENT_OPTIONS);
+    /* An OR plan tests `options = ?` on each row, which none passes if it is NULL. So where that
+     * can be, a branch looks no better than a scan, and SQLite does without such a plan. */
+    bool may_lose_rows = is_branch && (given & ~literals & options);
+    double rows = estimate_rows(table, may_lose_rows ? 0 : given);
     info->estimatedRows = (sqlite3_int64)rows + 1;
     info->estimatedCost = rows + 1;
-    return SQLITE_OK;
+    info->idxNum = (int)given | (literals & source ? PLAN_LITERAL_SOURCE : 0);
+    info->idxStr = sqlite3_mprintf("%llu", (unsigned long long)statement);
+    info->needToFreeIdxStr = true;
+    return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+uint64_t plan_statement(const char *plan_text) {
+    int64_t statement = 0;
+    (void)parse_unsigned(text_of(plan_text), &statement);
+    return (uint64_t)statement;
 }

@@ -1,7 +1,7 @@
 /* Choosing how to run a table, for xBestIndex.
  *
  * A plan's number has a bit for each column, hidden ones too, that has an equality. xFilter gets
- * their values in the order of the columns. */
+ * their values in the order of the columns. A plan's text is the number of its statement. */
 #ifndef PROFVTAB_SQLITE_PLAN_H
 #define PROFVTAB_SQLITE_PLAN_H
 
@@ -19,6 +19,22 @@ static inline int argument_count(const Table *table) {
     return table->origin == ROWS_FIXED ? 0 : ARGUMENT_COUNT;
 }
 
-int plan_table(const Table *table, sqlite3_index_info *info);
+enum {
+    /* A further bit of the number: the source is written out, and so the same in every call. */
+    PLAN_LITERAL_SOURCE = 1 << (MOST_COLUMNS + ARGUMENT_COUNT)
+};
+
+/* The last use of a table that was planned, apart from the branches of its ORs. */
+typedef struct {
+    uint64_t statement;
+    uint64_t columns_used;
+    int constraint_count;
+    uint64_t constraints_hash;
+} Planned;
+
+int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_index_info *info);
+
+/* The statement's number, from a plan's text. */
+uint64_t plan_statement(const char *plan_text);
 
 #endif

@@ -1,70 +1,49 @@
 #include "sqlite/statement.h"
 
-/* One execution of a prepared statement. */
-typedef struct {
-    const sqlite3_stmt *handle;
-    int number;
-} Run;
-
-struct Statement {
-    Heap *heap;
-    Snapshot *snapshot;
-    ARRAY(Run) runs; /* all that were under way when it began; its own is one of them */
-    size_t cursor_count;
-    Statement *older;
-};
-
-static sqlite3_stmt *next_running(sqlite3 *db, sqlite3_stmt *after) {
-    do {
-        after = sqlite3_next_stmt(db, after);
-    } while (after && !sqlite3_stmt_busy(after));
-    return after;
-}
-
-static Run run_of(sqlite3_stmt *handle) {
-    return (Run){handle, sqlite3_stmt_status(handle, SQLITE_STMTSTATUS_RUN, 0)};
-}
-
-static bool began_during(const Statement *statement, Run run) {
-    for (size_t i = 0; i < statement->runs.count; i++) {
-        Run known = statement->runs.items[i];
-        if (known.handle == run.handle && known.number == run.number) {
-            return true;
+/* A handle gets its SQL last of all. The oldest one without is the statement itself; any others
+ * are its triggers. An open BLOB has none either, but is busy. */
+static const sqlite3_stmt *unfinished_handle(sqlite3 *db) {
+    const sqlite3_stmt *oldest = NULL;
+    for (sqlite3_stmt *handle = NULL; (handle = sqlite3_next_stmt(db, handle));) {
+        if (!sqlite3_sql(handle) && !sqlite3_stmt_busy(handle)) {
+            oldest = handle;
         }
     }
-    return false;
+    return oldest;
 }
 
-/* A cursor is taken to be the newest statement's, unless something has started since that began.
- * A new plan counts too, since a new handle can have the address of an old one. */
-static bool can_join(Connection *connection, const Statement *statement) {
-    if (!statement || !statement->snapshot || connection->has_new_plan) {
-        return false;
+uint64_t statement_being_prepared(Connection *connection) {
+    const sqlite3_stmt *handle = unfinished_handle(connection->db);
+    if (!handle || handle != connection->last_prepared) {
+        connection->last_prepared = handle;
+        connection->last_statement_number++;
     }
-    for (sqlite3_stmt *handle = NULL; (handle = next_running(connection->db, handle));) {
-        if (!began_during(statement, run_of(handle))) {
-            return false;
+    return connection->last_statement_number;
+}
+
+static Statement *find_running(const Connection *connection, uint64_t number) {
+    for (Statement *statement = connection->statements; statement; statement = statement->older) {
+        if (statement->number == number && statement->snapshot &&
+            statement->cursor_count > statement->heir_count) {
+            return statement;
         }
     }
-    return true;
+    return NULL;
 }
 
-Snapshot *statement_join(Connection *connection, Statement **joined) {
-    if (can_join(connection, connection->statements)) {
-        *joined = connection->statements;
-        (*joined)->cursor_count++;
-        return (*joined)->snapshot;
+void statement_join(Connection *connection, uint64_t number, Statement **joined) {
+    Statement *statement = find_running(connection, number);
+    if (statement) {
+        statement->cursor_count++;
+        *joined = statement;
+        return;
     }
     Heap *heap = heap_child(connection->heap);
-    Statement *statement = HEAP_NEW(heap, Statement);
-    *statement = (Statement){.heap = heap, .cursor_count = 1, .older = connection->statements};
+    statement = HEAP_NEW(heap, Statement);
+    *statement = (Statement){
+        .number = number, .cursor_count = 1, .heap = heap, .older = connection->statements};
     *joined = connection->statements = statement;
-    connection->has_new_plan = false;
-    for (sqlite3_stmt *handle = NULL; (handle = next_running(connection->db, handle));) {
-        array_append(heap, &statement->runs, run_of(handle));
-    }
     statement->snapshot = snapshot_begin(&connection->catalog, heap);
-    return statement->snapshot;
 }
 
 void statement_leave(Connection *connection, Statement *statement) {

@@ -4,7 +4,7 @@
 
 enum {
     ROW_BITS = 36,        /* of a row id; the rest number the profile */
-    FEWEST_TO_INDEX = 16, /* rows in a profile */
+    FEWEST_TO_INDEX = 16, /* rows in a profile, or files in a scope */
 };
 
 /* An index costs more than one pass over the rows, so it is built only when wanted a second time.
@@ -172,6 +172,12 @@ static Text take_values(Search *search, const Query *query) {
         } else {
             search->hashed_columns |= column_bit(column);
         }
+    }
+    /* A range is found in one profile at a time, which over many files would be quadratic. */
+    if (range_column >= 0 && search->hashed_columns && !profile.ptr &&
+        query->scope->slot_count >= FEWEST_TO_INDEX) {
+        search->hashed_columns |= column_bit(range_column);
+        range_column = -1;
     }
     search->has_range_value = range_column >= 0;
     search->range_value = range_column >= 0 ? query->values[range_column].integer : 0;

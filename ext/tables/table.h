@@ -88,7 +88,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const Column *columns;
-    int column_count;
+    uint8_t column_count;
     RowOrigin origin;
     double usual_row_count; /* in one profile, for the planner */
     size_t state_size;

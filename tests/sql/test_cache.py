@@ -143,6 +143,78 @@ def test_an_unfinished_statement_does_not_make_later_ones_stale(write):
     ) == [[7, 8, 9], 20]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT (SELECT total FROM profiles('f') WHERE s.value) FROM json_each('[1, 2, 3, 4]') s",
+        " UNION ALL ".join([TOTAL] * 4),
+    ],
+    ids=["subquery", "union"],
+)
+def test_statements_that_take_turns_each_keep_their_version(query, write):
+    write("f", FOLDED)
+    assert (
+        run_python(
+            f"first = db.execute({query!r})\n"
+            "pathlib.Path('f').write_text('main;work 7\\n')\n"
+            f"second = db.execute({query!r})\n"
+            "pathlib.Path('f').write_text('main;work 8\\n')\n"
+            "print(json.dumps([a + b for a, b in zip(first, second)]))\n"
+        )
+        == [[20, 7]] * 4
+    )
+
+
+def test_an_unfinished_statement_keeps_its_open_set(write):
+    write("f", FOLDED)
+    write("g", "main;work 7\n")
+    assert (
+        run_python(
+            "db.execute('SELECT prof_open(?)', [pathlib.Path('f').read_bytes()]).fetchall()\n"
+            f"db.execute({NO_CACHE!r}).fetchall()\n"
+            "query = ' UNION ALL '.join(['SELECT total FROM profiles'] * 4)\n"
+            "first = db.execute(query)\n"
+            "db.execute(\"SELECT prof_close(), prof_open('g')\").fetchall()\n"
+            "print(json.dumps([a + b for a, b in zip(first, db.execute(query))]))\n"
+        )
+        == [[20, 7]] * 4
+    )
+
+
+def test_a_cursor_that_is_never_used_keeps_no_old_version_alive(write):
+    write("f", FOLDED)
+    assert run_python(
+        f"first = db.execute({TOTAL!r})\n"
+        "idle = db.execute(\"SELECT count(*) FROM json_each('[]') j CROSS JOIN profiles('f')\")\n"
+        "first.close()\n"
+        "pathlib.Path('f').write_text('main;work 7\\n')\n"
+        f"print(json.dumps(db.execute({TOTAL!r}).fetchall()))\n"
+    ) == [[7]]
+
+
+@pytest.mark.parametrize("options", ["", "format=folded"])
+@pytest.mark.parametrize(
+    ("before", "after"), [("", FOLDED), (FOLDED, "")], ids=["mended", "spoilt"]
+)
+def test_a_dropped_file_that_changes_fails_the_statement(before, after, options, write):
+    write("f", before)
+    write("g", FOLDED)
+    count = f"SELECT count(*) FROM profiles('*', '{options} on_error=skip') WHERE s.value"
+    query = f"SELECT ({count}), writefile('f', '{after}') FROM generate_series(1, 2) s"
+    assert "profvtab: f: it changed during the statement" in error(NO_CACHE, query)
+
+
+def test_a_blob_name_works_for_as_long_as_the_blob_is_kept(write):
+    write("f", FOLDED)
+    name = value("SELECT profile FROM profiles(readfile('f'))")
+    read, by_name = "SELECT 1 FROM nodes(readfile('f'))", f"SELECT total FROM profiles('{name}')"
+    assert value(read, by_name) == 20
+    assert value(NO_CACHE, "SELECT prof_open(readfile('f'))", by_name) == 20
+    assert "pass the BLOB itself" in error(NO_CACHE, read, by_name)
+    joined = "SELECT sum(n.self) FROM profiles(readfile('f')) p, nodes(p.profile) n"
+    assert value(NO_CACHE, joined) == 20
+
+
 def test_a_prepared_statement_sees_new_arguments_and_a_new_open_set(write):
     write("f", FOLDED)
     write("g", "main;work 7\n")
@@ -175,7 +247,8 @@ def test_a_condition_on_profile_reads_only_that_file(write):
         write(f"{number:03}", FOLDED)
     with counting_opens() as opens:
         assert value("SELECT sum(self) FROM nodes('*') WHERE profile = '150'") == 20
-    assert opens == {"150": 1}
+        assert value("SELECT sum(self) FROM nodes('*') WHERE profile IN ('007', '150')") == 40
+    assert opens == {"007": 1, "150": 2}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from harness import shell
+from harness import results, rows, shell
+from reports import RACKET_LOG
 
 GROWTH = 4
 MOST_STEP_GROWTH = GROWTH * 1.5  # a quadratic join grows 16 times
@@ -29,6 +30,14 @@ JOINS = [
     ("profiles", "nodes", "b.profile = a.profile"),
     ("nodes", "profiles", "b.profile = a.profile"),
     ("nodes", "metrics", "b.profile = a.profile"),
+    ("edges", "nodes", "b.name IN (a.caller, a.callee)"),
+    ("edges", "nodes", SAME_PROFILE + "b.id IN (a.caller_id, a.callee_id)"),
+    (
+        "nodes",
+        "edges",
+        SAME_PROFILE + "b.callee_id = a.id AND b.caller_id IN (SELECT id FROM nodes)",
+    ),
+    ("samples", "frames", "b.sample_id = a.id AND b.name = a.name"),
 ]
 
 
@@ -72,3 +81,34 @@ def test_joins_of_explicit_sources_use_look_ups(write):
     query = "SELECT count(*) FROM nodes('{0}') a JOIN nodes('{0}/1') b USING (key)"
     small, large = vm_steps("small", [query.format("small"), query.format("large")])
     assert large <= small * MOST_STEP_GROWTH
+
+
+def test_look_ups_across_many_files_find_the_right_rows(write):
+    write_profiles(write, "runs", 40, 3)
+    for number in range(20):
+        write(f"runs/notes{number}", "")
+    assert results(
+        "SELECT prof_open('runs')",
+        "SELECT count(*), sum(a.profile = b.profile AND b.is_leaf)"
+        " FROM samples a CROSS JOIN frames b ON b.sample_id = a.id AND b.name = a.name",
+        "SELECT count(*) FROM problems a CROSS JOIN problems b USING (path)",
+    )[1:] == [[(120, 120)], [(20,)]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "names"),
+    [("INTEGER", ["03", "3", "3.0", "x"]), ("TEXT", ["3", "x"]), ("", ["3", "x"])],
+)
+def test_in_converts_numbers_as_on_a_plain_table(declared, names, write):
+    write("f", "3;03;3.0;x;y 1\n")
+    assert rows(
+        f"CREATE TABLE wanted(name {declared})",
+        "INSERT INTO wanted VALUES (3), ('3'), ('x'), (NULL), (x'79')",
+        "SELECT name FROM nodes('f') WHERE name IN (SELECT name FROM wanted) ORDER BY 1",
+    ) == [(name,) for name in names]
+
+
+def test_in_gives_a_row_once(write):
+    write("log", RACKET_LOG)
+    query = "SELECT profile FROM nodes('log') WHERE name = 'main' AND profile IN {}"
+    assert rows(query.format("('log', 'log#1', 'log#01')")) == [("log#1",)]

@@ -49,6 +49,37 @@ def test_a_bad_option_lists_the_right_ones(options, mentions):
     assert all(word in message for word in ["profvtab: ", *mentions]), message
 
 
+@pytest.mark.parametrize("options", ["NULL", ":unbound", "(SELECT NULL)"])
+@pytest.mark.parametrize(
+    ("query", "count"),
+    [
+        ("nodes('runs/a', {0}) WHERE id = 1 OR name = 'lex'", 2),
+        ("nodes('runs', {0}) WHERE profile = 'runs/a' AND (id = 1 OR key = 'lex')", 2),
+        ("edges('runs/a') e CROSS JOIN nodes('runs/a', {0}) ON id = caller_id OR name = callee", 9),
+        ("nodes('runs/a', {0}) FULL JOIN nodes('two', {0}) USING (name)", 7),
+    ],
+)
+def test_null_options_in_any_plan(query, count, options):
+    assert value(f"SELECT count(*) FROM {query.format(options)}") == count
+
+
+def test_options_of_the_open_set_in_joins():
+    before = "options = 'metric=before'"
+    select = "SELECT DISTINCT p.metric, n.metric FROM profiles p"
+    assert results(
+        "SELECT prof_open('two')",
+        f"{select} JOIN nodes n USING (profile) WHERE n.{before}",
+        f"{select} JOIN nodes n USING (profile, options) WHERE p.{before}",
+        f"{select} LEFT JOIN nodes n ON n.profile = p.profile AND n.{before}",
+    )[1:] == [[(metric, "before")] for metric in ("after", "before", "after")]
+
+
+@pytest.mark.parametrize("join", ["LEFT JOIN nodes n ON 1 WHERE", "FULL JOIN nodes n ON"])
+def test_options_that_sqlite_cannot_pass_are_refused_and_never_ignored(join):
+    query = f"SELECT n.metric FROM profiles p {join} n.options = 'metric=before'"
+    assert "no query solution" in error("SELECT prof_open('two')", query)
+
+
 def test_format_skips_detection(write):
     write("vague", "two words 3\n")
     assert "profvtab: vague" in error("SELECT * FROM nodes('vague')")

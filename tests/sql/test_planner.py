@@ -12,12 +12,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import quote, shell
+from harness import quote, shell, value
 from reports import RACKET_LOG, TWO_METRICS
 
 SEEDS = range(int(os.environ.get("PROFVTAB_PLANNER_SEEDS", "8")))
 QUERIES_PER_SEED = 500
-MOST_REFUSED = 0.05
 
 # Names that differ only in case or trailing space, and names that look like numbers.
 FILES = {
@@ -26,17 +25,23 @@ FILES = {
     "A.TXT": "work;1 2\nwork;2;main 42\n",
     "two.txt": TWO_METRICS,
     "log.txt": RACKET_LOG,
+    "odd.txt": "main;work 1\nno count\nmain;3 2\nnor here\nmain 1\n",
 }
-PROFILES = ["a.txt", "b.txt", "A.TXT", "two.txt", "log.txt#1", "log.txt#2"]
-OPEN_SET = '["b.txt", "two.txt", "log.txt"]'
+PROFILES = ["a.txt", "b.txt", "A.TXT", "two.txt", "odd.txt", "log.txt#1", "log.txt#2"]
+OPEN_SET = '["b.txt", "two.txt", "log.txt", "odd.txt"]'
+NULL = "NULL"
+UNBOUND = ":unbound"  # also NULL, but the planner cannot know
 CALLS = [
     ("a.txt", None),
     ("b.txt", None),
+    ("b.txt", NULL),
+    ("log.txt", UNBOUND),
     ('["a.txt", "A.TXT"]', None),
     ("log.txt", None),
     ("log.txt#2", "strict=1"),
     ("two.txt", "metric=before"),
     ("[ab].txt", "format=folded"),
+    ('["odd.txt", "gone.txt", "b.txt", "log.txt#3"]', "on_error=skip"),
     (None, None),
     (None, None),
     (None, "format=folded on_error=skip"),
@@ -49,6 +54,7 @@ COLUMNS = {
     "edges": {"text": ["profile", "caller", "callee"], "number": ["caller_id", "callee_id"]},
     "samples": {"text": ["profile", "name", "stack"], "number": ["id", "node_id", "value"]},
     "frames": {"text": ["profile", "name"], "number": ["sample_id", "node_id", "depth"]},
+    "problems": {"text": ["profile", "path", "severity"], "number": ["line"]},
 }
 TABLE_CHOICES = [*COLUMNS, "nodes", "nodes", "nodes", "edges", "edges"]
 
@@ -77,6 +83,8 @@ def call_of(table, source, options):
     """A call for the FROM clause. Options for the open set are left to a condition."""
     if source is None:
         return table
+    if options in (NULL, UNBOUND):
+        return f"{table}({quote(source)}, {options})"
     return f"{table}({quote(source)}{f', {quote(options)}' if options else ''})"
 
 
@@ -104,8 +112,8 @@ def setup_script():
         "INSERT INTO files(path) VALUES ('a.txt'), ('log.txt'), (NULL), ('a.txt'), ('log.txt#2')",
         f"CREATE TABLE mixed(k INTEGER PRIMARY KEY, {declared})",
     ]
-    for value in MIXED_VALUES:
-        statements.append(f"INSERT INTO mixed VALUES (NULL{f', {value}' * len(MIXED_COLUMNS)})")
+    for mixed in MIXED_VALUES:
+        statements.append(f"INSERT INTO mixed VALUES (NULL{f', {mixed}' * len(MIXED_COLUMNS)})")
     for table in COLUMNS:
         statements.extend(copy_statements(table))
     return [f"{statement};" for statement in statements]
@@ -305,9 +313,9 @@ def agree(query, ours, plain):
     return ours == plain if "ORDER BY" in query else sorted(ours) == sorted(plain)
 
 
-def may_be_refused(query):
-    """SQLite cannot always hand a call its arguments when it keeps the right side's rows."""
-    return re.search(r"(RIGHT|FULL) JOIN", query) is not None
+def has_call_after_right_join(query):
+    """SQLite 3.40 keeps the arguments of such a call from the table."""
+    return re.search(r"RIGHT JOIN \w+\(", query) is not None
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -319,14 +327,14 @@ def test_same_rows_as_on_plain_tables(seed, write):
     cache_mb = 0 if seed % 4 == 3 else 64
     outcomes = run_queries([query for pair in pairs for query in pair], cache_mb)
 
-    refused, faults = [], []
+    is_oldest = value("SELECT sqlite_version()").startswith("3.40.")
+    faults = []
     for (query, _), ours, plain in zip(pairs, outcomes[::2], outcomes[1::2], strict=True):
-        if isinstance(ours, str) and "no query solution" in ours and may_be_refused(query):
-            refused.append(query)
-        elif not agree(query, ours, plain):
+        if is_oldest and "no query solution" in ours and has_call_after_right_join(query):
+            continue
+        if not agree(query, ours, plain):
             faults.append(f"{query}\n  ours:  {str(ours)[:300]}\n  plain: {str(plain)[:300]}")
 
     shortest = "\n".join(sorted(faults, key=len)[:5])
     assert len(faults) == 0, f"the shortest of those that differ:\n{shortest}"
-    assert len(refused) <= MOST_REFUSED * len(pairs), min(refused, key=len)
-    assert sum(bool(plain) for plain in outcomes[1::2]) > len(pairs) / 2, "too few have rows"
+    assert sum(bool(plain) for plain in outcomes[1::2]) > len(pairs) / 3, "too few have rows"

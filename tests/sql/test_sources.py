@@ -146,6 +146,13 @@ def test_a_profile_value_is_a_source(source):
     assert through_profile == direct != []
 
 
+def test_each_branch_of_an_or_has_its_own_source():
+    branches = "(source = 'runs/a.txt' AND id = 1) OR (source = 'runs/b.txt' AND id = 2)"
+    inner = f"SELECT group_concat(profile || id) FROM nodes WHERE s.value AND ({branches})"
+    query = f"SELECT ({inner}) FROM generate_series(1, 2) s"
+    assert rows(query) == [("runs/a.txt1,runs/b.txt2",)] * 2
+
+
 def test_a_blob_is_named_by_its_content():
     blobs = [quote(FOLDED.encode()), "readfile('runs/a.txt')", quote(RACKET.encode())]
     first, same, other = results(*(f"SELECT profile, mtime FROM profiles({b})" for b in blobs))

@@ -56,17 +56,38 @@ def test_a_virtual_table_cannot_be_created():
     assert "no such module" in error("CREATE VIRTUAL TABLE t USING nodes")
 
 
-@pytest.mark.parametrize("module", ["nodes", "prof_problems"])
-def test_a_stored_virtual_table(module):
+def store_virtual_table(name, module):
+    """Puts it in theirs.db as another program could, with a view and a trigger that use it."""
     with closing(sqlite3.connect("theirs.db", isolation_level=None)) as database:
-        database.execute("CREATE VIEW v AS SELECT * FROM t('private')")
-        database.execute("PRAGMA writable_schema = ON")
-        database.execute(
-            "INSERT INTO sqlite_schema VALUES ('table', 't', 't', 0, ?)",
-            [f"CREATE VIRTUAL TABLE t USING {module}"],
+        database.executescript(
+            f"CREATE VIEW v AS SELECT * FROM {name}('private');"
+            "CREATE TABLE log(x);"
+            f"CREATE TRIGGER copy AFTER INSERT ON log BEGIN SELECT * FROM {name}('private'); END;"
+            "PRAGMA writable_schema = ON"
         )
-    for query in ("SELECT * FROM v", "SELECT * FROM t('private')"):
-        assert re.search("unsafe use|no such module|profvtab: ", refusal([], query))
+        database.execute(
+            "INSERT INTO sqlite_schema VALUES ('table', ?1, ?1, 0, ?2)",
+            [name, f"CREATE VIRTUAL TABLE {name} USING {module}"],
+        )
+
+
+@pytest.mark.parametrize("is_attached", [False, True], ids=["main", "attached"])
+@pytest.mark.parametrize(
+    ("name", "module"),
+    [("t", "nodes"), ("t", "prof_problems"), ("nodes", "nodes(private)"), ("nodes", "nodes")],
+)
+def test_a_stored_virtual_table(name, module, is_attached):
+    store_virtual_table(name, module)
+    setup = ["ATTACH 'theirs.db' AS theirs"] if is_attached else []
+    queries = ["SELECT * FROM v", "INSERT INTO log VALUES (1)"]
+    # In main, a table that has the module's name and no arguments is our own table again.
+    if is_attached or name != module:
+        queries.append(f"SELECT * FROM {name}('private')")
+    for query in queries:
+        with counting_opens() as opens:
+            message = error(*setup, query, database=":memory:" if is_attached else "theirs.db")
+        assert re.search("unsafe use|profvtab: a stored", message)
+        assert "private" not in opens
 
 
 def test_a_temp_view_works():
