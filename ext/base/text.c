@@ -71,3 +71,18 @@ Text text_base_name(Text path) {
     }
     return text_from(path, start);
 }
+
+bool text_take_phrase(Text *text, const char *phrase) {
+    Text rest = text_trim_start(*text);
+    for (; *phrase; phrase++) {
+        if (*phrase == ' ' && rest.len && is_space(rest.ptr[0])) {
+            rest = text_trim_start(rest);
+        } else if (rest.len && rest.ptr[0] == *phrase) {
+            rest = text_from(rest, 1);
+        } else {
+            return false;
+        }
+    }
+    *text = rest;
+    return true;
+}

@@ -131,6 +131,9 @@ int text_compare(Text a, Text b);
 Text text_take_word(Text *text);
 Text text_take_last_word(Text *text);
 
+/* Passes over spaces first, and any run of them matches a space in `phrase`. */
+bool text_take_phrase(Text *text, const char *phrase);
+
 /* Takes the text up to the next `separator` or the end. False once `text` is empty. */
 bool text_take_field(Text *text, char separator, Text *field);
 

@@ -2,6 +2,7 @@
  * settle which rows belong together, and whether a line after them is damage or just other text. */
 #include "formats/mlprof_lines.h"
 #include "formats/mlprof_table.h"
+#include "formats/report_text.h"
 
 enum {
     BLOCK_INDENT = 5,   /* of the rows that the oldest mlprof nests under a function */
@@ -135,7 +136,7 @@ static void read_text(Reader *reader, Text text) {
         return; /* a part of a wrapped rule */
     }
     bool follows_rows = table->other_lines == 0 && table->layout.columns;
-    if (follows_rows && mlprof_is_ellipsis(text) && !is_complete(table)) {
+    if (follows_rows && report_is_ellipsis(text) && !is_complete(table)) {
         warn(table, reader->line.number, "rows are left out here; this is an excerpt");
     } else if (follows_rows && is_cut_row(reader, text)) {
         leave_out_row(reader);

@@ -71,7 +71,7 @@ static bool take_value(Text *text, Text *value) {
 static bool take_attribute(Text *text, Statement *statement) {
     Text key;
     Text value;
-    if (!take_value(text, &key) || !mlprof_take_phrase(text, "=") || !take_value(text, &value)) {
+    if (!take_value(text, &key) || !text_take_phrase(text, "=") || !take_value(text, &value)) {
         return false;
     }
     if (text_is(key, "label")) {
@@ -86,21 +86,21 @@ static bool take_attribute(Text *text, Statement *statement) {
 
 /* The brackets are never left out, and they show that the id before them is whole. */
 static bool take_attributes(Text *text, Statement *statement) {
-    if (!mlprof_take_phrase(text, "[")) {
+    if (!text_take_phrase(text, "[")) {
         return false;
     }
-    while (!mlprof_take_phrase(text, "]")) {
+    while (!text_take_phrase(text, "]")) {
         if (!take_attribute(text, statement)) {
             return false;
         }
-        mlprof_take_phrase(text, ",");
+        text_take_phrase(text, ",");
     }
     return true;
 }
 
 static bool take_node_id(Text *text, int64_t *id) {
     Text rest = *text;
-    if (!mlprof_take_phrase(&rest, "n") || !take_unsigned(&rest, id)) {
+    if (!text_take_phrase(&rest, "n") || !take_unsigned(&rest, id)) {
         return false;
     }
     *text = rest;
@@ -111,13 +111,13 @@ static bool take_node_id(Text *text, int64_t *id) {
 static bool take_statement(Text *text, Statement *statement) {
     *statement = (Statement){.type = STATEMENT_TITLE};
     bool is_whole_statement;
-    if (mlprof_take_phrase(text, "}")) {
+    if (text_take_phrase(text, "}")) {
         statement->type = STATEMENT_END;
         return true;
     }
     if (!take_node_id(text, &statement->node)) {
         is_whole_statement = take_attribute(text, statement);
-    } else if (mlprof_take_phrase(text, "->")) {
+    } else if (text_take_phrase(text, "->")) {
         statement->type = STATEMENT_EDGE;
         is_whole_statement =
             take_node_id(text, &statement->callee) && take_attributes(text, statement);
@@ -125,7 +125,7 @@ static bool take_statement(Text *text, Statement *statement) {
         statement->type = STATEMENT_NODE;
         is_whole_statement = take_attributes(text, statement) && statement->label.len;
     }
-    mlprof_take_phrase(text, ";");
+    text_take_phrase(text, ";");
     return is_whole_statement;
 }
 
@@ -135,9 +135,9 @@ static const char *take_opening(Text *text, Text *title) {
         *text = text_between(start + strlen("digraph"), text_end(*text));
         Text rest = text_head(*text, LONGEST_OPENING);
         if (text_starts_with(rest, " \"") && take_value(&rest, title) &&
-            mlprof_take_phrase(&rest, "{")) {
+            text_take_phrase(&rest, "{")) {
             *text = text_between(title->ptr + title->len + 1, text_end(*text));
-            mlprof_take_phrase(text, "{");
+            text_take_phrase(text, "{");
             return start;
         }
     }

@@ -14,21 +14,6 @@ enum {
 static const int64_t LARGEST_COUNT = INT64_MAX / 4;
 static const int64_t LARGEST_SECONDS = INT32_MAX;
 
-bool mlprof_take_phrase(Text *text, const char *phrase) {
-    Text rest = text_trim_start(*text);
-    for (; *phrase; phrase++) {
-        if (*phrase == ' ' && rest.len && is_space(rest.ptr[0])) {
-            rest = text_trim_start(rest);
-        } else if (rest.len && rest.ptr[0] == *phrase) {
-            rest = text_from(rest, 1);
-        } else {
-            return false;
-        }
-    }
-    *text = rest;
-    return true;
-}
-
 /* A number with one or two decimals, which is all that mlprof prints. */
 static bool take_hundredths(Text *text, int64_t *hundredths) {
     Text rest = text_trim_start(*text);
@@ -87,7 +72,7 @@ static bool take_share(Text *text, int64_t *share) {
 
 static MlprofRaw take_raw(Text *text, int64_t *value) {
     Text inside = *text;
-    if (!mlprof_take_phrase(&inside, "(")) {
+    if (!text_take_phrase(&inside, "(")) {
         return MLPROF_RAW_NONE;
     }
     Text rest = inside;

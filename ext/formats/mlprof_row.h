@@ -46,8 +46,6 @@ static inline bool mlprof_same_layout(MlprofLayout a, MlprofLayout b) {
 
 /* Each mlprof_take_ function passes over spaces first, and leaves `text` as it was if it fails. */
 
-/* Any run of spaces matches a space in `phrase`. */
-bool mlprof_take_phrase(Text *text, const char *phrase);
 /* "29.16" */
 bool mlprof_take_seconds(Text *text, int64_t *ms);
 /* "6,030,136" */

@@ -19,7 +19,7 @@ static bool is_made_of(Text text, const char *characters) {
 
 static bool take_whole_word(Text *text, const char *word) {
     Text rest = *text;
-    if (!mlprof_take_phrase(&rest, word) || (rest.len && !is_space(rest.ptr[0]))) {
+    if (!text_take_phrase(&rest, word) || (rest.len && !is_space(rest.ptr[0]))) {
         return false;
     }
     *text = rest;
@@ -49,9 +49,8 @@ static bool take_totals_of_form(Text *text, const TotalsForm *form, MlprofTotals
         return false;
     }
     /* Without the whole of its GC clause, the line would give too low a total. */
-    if (mlprof_take_phrase(&rest, "(") &&
-        !(form->after_gc && form->take_number(&rest, &totals->gc) &&
-          mlprof_take_phrase(&rest, form->after_gc))) {
+    if (text_take_phrase(&rest, "(") && !(form->after_gc && form->take_number(&rest, &totals->gc) &&
+                                          text_take_phrase(&rest, form->after_gc))) {
         return false;
     }
     *text = rest;
@@ -196,19 +195,6 @@ bool mlprof_could_start_row(Text text) {
 
 bool mlprof_is_dashes(Text text) {
     return is_made_of(text, "- ");
-}
-
-bool mlprof_is_ellipsis(Text text) {
-    static const char *const marks[] = {"...", ". . .", "\u2026", "\u22EE", "snip"};
-    while (text.len && is_made_of(text_head(text, 1), "[(<*- ")) {
-        text = text_from(text, 1);
-    }
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (text_starts_with(text, marks[i])) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* Sniffing. Each test is given the text on both sides of the start of its keyword. */

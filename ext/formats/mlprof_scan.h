@@ -44,8 +44,6 @@ bool mlprof_is_ml_function(Text label);
 /* True for text that could be the start of a row. */
 bool mlprof_could_start_row(Text text);
 bool mlprof_is_dashes(Text text);
-/* True for the "..." and the like that people put where they left rows out. */
-bool mlprof_is_ellipsis(Text text);
 
 bool mlprof_sniff_table(const Probe *probe);
 

@@ -13,6 +13,8 @@
     X(speedscope_format) \
     X(perf_format) \
     X(trace_format) \
+    X(gprof_format) \
+    X(pstats_format) \
     X(folded_format)
 // clang-format on
 

@@ -1,0 +1,60 @@
+#include "formats/report_text.h"
+
+#include "base/number.h"
+
+bool report_take_thousandths(Text *text, double *thousandths) {
+    Text rest = text_trim_start(*text);
+    int64_t whole;
+    if (!take_unsigned(&rest, &whole) ||
+        !(text_take_prefix(&rest, ".") || text_take_prefix(&rest, ","))) {
+        return false;
+    }
+    int fraction = 0;
+    int place = THOUSANDTHS;
+    while (place > 1 && rest.len && is_digit(rest.ptr[0])) {
+        place /= DECIMAL_BASE;
+        fraction += (rest.ptr[0] - '0') * place;
+        rest = text_from(rest, 1);
+    }
+    if (place == THOUSANDTHS || (rest.len && !is_space(rest.ptr[0]))) {
+        return false;
+    }
+    *thousandths = (double)whole * THOUSANDTHS + fraction;
+    *text = rest;
+    return true;
+}
+
+bool report_is_ellipsis(Text text) {
+    static const char *const marks[] = {"...", ". . .", "\u2026", "\u22EE", "snip"};
+    while (text.len && text_find_char(text_of("[(<*- "), text.ptr[0])) {
+        text = text_from(text, 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (text_starts_with(text, marks[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool report_is_lost_row(const Input *input, Text line) {
+    Text rest = text_trim_start(line);
+    (void)text_take_prefix(&rest, "[");
+    if (!rest.len || !is_digit(rest.ptr[0])) {
+        return report_is_ellipsis(text_trim(line));
+    }
+    (void)text_take_word(&rest);
+    double number;
+    return report_take_thousandths(&rest, &number) ||
+           (input_line_is_unterminated(input) && !is_letter(*(text_end(line) - 1)));
+}
+
+/* Digits alone are not learned: they would match, and eat, the first column of a row. */
+void report_learn_prefix(Input *input, Text prefix) {
+    for (size_t i = 0; i < prefix.len; i++) {
+        if (!is_digit(prefix.ptr[i]) && !is_space(prefix.ptr[i])) {
+            input_learn_prefix(input, text_trim_end(prefix));
+            return;
+        }
+    }
+}

@@ -1,0 +1,24 @@
+/* What the readers of printed tables share. */
+#ifndef PROFVTAB_FORMATS_REPORT_TEXT_H
+#define PROFVTAB_FORMATS_REPORT_TEXT_H
+
+#include "input/input.h"
+
+enum {
+    THOUSANDTHS = 1000
+};
+
+/* Takes a word such as "1.25" or "1,250", with one to three decimals, as a whole number of
+ * thousandths: seconds become exact milliseconds. */
+bool report_take_thousandths(Text *text, double *thousandths);
+
+/* True for the "..." and the like that people put where they left rows out. */
+bool report_is_ellipsis(Text text);
+
+/* For the line just read, which is no row but follows one: true if it stands for a row. */
+bool report_is_lost_row(const Input *input, Text line);
+
+/* Drops what stood before a report's first line from the lines after it too. */
+void report_learn_prefix(Input *input, Text prefix);
+
+#endif

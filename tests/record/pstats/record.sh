@@ -1,0 +1,23 @@
+#!/bin/sh
+# Records tests/fixtures/pstats. Needs python3.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+out=$here/../../fixtures/pstats
+mkdir -p /tmp/demo-pstats
+cd /tmp/demo-pstats
+cp "$here/bakery.py" .
+
+python3 -m cProfile -o bakery.pstats bakery.py
+python3 -m profile -o bakery-profile.pstats bakery.py
+python3 - <<'PYTHON'
+import pstats
+
+def show(saved, printed, *restrictions):
+    with open(printed, "w") as stream:
+        pstats.Stats(saved, stream=stream).sort_stats("cumulative").print_stats(*restrictions)
+
+show("bakery.pstats", "bakery.txt")
+show("bakery.pstats", "bakery-top.txt", "bakery", 3)
+show("bakery-profile.pstats", "bakery-profile.txt")
+PYTHON
+cp ./*.pstats ./*.txt "$out"
