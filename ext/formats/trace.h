@@ -88,6 +88,9 @@ typedef struct {
 /* A time of the file's as spans keep it. It widens the trace to hold it. */
 double trace_time(Trace *trace, double microseconds);
 
+/* NO_ID for each of `texts`, and for NO_STRING. */
+uint32_t *trace_ids_by_name(const Trace *trace);
+
 /* A parser over an event's args, whose errors name the event's line. */
 Json *trace_open_args(Heap *heap, Text args, int64_t line);
 

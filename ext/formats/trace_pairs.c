@@ -12,8 +12,8 @@ typedef struct {
 typedef struct {
     Trace *trace;
     ARRAY(OpenMark) open;
-    IdArray innermost_named; /* by name: a place in `open`, or NO_ID */
-    int64_t surplus_ends;    /* of this thread, less those that were left out */
+    uint32_t *innermost_named; /* by name: a place in `open`, or NO_ID */
+    int64_t surplus_ends;      /* of this thread, less those that were left out */
     int64_t stray_ends;
     int64_t misnamed_ends;
 } Pairing;
@@ -27,7 +27,7 @@ static bool is_before(const void *left, const void *right, const void *context) 
 
 static void begin_span(Pairing *pairing, uint32_t mark) {
     Trace *trace = pairing->trace;
-    uint32_t *innermost = &pairing->innermost_named.items[trace->marks.items[mark].name];
+    uint32_t *innermost = &pairing->innermost_named[trace->marks.items[mark].name];
     array_append(trace->heap, &pairing->open, (OpenMark){mark, *innermost, false});
     *innermost = (uint32_t)pairing->open.count - 1;
 }
@@ -51,7 +51,7 @@ static void end_span(Pairing *pairing, size_t place, uint32_t end_mark) {
     }
     array_append(trace->heap, &trace->spans, span);
 
-    pairing->innermost_named.items[span.name] = open->outer_namesake;
+    pairing->innermost_named[span.name] = open->outer_namesake;
     open->is_closed = true;
     while (pairing->open.count && array_last(&pairing->open).is_closed) {
         pairing->open.count--;
@@ -62,7 +62,7 @@ static void end_span(Pairing *pairing, size_t place, uint32_t end_mark) {
  * does with a name that nothing open has, unless the thread has more E than B events. */
 static void take_end(Pairing *pairing, uint32_t mark) {
     StringId name = pairing->trace->marks.items[mark].name;
-    uint32_t namesake = name == NO_STRING ? NO_ID : pairing->innermost_named.items[name];
+    uint32_t namesake = name == NO_STRING ? NO_ID : pairing->innermost_named[name];
     if (namesake != NO_ID) {
         end_span(pairing, namesake, mark);
     } else if (!pairing->open.count || (name != NO_STRING && pairing->surplus_ends > 0)) {
@@ -97,8 +97,7 @@ static uint32_t pair_thread(Pairing *pairing, uint32_t first) {
 }
 
 void trace_pair_marks(Trace *trace) {
-    Pairing pairing = {.trace = trace};
-    array_pad(trace->heap, &pairing.innermost_named, trace->texts.texts.count + 1, NO_ID);
+    Pairing pairing = {.trace = trace, .innermost_named = trace_ids_by_name(trace)};
     array_sort(trace->heap, &trace->marks, is_before, NULL);
     for (uint32_t first = 0; first < trace->marks.count;) {
         first = pair_thread(&pairing, first);

@@ -36,7 +36,7 @@ typedef struct {
     ARRAY(OpenPiece) open;
     PieceArray resuming;
     PieceArray waiting;
-    IdArray frames; /* by name */
+    FrameId *frames; /* by name */
     /* Most spans of a thread have the same labels. */
     const Span *labelled;
     ContextId context;
@@ -93,7 +93,7 @@ static bool opens_before(const void *left, const void *right, const void *childr
 
 static FrameId frame_of(Nesting *nesting, const Span *span) {
     Profile *profile = nesting->trace->profile;
-    FrameId *frame = &nesting->frames.items[span->name];
+    FrameId *frame = &nesting->frames[span->name];
     if (*frame == NO_ID) {
         Text name = strings_text(&nesting->trace->texts, span->name);
         StringId kept = profile_string(profile, name.len ? name : text_of("(unnamed)"));
@@ -252,9 +252,8 @@ static void warn_of_guesses(const Nesting *nesting) {
 }
 
 void trace_add_spans(Trace *trace) {
-    Nesting nesting = {.trace = trace};
+    Nesting nesting = {.trace = trace, .frames = trace_ids_by_name(trace)};
     nesting.time = profile_add_metric(trace->profile, text_of("time"), text_of("ns"));
-    array_pad(trace->heap, &nesting.frames, trace->texts.texts.count + 1, NO_ID);
     for (size_t i = 0; i < trace->spans.count; i++) {
         Span *span = &trace->spans.items[i];
         if (span->kind == SPAN_UNCLOSED) {

@@ -22,6 +22,15 @@ double trace_time(Trace *trace, double microseconds) {
     return time;
 }
 
+uint32_t *trace_ids_by_name(const Trace *trace) {
+    size_t count = trace->texts.texts.count + 1;
+    uint32_t *ids = HEAP_ARRAY(trace->heap, uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = NO_ID;
+    }
+    return ids;
+}
+
 Json *trace_open_args(Heap *heap, Text args, int64_t line) {
     Input *input = input_from_text(heap, args);
     Json *json = json_open(heap, input);
