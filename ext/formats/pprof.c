@@ -136,8 +136,8 @@ static void read_pprof(Reading *reading) {
     warn_of_kept_frames(file);
     add_metrics(file);
     add_values(file);
-    pprof_add_samples(file);
     pprof_add_labels(file);
+    pprof_add_samples(file);
 }
 
 const Format pprof_format = {

@@ -110,14 +110,23 @@ static void read_location(PprofFile *file, ProtoMessage message) {
     array_append(file->heap, &file->locations, location);
 }
 
-static void add_run(PprofFile *file, PprofRuns *runs, const Buffer *bytes, int64_t offset) {
-    if (bytes->len == 0) {
+static void add_run(PprofFile *file, PprofRuns *runs, Text bytes, int64_t offset) {
+    if (bytes.len == 0) {
         return;
     }
-    StringId run = strings_intern(file->heap, &runs->runs, buffer_text(bytes));
-    array_pad(file->heap, &runs->offsets, run, offset);
+    StringId run = strings_intern(file->runs_heap, &runs->runs, bytes);
+    array_pad(file->runs_heap, &runs->offsets, run, offset);
     array_pad(file->heap, &runs->of_samples, file->sample_count, NO_STRING);
     array_append(file->heap, &runs->of_samples, run);
+}
+
+static void add_stack(PprofFile *file, ProtoMessage ids) {
+    const char *start = ids.rest.ptr;
+    uint64_t leaf = 0;
+    if (proto_next_varint(&ids, &leaf)) {
+        add_run(file, &file->leaves, text_between(start, ids.rest.ptr), ids.place.offset);
+        add_run(file, &file->callers, ids.rest, ids.place.offset);
+    }
 }
 
 static void read_values(PprofFile *file, ProtoMessage run) {
@@ -150,8 +159,8 @@ static void read_sample(Decoder *decoder, ProtoMessage message) {
         }
     }
     check_value_count(file, file->values.count - values_before, message.place);
-    add_run(file, &file->stacks, &decoder->stack, message.place.offset);
-    add_run(file, &file->labels, &decoder->labels, message.place.offset);
+    add_stack(file, (ProtoMessage){buffer_text(&decoder->stack), message.place});
+    add_run(file, &file->labels, buffer_text(&decoder->labels), message.place.offset);
     file->sample_count++;
 }
 
@@ -254,6 +263,7 @@ PprofFile *pprof_file_read(Reading *reading, Profile *profile) {
     PprofFile *file = HEAP_NEW(heap, PprofFile);
     file->task = reading->task;
     file->heap = heap;
+    file->runs_heap = heap_child(heap);
     file->profile = profile;
     Decoder decoder = {.file = file, .stack = {.heap = heap}, .labels = {.heap = heap}};
     ProtoField field;
@@ -261,8 +271,8 @@ PprofFile *pprof_file_read(Reading *reading, Profile *profile) {
         read_field(&decoder, &field);
     }
     check_whole(file, field.place);
-    hash_free(heap, &file->stacks.runs.index);
-    hash_free(heap, &file->labels.runs.index);
+    hash_free(file->runs_heap, &file->callers.runs.index);
+    hash_free(file->runs_heap, &file->labels.runs.index);
     return file;
 }
 

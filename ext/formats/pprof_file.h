@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     Task *task;
     Heap *heap;
+    Heap *runs_heap;  /* holds the bytes and offsets of all runs, until they are resolved */
     Profile *profile; /* holds the strings */
     IdArray strings;  /* NO_STRING for an empty one */
 
@@ -76,7 +77,9 @@ typedef struct {
     size_t sample_count;
     size_t values_per_sample;
     RealArray values; /* sample by sample */
-    PprofRuns stacks; /* varints: the ids of locations */
+    /* Varints, the ids of locations. Stacks that differ often do so only in the leaf's address. */
+    PprofRuns leaves;
+    PprofRuns callers;
     PprofRuns labels; /* a Sample message with nothing but its labels */
 
     PprofValueType period_type;
@@ -106,8 +109,8 @@ ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId ru
 
 bool pprof_sniff(const Probe *probe);
 
-/* The last steps of reading, in this order. */
-void pprof_add_samples(const PprofFile *file);
+/* The last steps of reading, in this order: the second releases `runs_heap`. */
 void pprof_add_labels(const PprofFile *file);
+void pprof_add_samples(const PprofFile *file);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/json_write.h"
 #include "formats/pprof_file.h"
 
-/* The frames of a location, leaf first. It has at least one, so 0 means that it is not resolved. */
+/* The frames of a location, root first. It has at least one, so 0 means that it is not resolved. */
 typedef struct {
     uint32_t first; /* in Resolver.location_frames */
     uint32_t count;
@@ -119,10 +119,11 @@ static Span resolve_location(Resolver *resolver, const PprofLocation *location) 
                      profile_intern_frame(resolver->profile, frame));
         task_step(file->task);
     }
+    reverse_frames(resolver->location_frames.items + span.first, span.count);
     return span;
 }
 
-static Span span_of(Resolver *resolver, uint64_t id, ProtoPlace place) {
+static inline Span find_span(Resolver *resolver, uint64_t id, ProtoPlace place) {
     const PprofFile *file = resolver->file;
     uint32_t at = pprof_find_id(&file->location_ids, id);
     if (at == NO_ID) {
@@ -134,38 +135,73 @@ static Span span_of(Resolver *resolver, uint64_t id, ProtoPlace place) {
     return resolver->spans[at];
 }
 
-static StackId resolve_stack(Resolver *resolver, ProtoMessage ids) {
+static StackId add_callers(Resolver *resolver, ProtoMessage ids) {
     const PprofFile *file = resolver->file;
-    IdArray *stack = &resolver->stack;
-    stack->count = 0;
+    IdArray stack = resolver->stack;
     for (uint64_t id; proto_next_varint(&ids, &id);) {
-        Span span = span_of(resolver, id, ids.place);
-        array_reserve(file->heap, stack, stack->count + span.count);
-        for (uint32_t i = 0; i < span.count; i++) {
-            stack->items[stack->count++] = resolver->location_frames.items[span.first + i];
+        Span span = find_span(resolver, id, ids.place);
+        const FrameId *frames = resolver->location_frames.items + span.first;
+        array_reserve(file->heap, &stack, stack.count + span.count);
+        for (uint32_t i = span.count; i > 0; i--) {
+            stack.items[stack.count++] = frames[i - 1];
         }
     }
+    resolver->stack = stack;
+    resolver->stack.count = 0;
     task_step(file->task);
-    reverse_frames(stack->items, stack->count);
-    return profile_add_stack(resolver->profile, EMPTY_STACK, stack->items, stack->count);
+    reverse_frames(stack.items, stack.count);
+    return profile_add_stack(resolver->profile, EMPTY_STACK, stack.items, stack.count);
+}
+
+/* By run. That of NO_STRING is EMPTY_STACK. */
+static StackId *resolve_callers(Resolver *resolver) {
+    const PprofFile *file = resolver->file;
+    size_t count = file->callers.offsets.count;
+    StackId *stacks = HEAP_ARRAY(file->heap, StackId, count + 1);
+    for (StringId run = 1; run <= count; run++) {
+        stacks[run] = add_callers(resolver, pprof_run(file, &file->callers, run));
+    }
+    return stacks;
+}
+
+/* By run. That of NO_STRING is empty. */
+static Span *resolve_leaves(Resolver *resolver) {
+    const PprofFile *file = resolver->file;
+    size_t count = file->leaves.offsets.count;
+    Span *spans = HEAP_ARRAY(file->heap, Span, count + 1);
+    for (StringId run = 1; run <= count; run++) {
+        ProtoMessage ids = pprof_run(file, &file->leaves, run);
+        for (uint64_t id; proto_next_varint(&ids, &id);) {
+            spans[run] = find_span(resolver, id, ids.place);
+        }
+    }
+    return spans;
+}
+
+static StringId run_of(const PprofRuns *runs, size_t sample) {
+    return sample < runs->of_samples.count ? runs->of_samples.items[sample] : NO_STRING;
 }
 
 void pprof_add_samples(const PprofFile *file) {
+    Profile *profile = file->profile;
     Resolver resolver = {
         .file = file,
-        .profile = file->profile,
+        .profile = profile,
         .spans = HEAP_ARRAY(file->heap, Span, file->locations.count),
         .functions = HEAP_ARRAY(file->heap, Resolved, file->functions.count),
         .text = {.heap = file->heap},
     };
-    const PprofRuns *runs = &file->stacks;
-    StackId *stacks = HEAP_ARRAY(file->heap, StackId, runs->offsets.count + 1);
-    for (StringId run = 1; run <= runs->offsets.count; run++) {
-        stacks[run] = resolve_stack(&resolver, pprof_run(file, runs, run));
-    }
+    const StackId *callers = resolve_callers(&resolver);
+    const Span *leaves = resolve_leaves(&resolver);
+    heap_release(file->runs_heap);
     for (size_t i = 0; i < file->sample_count; i++) {
-        bool has_frames = i < runs->of_samples.count;
-        profile_add_sample(file->profile,
-                           has_frames ? stacks[runs->of_samples.items[i]] : EMPTY_STACK);
+        StackId stack = callers[run_of(&file->callers, i)];
+        Span leaf = leaves[run_of(&file->leaves, i)];
+        if (leaf.count) {
+            stack = profile_intern_stack(profile, stack,
+                                         resolver.location_frames.items + leaf.first, leaf.count);
+        }
+        profile_add_sample(profile, stack);
+        task_step(file->task);
     }
 }

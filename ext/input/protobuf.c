@@ -5,6 +5,11 @@
 #include "base/buffer.h"
 
 static inline ProtoScan scan_varint(Text *text, uint64_t *value) {
+    if (text->len && (unsigned char)text->ptr[0] < VARINT_MORE) {
+        *value = (unsigned char)text->ptr[0];
+        *text = text_from(*text, 1);
+        return PROTO_WHOLE;
+    }
     uint64_t sum = 0;
     for (size_t i = 0; i < text->len; i++) {
         uint64_t byte = (unsigned char)text->ptr[i];
@@ -25,7 +30,7 @@ ProtoScan proto_scan_varint(Text *text, uint64_t *value) {
     return scan_varint(text, value);
 }
 
-static ProtoScan scan_content(Text *text, ProtoField *field) {
+static inline __attribute__((always_inline)) ProtoScan scan_content(Text *text, ProtoField *field) {
     const char *start = text->ptr;
     ProtoScan scan = PROTO_WHOLE;
     if (field->type == PROTO_VARINT) {
@@ -51,7 +56,7 @@ static ProtoScan scan_content(Text *text, ProtoField *field) {
     return PROTO_WHOLE;
 }
 
-ProtoScan proto_scan_field(Text *text, ProtoField *field) {
+static inline __attribute__((always_inline)) ProtoScan scan_field(Text *text, ProtoField *field) {
     Text rest = *text;
     uint64_t tag = 0;
     ProtoScan scan = scan_varint(&rest, &tag);
@@ -71,6 +76,10 @@ ProtoScan proto_scan_field(Text *text, ProtoField *field) {
     return scan;
 }
 
+ProtoScan proto_scan_field(Text *text, ProtoField *field) {
+    return scan_field(text, field);
+}
+
 void proto_fail(ProtoPlace place, const char *format, ...) {
     Buffer cause = {.heap = task_scratch(place.task)};
     va_list arguments;
@@ -81,7 +90,7 @@ void proto_fail(ProtoPlace place, const char *format, ...) {
                  "%s; the file is damaged, so copy or record it again", buffer_string(&cause));
 }
 
-static _Noreturn void fail_malformed(ProtoPlace place) {
+void proto_fail_malformed(ProtoPlace place) {
     proto_fail(place, "the protobuf data is malformed");
 }
 
@@ -89,13 +98,13 @@ bool proto_read_field(Input *input, ProtoField *field) {
     field->place = (ProtoPlace){input->task, input_offset(input)};
     for (;;) {
         Text window = input_window(input);
-        ProtoScan scan = proto_scan_field(&window, field);
+        ProtoScan scan = scan_field(&window, field);
         if (scan == PROTO_WHOLE) {
             input->pos = window.ptr;
             return true;
         }
         if (scan == PROTO_MALFORMED) {
-            fail_malformed(field->place);
+            proto_fail_malformed(field->place);
         }
         if (field->value > INPUT_RECORD_LIMIT) {
             proto_fail(field->place, "a protobuf field is longer than the limit of %d MiB",
@@ -110,53 +119,25 @@ bool proto_read_field(Input *input, ProtoField *field) {
     }
 }
 
-bool proto_next_field(ProtoMessage *message, ProtoField *field) {
-    if (message->rest.len == 0) {
-        return false;
-    }
-    if (proto_scan_field(&message->rest, field) != PROTO_WHOLE) {
-        fail_malformed(message->place);
+void proto_take_field(ProtoMessage *message, ProtoField *field) {
+    if (scan_field(&message->rest, field) != PROTO_WHOLE) {
+        proto_fail_malformed(message->place);
     }
     field->place = message->place;
     task_step(message->place.task);
-    return true;
 }
 
-static void expect_type(const ProtoField *field, ProtoType type) {
-    if (field->type != type) {
-        proto_fail(field->place, "protobuf field %" PRIu32 " is of the wrong type", field->number);
-    }
-}
-
-uint64_t proto_unsigned(const ProtoField *field) {
-    expect_type(field, PROTO_VARINT);
-    return field->value;
-}
-
-int64_t proto_signed(const ProtoField *field) {
-    return (int64_t)proto_unsigned(field);
-}
-
-ProtoMessage proto_message(const ProtoField *field) {
-    expect_type(field, PROTO_BYTES);
-    return (ProtoMessage){field->bytes, field->place};
+void proto_fail_type(const ProtoField *field) {
+    proto_fail(field->place, "protobuf field %" PRIu32 " is of the wrong type", field->number);
 }
 
 ProtoMessage proto_varints(const ProtoField *field) {
     Text bytes = field->bytes;
-    if (field->type != PROTO_VARINT) {
-        expect_type(field, PROTO_BYTES);
+    if (field->type != PROTO_VARINT && field->type != PROTO_BYTES) {
+        proto_fail_type(field);
     }
     if (bytes.len && (unsigned char)bytes.ptr[bytes.len - 1] >= VARINT_MORE) {
-        fail_malformed(field->place);
+        proto_fail_malformed(field->place);
     }
     return (ProtoMessage){bytes, field->place};
-}
-
-uint64_t proto_take_long_varint(ProtoMessage *run) {
-    uint64_t value = 0;
-    if (scan_varint(&run->rest, &value) != PROTO_WHOLE) {
-        fail_malformed(run->place);
-    }
-    return value;
 }

@@ -59,31 +59,72 @@ _Noreturn void proto_fail(ProtoPlace place, const char *format, ...) PRINTF_LIKE
 
 /* False at the end of the input. The field is valid until the window is next filled. */
 bool proto_read_field(Input *input, ProtoField *field);
-bool proto_next_field(ProtoMessage *message, ProtoField *field);
 
-/* Each fails if the field is of another type. */
-uint64_t proto_unsigned(const ProtoField *field);
-int64_t proto_signed(const ProtoField *field);
-ProtoMessage proto_message(const ProtoField *field); /* also for a string */
-/* One of a repeated field, packed or not. Such runs can be joined end to end. */
-ProtoMessage proto_varints(const ProtoField *field);
+/* For the inline functions below. */
+void proto_take_field(ProtoMessage *message, ProtoField *field);
+_Noreturn void proto_fail_malformed(ProtoPlace place);
+_Noreturn void proto_fail_type(const ProtoField *field);
 
-uint64_t proto_take_long_varint(ProtoMessage *run);
+/* Most numbers take one or two bytes, and which of the two is hard to predict. */
+static inline bool proto_take_short_varint(Text *text, uint64_t *value) {
+    const unsigned char *bytes = (const unsigned char *)text->ptr;
+    if (text->len < 2 || (bytes[0] & bytes[1] & VARINT_MORE)) {
+        return false;
+    }
+    size_t has_second = bytes[0] >> VARINT_BITS;
+    *value = (bytes[0] & (VARINT_MORE - 1)) | (has_second * bytes[1]) << VARINT_BITS;
+    *text = (Text){text->ptr + 1 + has_second, text->len - 1 - has_second};
+    return true;
+}
 
-/* Most ids take one or two bytes. */
 static inline bool proto_next_varint(ProtoMessage *run, uint64_t *value) {
-    const unsigned char *bytes = (const unsigned char *)run->rest.ptr;
-    if (run->rest.len >= 2 && (bytes[0] & bytes[1] & VARINT_MORE) == 0) {
-        uint64_t has_second = bytes[0] >> VARINT_BITS;
-        *value = (bytes[0] & (VARINT_MORE - 1)) | (has_second * bytes[1]) << VARINT_BITS;
-        run->rest = text_from(run->rest, 1 + has_second);
+    if (proto_take_short_varint(&run->rest, value)) {
         return true;
     }
     if (run->rest.len == 0) {
         return false;
     }
-    *value = proto_take_long_varint(run);
+    /* Copies, so that the caller's own can stay in registers. */
+    Text rest = run->rest;
+    uint64_t taken = 0;
+    if (proto_scan_varint(&rest, &taken) != PROTO_WHOLE) {
+        proto_fail_malformed(run->place);
+    }
+    run->rest = rest;
+    *value = taken;
     return true;
 }
+
+static inline bool proto_next_field(ProtoMessage *message, ProtoField *field) {
+    if (message->rest.len == 0) {
+        return false;
+    }
+    proto_take_field(message, field);
+    return true;
+}
+
+/* The rest fail if the field is of another type. */
+
+static inline uint64_t proto_unsigned(const ProtoField *field) {
+    if (field->type != PROTO_VARINT) {
+        proto_fail_type(field);
+    }
+    return field->value;
+}
+
+static inline int64_t proto_signed(const ProtoField *field) {
+    return (int64_t)proto_unsigned(field);
+}
+
+/* Also for a string. */
+static inline ProtoMessage proto_message(const ProtoField *field) {
+    if (field->type != PROTO_BYTES) {
+        proto_fail_type(field);
+    }
+    return (ProtoMessage){field->bytes, field->place};
+}
+
+/* One of a repeated field, packed or not. Such runs can be joined end to end. */
+ProtoMessage proto_varints(const ProtoField *field);
 
 #endif

@@ -239,7 +239,7 @@ def test_warnings(changes, words):
         ({"samples": [sample([1], [1])]}, "1 values, for 2 sample types"),
         ({"samples": [sample([1], [1, 1]), sample([1], [1])]}, "a sample has 1 values"),
         ({"samples": [sample([1], [1, 1], (99,))]}, "string 99"),
-        ({"functions": []}, "function 3, which is missing"),
+        ({"functions": []}, "a location is in function"),
         ({"more": [location(2)]}, "two locations have the id 2"),
         ({"more": [message(5, 0, "main")]}, "a function has no id"),
         ({"more": [field(9, 1), field(9, 2)]}, "a second profile"),
