@@ -4,6 +4,10 @@
 #include "base/json_write.h"
 #include "formats/pprof_file.h"
 
+enum {
+    USUAL_DEPTH = 128
+};
+
 /* The frames of a location, root first. It has at least one, so 0 means that it is not resolved. */
 typedef struct {
     uint32_t first; /* in Resolver.location_frames */
@@ -182,6 +186,10 @@ static StringId run_of(const PprofRuns *runs, size_t sample) {
     return sample < runs->of_samples.count ? runs->of_samples.items[sample] : NO_STRING;
 }
 
+static IdArray ids_with_room(Heap *heap, size_t room) {
+    return (IdArray){.items = HEAP_ARRAY(heap, uint32_t, room), .capacity = room};
+}
+
 void pprof_add_samples(const PprofFile *file) {
     Profile *profile = file->profile;
     Resolver resolver = {
@@ -189,6 +197,8 @@ void pprof_add_samples(const PprofFile *file) {
         .profile = profile,
         .spans = HEAP_ARRAY(file->heap, Span, file->locations.count),
         .functions = HEAP_ARRAY(file->heap, Resolved, file->functions.count),
+        .location_frames = ids_with_room(file->heap, file->lines.count),
+        .stack = ids_with_room(file->heap, USUAL_DEPTH),
         .text = {.heap = file->heap},
     };
     const StackId *callers = resolve_callers(&resolver);

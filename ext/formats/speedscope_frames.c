@@ -84,15 +84,16 @@ void shared_frames_resolve(SharedFrames *frames, Text exporter) {
     }
     Profile *profile = frames->profile;
     bool lines_are_starts = text_starts_with(exporter, "pyinstrument");
-    IdArray resolved = {0};
-    array_pad(frames->heap, &resolved, frames->wanted, NO_ID);
+    FrameId *resolved = HEAP_ARRAY(frames->heap, FrameId, frames->wanted);
+    for (size_t i = 0; i < frames->wanted; i++) {
+        resolved[i] = NO_ID;
+    }
     for (size_t i = 0; i < profile->stack_frames.count; i++) {
         uint32_t index = profile->stack_frames.items[i];
-        if (resolved.items[index] == NO_ID) {
-            resolved.items[index] =
-                intern_frame(profile, frames->listed.items[index], lines_are_starts);
+        if (resolved[index] == NO_ID) {
+            resolved[index] = intern_frame(profile, frames->listed.items[index], lines_are_starts);
         }
-        profile->stack_frames.items[i] = resolved.items[index];
+        profile->stack_frames.items[i] = resolved[index];
         task_step(frames->input->task);
     }
 }
