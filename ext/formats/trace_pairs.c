@@ -62,7 +62,8 @@ static void end_span(Pairing *pairing, size_t place, uint32_t end_mark) {
  * does with a name that nothing open has, unless the thread has more E than B events. */
 static void take_end(Pairing *pairing, uint32_t mark) {
     StringId name = pairing->trace->marks.items[mark].name;
-    uint32_t namesake = name == NO_STRING ? NO_ID : pairing->innermost_named[name];
+    bool may_have_namesake = pairing->open.count && name != NO_STRING;
+    uint32_t namesake = may_have_namesake ? pairing->innermost_named[name] : NO_ID;
     if (namesake != NO_ID) {
         end_span(pairing, namesake, mark);
     } else if (!pairing->open.count || (name != NO_STRING && pairing->surplus_ends > 0)) {
