@@ -15,6 +15,8 @@
     X(trace_format) \
     X(gprof_format) \
     X(pstats_format) \
+    X(callgrind_format) \
+    X(ghc_format) \
     X(folded_format)
 // clang-format on
 

@@ -1,0 +1,88 @@
+/* Tarjan's search for strongly connected components, with its own stack. */
+#include "model/cycles.h"
+
+typedef struct {
+    EdgeId next_edge; /* the first that is not yet followed */
+    uint32_t order;   /* of discovery, from 1 */
+    uint32_t lowest;  /* the lowest order among the open functions that it reaches */
+    bool is_open;
+} Vertex;
+
+typedef struct {
+    Heap *heap;
+    Vertex *vertices;
+    EdgeId *sibling; /* by EdgeId: the caller's next edge */
+    IdArray path;
+    IdArray open;
+    uint32_t discovered;
+    Cycles cycles;
+} Search;
+
+static void link_edges(Search *search, const Profile *profile) {
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        search->vertices[i].next_edge = NO_ID;
+    }
+    for (EdgeId i = 0; i < profile->edges.count; i++) {
+        Vertex *caller = &search->vertices[profile->edges.items[i].caller];
+        search->sibling[i] = caller->next_edge;
+        caller->next_edge = i;
+    }
+}
+
+static void enter(Search *search, FunctionId function) {
+    Vertex *vertex = &search->vertices[function];
+    vertex->order = vertex->lowest = ++search->discovered;
+    vertex->is_open = true;
+    array_append(search->heap, &search->path, function);
+    array_append(search->heap, &search->open, function);
+}
+
+static void close_component(Search *search, FunctionId first) {
+    uint32_t cycle = array_last(&search->open) == first ? NO_CYCLE : ++search->cycles.count;
+    while (search->vertices[first].is_open) {
+        FunctionId member = search->open.items[--search->open.count];
+        search->vertices[member].is_open = false;
+        search->cycles.of_function[member] = cycle;
+    }
+}
+
+static void advance(Search *search, const Profile *profile) {
+    FunctionId function = array_last(&search->path);
+    Vertex *vertex = &search->vertices[function];
+    if (vertex->next_edge == NO_ID) {
+        search->path.count--;
+        if (vertex->lowest == vertex->order) {
+            close_component(search, function);
+        }
+        return;
+    }
+    FunctionId callee = profile->edges.items[vertex->next_edge].callee;
+    const Vertex *target = &search->vertices[callee];
+    if (!target->order) {
+        enter(search, callee); /* the edge is looked at again on the way back */
+        return;
+    }
+    if (target->is_open && target->lowest < vertex->lowest) {
+        vertex->lowest = target->lowest;
+    }
+    vertex->next_edge = search->sibling[vertex->next_edge];
+}
+
+Cycles find_cycles(Heap *heap, const Profile *profile) {
+    Search search = {.cycles.of_function = HEAP_ARRAY(heap, uint32_t, profile->functions.count)};
+    search.heap = heap_child(heap);
+    search.vertices = HEAP_ARRAY(search.heap, Vertex, profile->functions.count);
+    search.sibling = HEAP_ARRAY(search.heap, EdgeId, profile->edges.count);
+    link_edges(&search, profile);
+    for (FunctionId root = 0; root < profile->functions.count; root++) {
+        if (!search.vertices[root].order) {
+            enter(&search, root);
+        }
+        while (search.path.count) {
+            advance(&search, profile);
+            task_step(heap_task(heap));
+        }
+    }
+    heap_release(search.heap);
+    return search.cycles;
+}

@@ -1,0 +1,19 @@
+/* The cycles in the call graph of a summary report. */
+#ifndef PROFVTAB_MODEL_CYCLES_H
+#define PROFVTAB_MODEL_CYCLES_H
+
+#include "model/profile.h"
+
+enum {
+    NO_CYCLE = 0
+};
+
+/* A cycle is two or more functions that each lead to all the others. */
+typedef struct {
+    uint32_t *of_function; /* by FunctionId; counts from 1 */
+    uint32_t count;
+} Cycles;
+
+Cycles find_cycles(Heap *heap, const Profile *profile);
+
+#endif

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Records tests/fixtures/callgrind again, but for the xdebug2 files, which are written to its layout.
+# Needs valgrind, and php with Xdebug 3. Reports hold absolute paths, so it runs in a neutral directory.
+set -eu
+
+here=$(cd "$(dirname "$0")" && pwd)
+fixtures=$here/../../fixtures/callgrind
+place=/tmp/demo-callgrind
+
+mkdir "$place"
+trap 'rm -r "$place"' EXIT
+cp "$here"/kiln.? "$here"/shop.php "$place"
+cd "$place"
+gcc -g -O0 -pthread kiln.c -o kiln
+
+callgrind() {
+    name=$1
+    shift
+    valgrind -q --tool=callgrind --toggle-collect=work --callgrind-out-file="$name.out" "$@"
+}
+
+callgrind plain ./kiln
+callgrind uncompressed --compress-strings=no --compress-pos=no ./kiln
+callgrind instr-jumps --dump-instr=yes --collect-jumps=yes --cache-sim=yes --collect-systime=nsec ./kiln
+callgrind threads --separate-threads=yes --combine-dumps=yes --dump-after=fib ./kiln thread
+callgrind callers --separate-callers=2 --compress-mangled=yes ./kiln
+
+# Without the C library, whose start-up would fill the file.
+gcc -g -O0 -static -nostdlib -DBARE kiln.c -o bare
+valgrind -q --tool=cachegrind --cache-sim=yes --cachegrind-out-file=cachegrind.out ./bare
+
+php -d xdebug.mode=profile -d xdebug.output_dir=. -d xdebug.use_compression=0 \
+    -d xdebug.profiler_output_name=xdebug3.out shop.php
+
+mkdir -p "$fixtures"
+install -m 644 ./*.out "$fixtures"
