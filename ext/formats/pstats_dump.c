@@ -37,6 +37,7 @@ typedef struct {
     Metric *metric;
     StringId *strings;        /* the profile's, by the marshal's, so that each is hashed once */
     int64_t *primitive_calls; /* by FunctionId */
+    IdArray functions;        /* by the marshal's values, for keys that have been read */
     bool is_sampled;
     size_t callers_read;
     Buffer json;
@@ -89,7 +90,7 @@ static StringId as_string(const Dump *dump, const MarshalValue *value) {
 }
 
 /* A new function stays absent until its own entry is read. */
-static FunctionId as_function(const Dump *dump, const MarshalValue *key) {
+static FunctionId read_key(const Dump *dump, const MarshalValue *key) {
     if (!is_tuple(key, KEY_SIZE) || item(dump, key, KEY_LINE)->type != MARSHAL_INTEGER) {
         fail_at(dump, key, "a function as (file, line, name)");
     }
@@ -99,6 +100,15 @@ static FunctionId as_function(const Dump *dump, const MarshalValue *key) {
         pstats_function(dump->profile, name, file, item(dump, key, KEY_LINE)->integer);
     function.is_absent = true;
     return profile_intern_function(dump->profile, function);
+}
+
+/* A caller is as a rule a reference to a key that has been read. */
+static FunctionId as_function(const Dump *dump, const MarshalValue *key) {
+    FunctionId *function = &dump->functions.items[key - dump->marshal->values.items];
+    if (*function == NO_ID) {
+        *function = read_key(dump, key);
+    }
+    return *function;
 }
 
 /* Python's sampling profiler adds this key, and puts samples where the calls would be. */
@@ -133,6 +143,14 @@ static void read_function(Dump *dump, const MarshalValue *key, const MarshalValu
     function->extra = profile_string(dump->profile, json_end_object(&dump->json));
 }
 
+/* Python's clock has no finer digits, and printing a double in full costs more than all the rest.
+ */
+static double ms_to_the_nanosecond(double seconds) {
+    const double ns_per_second = 1e9;
+    const double ns_per_ms = 1e6;
+    return round(seconds * ns_per_second) / ns_per_ms;
+}
+
 static void read_call(Dump *dump, EdgeId id, const MarshalValue *call) {
     Profile *profile = dump->profile;
     Edge *edge = &profile->edges.items[id];
@@ -148,7 +166,7 @@ static void read_call(Dump *dump, EdgeId id, const MarshalValue *call) {
     add_calls(dump->task, &edge->calls, as_count(dump, item(dump, call, CALLER_CALLS)));
     double self = as_seconds(dump, item(dump, call, CALLER_SELF));
     pstats_begin_extra(&dump->json, as_count(dump, item(dump, call, CALLER_PRIMITIVE_CALLS)));
-    json_put_number_member(&dump->json, "self", metric_scale(dump->metric, self));
+    json_put_number_member(&dump->json, "self", ms_to_the_nanosecond(self));
     edge->extra = profile_string(profile, json_end_object(&dump->json));
 }
 
@@ -224,6 +242,7 @@ void pstats_read_dump(Reading *reading) {
         if (stats->type != MARSHAL_DICT) {
             fail_at(&dump, stats, "a dict of functions");
         }
+        array_pad(heap, &dump.functions, marshal->values.count, NO_ID);
         dump.primitive_calls = HEAP_ARRAY(heap, int64_t, stats->count / 2);
         dump.metric = profile_add_metric(dump.profile, text_of("time"), text_of("seconds"));
         read_stats(&dump, stats);
