@@ -37,7 +37,7 @@ typedef struct {
     Metric *metric;
     StringId *strings;        /* the profile's, by the marshal's, so that each is hashed once */
     int64_t *primitive_calls; /* by FunctionId */
-    IdArray functions;        /* by the marshal's values, for keys that have been read */
+    FunctionId *functions;    /* by the marshal's values, for keys that have been read */
     bool is_sampled;
     size_t callers_read;
     Buffer json;
@@ -104,7 +104,7 @@ static FunctionId read_key(const Dump *dump, const MarshalValue *key) {
 
 /* A caller is as a rule a reference to a key that has been read. */
 static FunctionId as_function(const Dump *dump, const MarshalValue *key) {
-    FunctionId *function = &dump->functions.items[key - dump->marshal->values.items];
+    FunctionId *function = &dump->functions[key - dump->marshal->values.items];
     if (*function == NO_ID) {
         *function = read_key(dump, key);
     }
@@ -242,7 +242,10 @@ void pstats_read_dump(Reading *reading) {
         if (stats->type != MARSHAL_DICT) {
             fail_at(&dump, stats, "a dict of functions");
         }
-        array_pad(heap, &dump.functions, marshal->values.count, NO_ID);
+        dump.functions = HEAP_ARRAY(heap, FunctionId, marshal->values.count);
+        for (size_t i = 0; i < marshal->values.count; i++) {
+            dump.functions[i] = NO_ID;
+        }
         dump.primitive_calls = HEAP_ARRAY(heap, int64_t, stats->count / 2);
         dump.metric = profile_add_metric(dump.profile, text_of("time"), text_of("seconds"));
         read_stats(&dump, stats);
