@@ -43,6 +43,9 @@ __attribute__((visibility("default"))) int sqlite3_profvtab_init(sqlite3 *db, ch
     }
     int result = register_tables(connection);
     if (result == SQLITE_OK) {
+        result = register_aggregates(connection);
+    }
+    if (result == SQLITE_OK) {
         result = register_functions(connection);
     }
     connection_release(connection);

@@ -1,5 +1,6 @@
 #include "catalog/read_options.h"
 
+#include "analysis/pattern.h"
 #include "base/option_text.h"
 
 enum {
@@ -7,14 +8,24 @@ enum {
     FORMAT,
     ON_ERROR,
     STRICT,
+    NAMES,
+    BY,    /* from here on they make the shape */
+    FOCUS, /* the filters, in the order of Filter */
+    IGNORE,
+    HIDE,
+    SHOW,
+    SHOW_FROM,
+    RECURSION,
+    INVERT,
+    STACKS,
     KEY_COUNT,
 };
 
 static const char *const KEYS[KEY_COUNT] = {
-    [METRIC] = "metric",
-    [FORMAT] = "format",
-    [ON_ERROR] = "on_error",
-    [STRICT] = "strict",
+    [METRIC] = "metric", [FORMAT] = "format", [ON_ERROR] = "on_error",   [STRICT] = "strict",
+    [NAMES] = "names",   [BY] = "by",         [FOCUS] = "focus",         [IGNORE] = "ignore",
+    [HIDE] = "hide",     [SHOW] = "show",     [SHOW_FROM] = "show_from", [RECURSION] = "recursion",
+    [INVERT] = "invert", [STACKS] = "stacks",
 };
 
 static const Format *chosen_format(Task *task, Text name) {
@@ -30,9 +41,44 @@ static const Format *chosen_format(Task *task, Text name) {
     return format;
 }
 
-static bool chooses_skip(Task *task, Text value) {
-    static const char *const choices[] = {"fail", "skip"};
-    return option_choice(task, KEYS[ON_ERROR], value, choices, COUNT_OF(choices)) == 1;
+/* For an option with two values. */
+static bool chooses(Task *task, const Text *values, int key, const char *usual, const char *other) {
+    const char *const choices[] = {usual, other};
+    return option_choice(task, KEYS[key], values[key], choices, COUNT_OF(choices)) == 1;
+}
+
+static Text text_of_options(Heap *heap, const Text *values, size_t first_key) {
+    Buffer text = {.heap = heap};
+    for (size_t key = first_key; key < KEY_COUNT; key++) {
+        if (values[key].ptr) {
+            options_add(&text, KEYS[key], values[key]);
+        }
+    }
+    return buffer_text(&text);
+}
+
+static Shape chosen_shape(Heap *heap, const Text *values) {
+    static const char *const groupings[] = {
+        [GROUP_BY_FUNCTION] = "function", [GROUP_BY_NAME] = "name",     [GROUP_BY_KEY] = "key",
+        [GROUP_BY_FILE] = "file",         [GROUP_BY_MODULE] = "module", [GROUP_BY_LINE] = "line",
+    };
+    Task *task = heap_task(heap);
+    Shape shape = {
+        .text = text_of_options(heap, values, BY),
+        .grouping = option_choice(task, KEYS[BY], values[BY], groupings, COUNT_OF(groupings)),
+        .collapses_recursion = chooses(task, values, RECURSION, "keep", "collapse"),
+        .inverts = option_flag(task, KEYS[INVERT], values[INVERT]),
+        .estimates_stacks = chooses(task, values, STACKS, "recorded", "estimate"),
+    };
+    for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
+        /* An empty expression lifts a filter that prof_open has set. */
+        Text expression = values[FOCUS + filter];
+        if (expression.len) {
+            heap_free(heap, pattern_compile(heap, KEYS[FOCUS + filter], expression.ptr));
+            shape.filters[filter] = expression.ptr;
+        }
+    }
+    return shape;
 }
 
 const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
@@ -45,17 +91,13 @@ const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
     options_parse(heap, base, KEYS, KEY_COUNT, values);
     options_parse(heap, overrides, KEYS, KEY_COUNT, values);
 
-    Buffer text = {.heap = heap};
-    for (size_t key = 0; key < KEY_COUNT; key++) {
-        if (values[key].ptr) {
-            options_add(&text, KEYS[key], values[key]);
-        }
-    }
     ReadOptions *options = HEAP_NEW(heap, ReadOptions);
-    options->text = buffer_text(&text);
+    options->text = text_of_options(heap, values, 0);
     options->metric = values[METRIC];
     options->format = values[FORMAT].ptr ? chosen_format(task, values[FORMAT]) : NULL;
-    options->skips_errors = chooses_skip(task, values[ON_ERROR]);
+    options->skips_errors = chooses(task, values, ON_ERROR, "fail", "skip");
     options->is_strict = option_flag(task, KEYS[STRICT], values[STRICT]);
+    options->shows_full_names = chooses(task, values, NAMES, "short", "full");
+    options->shape = chosen_shape(heap, values);
     return options;
 }

@@ -2,6 +2,7 @@
 #ifndef PROFVTAB_CATALOG_READ_OPTIONS_H
 #define PROFVTAB_CATALOG_READ_OPTIONS_H
 
+#include "analysis/shape.h"
 #include "formats/format.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
     const Format *format; /* NULL to detect it */
     bool skips_errors;
     bool is_strict;
+    bool shows_full_names;
+    Shape shape;
 } ReadOptions;
 
 /* `overrides` wins over `base`, key by key. Either may be NO_TEXT. */

@@ -9,6 +9,7 @@ struct Scan {
     Heap *heap;
     Task *task;
     FaultHandling handling;
+    bool needs_stacks;
     Loader loader;
     Scope *scope;
     Text blob;
@@ -34,6 +35,13 @@ void fail_in_file(Task *task, Text path, int64_t position, const char *message) 
     task_fail(task, "%.*s:%" PRId64 ": %s", length, path.ptr, position, message);
 }
 
+void fail_again_in_file(Task *task, Text path) {
+    if (fault_is_fatal(task->fault.kind)) {
+        task_fail_again(task);
+    }
+    fail_in_file(task, path, NO_POSITION, task->fault.message);
+}
+
 static void end_scan(void *scan) {
     loader_release(&((Scan *)scan)->loader);
 }
@@ -47,6 +55,10 @@ Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling) {
     scan->name.heap = heap;
     scan->message.heap = heap;
     return scan;
+}
+
+void scan_require_stacks(Scan *scan) {
+    scan->needs_stacks = true;
 }
 
 static const char *describe_problem(Scan *scan, const Source *source) {
@@ -200,6 +212,23 @@ static const char *describe_missing_metric(Scan *scan, const Profile *profile, T
     return buffer_string(&scan->message);
 }
 
+typedef struct {
+    Scan *scan;
+    Profile *profile;
+    Metric *metric;
+} Viewing;
+
+static void find_view(void *argument) {
+    const Viewing *viewing = argument;
+    ScanItem *item = &viewing->scan->item;
+    CacheEntry *entry = viewing->scan->loader.entry;
+    View **views = &entry->views[item->place.part - 1];
+    if (entry->holders == 1) {
+        views_prune(views);
+    }
+    item->view = view_of(views, viewing->profile, viewing->metric, &item->options->shape);
+}
+
 /* True if this gives an item. */
 static bool enter_profile(Scan *scan, uint32_t part) {
     ScanItem *item = &scan->item;
@@ -227,7 +256,17 @@ static bool enter_profile(Scan *scan, uint32_t part) {
         buffer_printf(&scan->message, "%s (an error under strict=1)", first->message);
         return handle_fault(scan, FAULT_ERROR, first->position, buffer_string(&scan->message));
     }
-    item->view = view_of(&scan->loader.entry->views[part - 1], profile, metric);
+    const Shape *shape = &item->options->shape;
+    if (!profile->has_stacks && !shape->estimates_stacks &&
+        (scan->needs_stacks || shape_changes_stacks(shape))) {
+        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
+                            "this needs stacks, and a summary report has none; add "
+                            "stacks=estimate to infer them from its call graph");
+    }
+    Viewing viewing = {scan, profile, metric};
+    if (!task_try(scan->task, find_view, &viewing)) {
+        fail_again_in_file(scan->task, item->name);
+    }
     scan->has_found_profile = true;
     return true;
 }

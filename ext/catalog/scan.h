@@ -35,6 +35,9 @@ typedef struct Scan Scan;
 /* The scan ends when `heap` is released, which must be before the snapshot ends. */
 Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling);
 
+/* Makes a summary report a fault, unless its stacks are to be estimated. */
+void scan_require_stacks(Scan *scan);
+
 /* Each of these starts the scan again. `blob` is the source's bytes, if it is a BLOB. */
 void scan_all(Scan *scan, Scope *scope, Text blob);
 /* The profile called `name`, and perhaps others of its file. */
@@ -46,5 +49,7 @@ const ScanItem *scan_next(Scan *scan);
 
 /* Fails with "PATH:LINE: message". */
 _Noreturn void fail_in_file(Task *task, Text path, int64_t position, const char *message);
+/* Passes the task's fault on, with the path. */
+_Noreturn void fail_again_in_file(Task *task, Text path);
 
 #endif

@@ -1,15 +1,60 @@
 #include "catalog/view.h"
 
-View *view_of(View **list, Profile *profile, Metric *metric) {
+enum {
+    RESHAPED_VIEWS_KEPT = 3
+};
+
+typedef struct {
+    Heap *heap;
+    Profile *profile;
+    Metric *metric;
+    const Shape *shape;
+    View *view;
+} Making;
+
+static void make_view(void *argument) {
+    Making *making = argument;
+    Heap *heap = making->heap;
+    View *view = making->view = HEAP_NEW(heap, View);
+    *view = (View){.heap = heap,
+                   .profile = making->profile,
+                   .metric = making->metric,
+                   .original_metric = making->metric};
+    if (making->shape->text.len) {
+        view->shape_text = text_of(heap_string(heap, making->shape->text));
+        view->profile = reshape(heap, making->profile, making->metric, making->shape);
+        view->metric = view->profile->default_metric;
+    }
+}
+
+View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape) {
     for (View *view = *list; view; view = view->next) {
-        if (view->metric == metric) {
+        if (view->original_metric == metric && text_equal(view->shape_text, shape->text)) {
             return view;
         }
     }
-    View *view = HEAP_NEW(profile->heap, View);
-    *view = (View){.heap = profile->heap, .profile = profile, .metric = metric, .next = *list};
-    *list = view;
-    return view;
+    Task *task = heap_task(profile->heap);
+    Making making = {heap_child(profile->heap), profile, metric, shape, NULL};
+    if (!task_try(task, make_view, &making)) {
+        heap_release(making.heap);
+        task_fail_again(task);
+    }
+    making.view->next = *list;
+    *list = making.view;
+    return making.view;
+}
+
+void views_prune(View **list) {
+    size_t reshaped = 0;
+    while (*list) {
+        View *view = *list;
+        if (view->shape_text.len && ++reshaped > RESHAPED_VIEWS_KEPT) {
+            *list = view->next;
+            heap_release(view->heap);
+        } else {
+            list = &view->next;
+        }
+    }
 }
 
 void **view_attachment(View *view, const void *owner, uint32_t variant) {

@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_CATALOG_VIEW_H
 #define PROFVTAB_CATALOG_VIEW_H
 
-#include "model/profile.h"
+#include "analysis/shape.h"
 
 /* Something that a table has built for a view, such as an index. */
 typedef struct {
@@ -15,12 +15,17 @@ typedef struct View {
     Heap *heap;
     Profile *profile;
     Metric *metric;
+    const Metric *original_metric; /* with `shape_text`, what it was asked for by */
+    Text shape_text;
     ARRAY(Attachment) attachments;
     struct View *next; /* of the same profile */
 } View;
 
-/* The view in `list` with this metric, added if it is new. */
-View *view_of(View **list, Profile *profile, Metric *metric);
+/* The view in `list` with this metric and shape, added if it is new. */
+View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape);
+
+/* Frees all but the newest few reshaped views. Only while none of the list is in use. */
+void views_prune(View **list);
 
 /* The place for the data of `owner`, NULL at first. It moves when another is added. */
 void **view_attachment(View *view, const void *owner, uint32_t variant);

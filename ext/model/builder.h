@@ -9,6 +9,13 @@ Profile *profile_new(Heap *heap, bool has_stacks);
 /* Checks the profile, works out its totals, and frees what only building needs. */
 void profile_finish(Profile *profile);
 
+/* A profile to build with the header, strings and metrics of a finished one, but no functions,
+ * samples or costs. `shown` becomes its default metric. Totals stay those of the original. */
+Profile *profile_derive(Heap *heap, const Profile *original, const Metric *shown, bool has_stacks);
+void profile_copy_functions(Profile *derived, const Profile *original);
+/* In place of profile_finish. A sample takes the time and context of the original's of its id. */
+void profile_finish_derived(Profile *derived, const Profile *original);
+
 StringId profile_string(Profile *profile, Text text);
 /* The same, but empty text is NO_STRING. */
 StringId profile_optional_string(Profile *profile, Text text);

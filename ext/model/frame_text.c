@@ -87,3 +87,21 @@ FrameId frame_text_intern(Profile *profile, Text text) {
     }
     return profile_intern_frame(profile, (Frame){.function = id, .line = parts.line});
 }
+
+void frame_text_add(Buffer *buffer, FrameText frame) {
+    size_t start = buffer->len;
+    buffer_add(buffer, frame.name);
+    if (!frame.file.len) {
+        return;
+    }
+    buffer_add_string(buffer, " (");
+    buffer_add(buffer, frame.file);
+    if (frame.line != NO_LINE) {
+        buffer_add_char(buffer, ':');
+        buffer_add_integer(buffer, frame.line);
+    }
+    buffer_add_char(buffer, ')');
+    if (frame_text_split(text_from(buffer_text(buffer), start)).name.len != frame.name.len) {
+        buffer->len = start + frame.name.len;
+    }
+}

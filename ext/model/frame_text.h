@@ -13,6 +13,9 @@ typedef struct {
 /* What stands in brackets stays part of the name unless it looks like a place in a file. */
 FrameText frame_text_split(Text text);
 
+/* The other way round. A file that frame_text_split would not know for one is left out. */
+void frame_text_add(Buffer *buffer, FrameText frame);
+
 /* The frame that `text` spells. The line is the one running, so it does not set functions apart. */
 FrameId frame_text_intern(Profile *profile, Text text);
 

@@ -187,6 +187,10 @@ static inline const FrameId *stack_run(const Profile *profile, const Stack *stac
     return profile->stack_frames.items + stack->first;
 }
 
+static inline StringId frame_file(const Profile *profile, const Frame *frame) {
+    return frame->file != NO_STRING ? frame->file : profile->functions.items[frame->function].file;
+}
+
 /* NULL if there is none of that name. */
 Metric *profile_find_metric(const Profile *profile, Text name);
 

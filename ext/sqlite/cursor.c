@@ -16,8 +16,8 @@ typedef struct {
     Heap *heap;
     Statement *statement;
     LookUps *look_ups;
-    Argument arguments[ARGUMENT_COUNT];
-    Scope *scope;          /* of `arguments`, once it is known */
+    Argument arguments[MOST_ARGUMENTS];
+    bool has_scopes;       /* the query's sources are those of `arguments` */
     const char *plan_text; /* of the last xFilter; each plan has its own */
     bool is_inherited;     /* from a closed cursor, and not yet known to be the same statement's */
 } CursorState;
@@ -68,7 +68,7 @@ static void enter_statement(Cursor *cursor, uint64_t number) {
     release_state(cursor);
     statement_join(cursor->connection, number, &state->statement);
     state->heap = heap_new(&cursor->connection->task);
-    for (int i = 0; i < ARGUMENT_COUNT; i++) {
+    for (int i = 0; i < MOST_ARGUMENTS; i++) {
         state->arguments[i].bytes.heap = state->heap;
     }
     state->look_ups = look_ups_new(state->heap, state->statement->snapshot, cursor->table);
@@ -110,7 +110,7 @@ static void set_argument(Cursor *cursor, Argument *argument, sqlite3_value *valu
     if (type == argument->type && text_equal(bytes, buffer_text(&argument->bytes))) {
         return;
     }
-    cursor->state.scope = NULL;
+    cursor->state.has_scopes = false;
     argument->type = type;
     argument->integer = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : 0;
     argument->real = type == SQLITE_FLOAT ? sqlite3_value_double(value) : 0;
@@ -118,20 +118,36 @@ static void set_argument(Cursor *cursor, Argument *argument, sqlite3_value *valu
     buffer_add(&argument->bytes, bytes);
 }
 
-static void find_scope(CursorState *state, Query *query) {
-    const Argument *source = &state->arguments[ARGUMENT_SOURCE];
+static BoundSource bind_source(const CursorState *state, const Argument *source, Text options) {
     SourceArgument named = {SOURCE_TEXT, buffer_text(&source->bytes)};
     if (source->type == SQLITE_BLOB) {
         named.kind = SOURCE_BLOB;
     } else if (source->type == 0) {
         named.kind = SOURCE_OPEN_SET;
     }
-    if (!state->scope) {
-        Text options = buffer_text(&state->arguments[ARGUMENT_OPTIONS].bytes);
-        state->scope = scope_of(state->statement->snapshot, named, options);
+    return (BoundSource){scope_of(state->statement->snapshot, named, options),
+                         named.kind == SOURCE_BLOB ? named.value : NO_TEXT};
+}
+
+/* False if a source is NULL, which gives no rows. */
+static bool bind_sources(Cursor *cursor) {
+    CursorState *state = &cursor->state;
+    int count = source_count(cursor->table);
+    for (int i = 0; i < count; i++) {
+        if (state->arguments[i].type == SQLITE_NULL) {
+            return false;
+        }
+        if (state->arguments[i].type == 0 && count > 1) {
+            task_fail(&cursor->connection->task,
+                      "prof_diff needs two sources; write prof_diff(before, after)");
+        }
     }
-    query->scope = state->scope;
-    query->blob = named.kind == SOURCE_BLOB ? named.value : NO_TEXT;
+    Text options = buffer_text(&state->arguments[count].bytes);
+    for (int i = 0; i < count && !state->has_scopes; i++) {
+        state->look_ups->query.sources[i] = bind_source(state, &state->arguments[i], options);
+    }
+    state->has_scopes = true;
+    return true;
 }
 
 typedef struct {
@@ -145,12 +161,12 @@ static void take_arguments(const Filtering *filtering, sqlite3_value **values) {
     Cursor *cursor = filtering->cursor;
     CursorState *state = &cursor->state;
     /* Comparing a long list of files for each row of a join would be quadratic. */
-    bool has_same_source =
-        (filtering->plan & PLAN_LITERAL_SOURCE) && filtering->plan_text == state->plan_text;
+    bool has_same_sources =
+        (filtering->plan & PLAN_LITERAL_SOURCES) && filtering->plan_text == state->plan_text;
     for (int i = 0; i < argument_count(cursor->table); i++) {
         bool is_given = filtering->plan & column_bit(cursor->table->column_count + i);
         sqlite3_value *value = is_given ? *values++ : NULL;
-        if (i != ARGUMENT_SOURCE || !has_same_source) {
+        if (i == source_count(cursor->table) || !has_same_sources) {
             set_argument(cursor, &state->arguments[i], value);
         }
     }
@@ -167,13 +183,9 @@ static void filter(void *argument) {
     LookUps *look_ups = state->look_ups;
     ColumnSet columns = filtering->plan & (column_bit(cursor->table->column_count) - 1);
     take_arguments(filtering, look_ups_take(look_ups, columns, filtering->values));
-    if (!look_ups->can_match || state->arguments[ARGUMENT_SOURCE].type == SQLITE_NULL) {
-        return;
+    if (look_ups->can_match && bind_sources(cursor)) {
+        cursor->is_at_end = !look_ups_first_row(look_ups);
     }
-    if (argument_count(cursor->table)) {
-        find_scope(state, &look_ups->query);
-    }
-    cursor->is_at_end = !look_ups_first_row(look_ups);
 }
 
 int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int value_count,

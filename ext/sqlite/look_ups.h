@@ -27,7 +27,7 @@ LookUps *look_ups_new(Heap *heap, Snapshot *snapshot, const Table *table);
 /* Takes a value for each of `columns`, and returns the values that are left. */
 sqlite3_value **look_ups_take(LookUps *look_ups, ColumnSet columns, sqlite3_value **values);
 
-/* Each moves the search to a row, or returns false. Set the query's scope before the first. */
+/* Each moves the search to a row, or returns false. Set the query's sources before the first. */
 bool look_ups_first_row(LookUps *look_ups);
 bool look_ups_next_row(LookUps *look_ups);
 

@@ -10,22 +10,26 @@ enum {
 };
 
 static const Table *const TABLES[] = {
-    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE,    &EDGES_TABLE,
-    &SAMPLES_TABLE,  &FRAMES_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
+    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE, &EDGES_TABLE,    &SAMPLES_TABLE,
+    &FRAMES_TABLE,   &TREE_TABLE,    &DIFF_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
 };
 
 static int declare_columns(sqlite3 *db, const Table *table) {
     static const char *const type_names[] = {
         [CELL_INTEGER] = "INTEGER", [CELL_REAL] = "REAL", [CELL_TEXT] = "TEXT"};
+    /* By the number of sources. BLOB is the affinity that converts nothing. */
+    static const char *const endings[] = {
+        ")",
+        ", source BLOB HIDDEN, options BLOB HIDDEN)",
+        ", before_source BLOB HIDDEN, after_source BLOB HIDDEN, options BLOB HIDDEN)",
+    };
     sqlite3_str *text = sqlite3_str_new(db);
     for (int i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         sqlite3_str_appendf(text, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x(", column->name,
                             type_names[column->type]);
     }
-    /* BLOB is the affinity that converts nothing. */
-    sqlite3_str_appendall(text, argument_count(table) ? ", source BLOB HIDDEN, options BLOB HIDDEN)"
-                                                      : ")");
+    sqlite3_str_appendall(text, endings[source_count(table)]);
     char *sql = sqlite3_str_finish(text);
     int result = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
     sqlite3_free(sql);
@@ -112,7 +116,7 @@ int register_tables(Connection *connection) {
     int result = SQLITE_OK;
     for (size_t i = 0; i < COUNT_OF(TABLES) && result == SQLITE_OK; i++) {
         result = register_table(connection, TABLES[i], "prof_");
-        if (result == SQLITE_OK) {
+        if (result == SQLITE_OK && TABLES[i]->origin != ROWS_OF_COMPARISON) {
             result = register_table(connection, TABLES[i], "");
         }
     }

@@ -43,7 +43,7 @@ static double estimate_rows(const Table *table, ColumnSet given) {
     static const double rows_found[] = {
         [BY_ID] = ROWS_BY_ID, [BY_VALUE] = ROWS_BY_VALUE, [BY_RANGE] = ROWS_BY_RANGE};
     double rows = table->usual_row_count;
-    double profiles = table->origin == ROWS_FIXED ? 1 : USUAL_PROFILE_COUNT;
+    double profiles = source_count(table) == 1 ? USUAL_PROFILE_COUNT : 1;
     for (int column = 0; column < table->column_count; column++) {
         LookUp look_up = table->columns[column].look_up;
         if (!(given & column_bit(column))) {
@@ -155,15 +155,15 @@ int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_in
     if (lacks_an_argument(table, info, given)) {
         return SQLITE_CONSTRAINT;
     }
-    ColumnSet source = column_bit(table->column_count + ARGUMENT_SOURCE);
-    ColumnSet options = column_bit(table->column_count + ARGUMENT_OPTIONS);
+    ColumnSet options = column_bit(table->column_count + source_count(table));
+    ColumnSet sources = options - column_bit(table->column_count);
     /* An OR plan tests `options = ?` on each row, which none passes if it is NULL. So where that
      * can be, a branch looks no better than a scan, and SQLite does without such a plan. */
     bool may_lose_rows = is_branch && (given & ~literals & options);
     double rows = estimate_rows(table, may_lose_rows ? 0 : given);
     info->estimatedRows = (sqlite3_int64)rows + 1;
     info->estimatedCost = rows + 1;
-    info->idxNum = (int)given | (literals & source ? PLAN_LITERAL_SOURCE : 0);
+    info->idxNum = (int)given | ((literals & sources) == sources ? PLAN_LITERAL_SOURCES : 0);
     info->idxStr = sqlite3_mprintf("%llu", (unsigned long long)statement);
     info->needToFreeIdxStr = true;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;

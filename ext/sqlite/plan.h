@@ -8,20 +8,19 @@
 #include "sqlite/connection.h"
 #include "tables/search.h"
 
-/* The hidden columns, which follow the table's own. */
-enum {
-    ARGUMENT_SOURCE,
-    ARGUMENT_OPTIONS,
-    ARGUMENT_COUNT,
-};
+/* The hidden columns follow the table's own: its sources, and then `options`. */
+static inline int source_count(const Table *table) {
+    return table->origin == ROWS_FIXED ? 0 : table->origin == ROWS_OF_COMPARISON ? 2 : 1;
+}
 
 static inline int argument_count(const Table *table) {
-    return table->origin == ROWS_FIXED ? 0 : ARGUMENT_COUNT;
+    return source_count(table) ? source_count(table) + 1 : 0;
 }
 
 enum {
-    /* A further bit of the number: the source is written out, and so the same in every call. */
-    PLAN_LITERAL_SOURCE = 1 << (MOST_COLUMNS + ARGUMENT_COUNT)
+    MOST_ARGUMENTS = MOST_SOURCES + 1,
+    /* A further bit of the number: the sources are written out, and so the same in every call. */
+    PLAN_LITERAL_SOURCES = 1 << (MOST_COLUMNS + MOST_ARGUMENTS),
 };
 
 /* The last use of a table that was planned, apart from the branches of its ORs. */

@@ -5,6 +5,7 @@
 #include "sqlite/connection.h"
 
 int register_tables(Connection *connection);
+int register_aggregates(Connection *connection);
 int register_functions(Connection *connection);
 
 #endif

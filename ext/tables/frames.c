@@ -116,9 +116,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case NAME:
         return function_name_cell(profile, frame->function);
     case FILE_NAME:
-        return string_cell(profile, frame->file != NO_STRING
-                                        ? frame->file
-                                        : profile->functions.items[frame->function].file);
+        return string_cell(profile, frame_file(profile, frame));
     case LINE:
         return line_cell(frame->line);
     case IS_LEAF:

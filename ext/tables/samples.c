@@ -1,5 +1,6 @@
 /* A row for each recorded sample. */
 #include "model/costs.h"
+#include "model/frame_text.h"
 #include "tables/table.h"
 
 enum {
@@ -42,9 +43,17 @@ static RowRange find_rows(Rows *rows, int64_t id) {
     return row == NO_ID ? (RowRange){0, 0} : (RowRange){row, (uint64_t)row + 1};
 }
 
-static void add_frame_name(Buffer *stack, Text name) {
+static void add_frame(Rows *rows, const Frame *frame) {
+    const Profile *profile = rows->profile;
+    const Function *function = &profile->functions.items[frame->function];
+    FrameText text = {profile_text(profile, function->name), NO_TEXT, NO_LINE};
+    if (rows->item->options->shows_full_names) {
+        text.file = profile_text(profile, frame_file(profile, frame));
+        text.line = frame->line == NO_LINE ? function->line : frame->line;
+    }
+    Buffer *stack = &rows->text;
     size_t start = stack->len;
-    buffer_add(stack, name);
+    frame_text_add(stack, text);
     for (const char *mark = NULL;
          (mark = text_find_char(text_from(buffer_text(stack), start), ';'));) {
         start = (size_t)(mark - stack->data);
@@ -57,11 +66,10 @@ static Cell stack_cell(Rows *rows, StackId stack) {
     IdArray *frames = rows->state;
     profile_stack_frames(profile, stack, rows->heap, frames);
     for (size_t i = 0; i < frames->count; i++) {
-        FunctionId function = profile->frames.items[frames->items[i]].function;
         if (i > 0) {
             buffer_add_char(&rows->text, ';');
         }
-        add_frame_name(&rows->text, profile_text(profile, profile->functions.items[function].name));
+        add_frame(rows, &profile->frames.items[frames->items[i]]);
     }
     return text_cell(buffer_text(&rows->text));
 }

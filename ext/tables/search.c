@@ -22,7 +22,7 @@ struct Search {
     uint64_t row_count;
     uint64_t row;
 
-    Scope *scope;
+    Scope *scope; /* NULL if the rows come from no scan */
     Text blob;
     ColumnSet hashed_columns;
     uint64_t hash;
@@ -43,6 +43,9 @@ Search *search_new(Heap *heap, Snapshot *snapshot, const Table *table) {
     search->rows.state = heap_zeroed(heap, 1, table->state_size);
     search->scan = scan_new(heap, snapshot,
                             table->origin == ROWS_OF_PROBLEMS ? FAULTS_ARE_ITEMS : FAULTS_FAIL);
+    if (table->needs_stacks) {
+        scan_require_stacks(search->scan);
+    }
     return search;
 }
 
@@ -89,12 +92,8 @@ static bool next_item(Search *search) {
     search->rows.item = item;
     search->rows.profile = item->view ? item->view->profile : NULL;
     search->rows.metric = item->view ? item->view->metric : NULL;
-    Task *task = search->task;
-    if (!task_try(task, prepare_rows, search)) {
-        if (fault_is_fatal(task->fault.kind)) {
-            task_fail_again(task);
-        }
-        fail_in_file(task, item->name, NO_POSITION, task->fault.message);
+    if (!task_try(search->task, prepare_rows, search)) {
+        fail_again_in_file(search->task, item->name);
     }
     return true;
 }
@@ -175,7 +174,7 @@ static Text take_values(Search *search, const Query *query) {
     }
     /* A range is found in one profile at a time, which over many files would be quadratic. */
     if (range_column >= 0 && search->hashed_columns && !profile.ptr &&
-        query->scope->slot_count >= FEWEST_TO_INDEX) {
+        search->scope->slot_count >= FEWEST_TO_INDEX) {
         search->hashed_columns |= column_bit(range_column);
         range_column = -1;
     }
@@ -203,20 +202,25 @@ static bool start_across_profiles(Search *search) {
 }
 
 void search_start(Search *search, const Query *query) {
-    search->scope = query->scope;
-    search->blob = query->blob;
+    const Table *table = search->table;
+    search->scope = table->compare ? NULL : query->sources[0].scope;
+    search->blob = query->sources[0].blob;
     search->range = (RowRange){0, 0};
     search->matches.index = NULL;
     search->is_across_profiles = false;
     Text profile = take_values(search, query);
-    if (!query->scope) {
-        search->range.end = search->table->prepare(&search->rows);
+    if (table->compare) {
+        search->rows.item = table->compare(query->sources[0], query->sources[1]);
+        prepare_rows(search);
+        choose_rows_of_item(search);
+    } else if (!search->scope) {
+        search->range.end = table->prepare(&search->rows);
     } else if (profile.ptr) {
-        scan_named(search->scan, query->scope, query->blob, profile);
+        scan_named(search->scan, search->scope, search->blob, profile);
     } else if (start_across_profiles(search)) {
         search->is_across_profiles = true;
     } else {
-        scan_all(search->scan, query->scope, query->blob);
+        scan_all(search->scan, search->scope, search->blob);
     }
 }
 

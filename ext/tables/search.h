@@ -6,7 +6,8 @@
 #include "tables/table.h"
 
 enum {
-    MOST_COLUMNS = 28
+    MOST_COLUMNS = 26,
+    MOST_SOURCES = 2,
 };
 
 /* A bit for each column. */
@@ -17,8 +18,7 @@ static inline ColumnSet column_bit(int column) {
 }
 
 typedef struct {
-    Scope *scope; /* NULL for ROWS_FIXED */
-    Text blob;
+    BoundSource sources[MOST_SOURCES]; /* as many as the table takes */
     ColumnSet columns;
     Cell values[MOST_COLUMNS]; /* for `columns`, each of its column's type */
 } Query;

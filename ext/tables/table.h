@@ -79,10 +79,16 @@ typedef struct {
     void *state; /* Table.state_size bytes, zeroed when the cursor opens */
 } Rows;
 
+typedef struct {
+    Scope *scope;
+    Text blob; /* the bytes, if the source is a BLOB */
+} BoundSource;
+
 typedef enum {
-    ROWS_OF_PROFILES, /* t(source, options) */
-    ROWS_OF_PROBLEMS, /* the same, and faults are items too */
-    ROWS_FIXED,       /* no arguments and no item */
+    ROWS_OF_PROFILES,   /* t(source, options) */
+    ROWS_OF_PROBLEMS,   /* the same, and faults are items too */
+    ROWS_OF_COMPARISON, /* t(before, after, options), with one item from Table.compare */
+    ROWS_FIXED,         /* no arguments and no item */
 } RowOrigin;
 
 typedef struct {
@@ -90,9 +96,11 @@ typedef struct {
     const Column *columns;
     uint8_t column_count;
     RowOrigin origin;
+    bool needs_stacks;
     double usual_row_count; /* in one profile, for the planner */
     size_t state_size;
 
+    const ScanItem *(*compare)(BoundSource before, BoundSource after);
     /* Works out what the cells need, and returns the number of rows. */
     uint64_t (*prepare)(Rows *rows);
     /* May be NULL. False leaves the row out. */
@@ -108,6 +116,8 @@ extern const Table NODES_TABLE;
 extern const Table EDGES_TABLE;
 extern const Table SAMPLES_TABLE;
 extern const Table FRAMES_TABLE;
+extern const Table TREE_TABLE;
+extern const Table DIFF_TABLE;
 extern const Table PROBLEMS_TABLE;
 extern const Table FORMATS_TABLE;
 

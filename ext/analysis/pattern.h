@@ -1,0 +1,14 @@
+/* POSIX extended regular expressions, on bytes, whatever the host's locale. */
+#ifndef PROFVTAB_ANALYSIS_PATTERN_H
+#define PROFVTAB_ANALYSIS_PATTERN_H
+
+#include "base/heap.h"
+
+typedef struct Pattern Pattern;
+
+/* `option` names it in a message. Freeing the block from `heap` frees all of it. */
+Pattern *pattern_compile(Heap *heap, const char *option, const char *expression);
+
+bool pattern_matches(const Pattern *pattern, const char *text);
+
+#endif
