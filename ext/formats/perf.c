@@ -112,7 +112,14 @@ static void add_frame_of_heading(PerfReader *reader, Text text) {
     }
 }
 
-static void begin_sample(PerfReader *reader, const PerfHeading *heading) {
+static void begin_sample(PerfReader *reader, PerfHeading *heading) {
+    Text details = text_trim_start(heading->details);
+    StringId frame = details.len ? strings_find(&reader->samples.line_texts, details) : NO_STRING;
+    bool is_known = frame && perf_line(&reader->samples, frame)->kind == PERF_FRAME &&
+                    !perf_is_tracepoint(heading->event);
+    if (!is_known) {
+        perf_split_details(heading);
+    }
     end_sample(reader);
     if (reader->odd_line && reader->samples.profile) {
         profile_warn(reader->samples.profile, reader->odd_line,
@@ -128,7 +135,9 @@ static void begin_sample(PerfReader *reader, const PerfHeading *heading) {
     reader->odd_line = 0;
     reader->is_doubtful = false;
     reader->may_have_chain = reader->layout.has_chains && !text_starts_with(heading->origin, " ");
-    if (heading->frame.len) {
+    if (is_known) {
+        add_call(reader, frame);
+    } else if (heading->frame.len) {
         add_frame_of_heading(reader, heading->frame);
     }
 }
@@ -216,7 +225,7 @@ static void read_record(PerfReader *reader, Text line) {
     }
 }
 
-/* A frame that has lost its indentation can look like a heading without a time. */
+/* A heading that lacks what the others have is damaged, or a frame without its indentation. */
 static bool fits_layout(const PerfLayout *layout, const PerfHeading *heading) {
     return layout->style == PERF_HEADINGS && (heading->seconds.len || !layout->has_times) &&
            (heading->event.len || !layout->has_events);
@@ -424,7 +433,12 @@ static void read_perf(Reading *reading) {
     perf_header_init(&reader.header, reading->scratch);
     perf_samples_init(&reader.samples, reading->scratch);
     read_samples(&reader);
-    if (reader.samples.profile || reader.layout.is_perf) {
+    Profile *found = reader.samples.profile;
+    if (found && !found->samples.stacks.count && !reader.layout.is_perf) {
+        task_fail_at(reading->task, FAULT_NOT_PROFILE, NO_POSITION,
+                     "no line here is a sample of `perf script`; leave out format=perf");
+    }
+    if (found || reader.layout.is_perf) {
         Profile *profile = profile_of(&reader);
         perf_header_write(&reader.header, &profile->meta);
         perf_finish_profile(profile, reading->scratch);

@@ -102,6 +102,13 @@ bool perf_parse_frame(Text line, PerfFrame *frame) {
     return true;
 }
 
+bool perf_is_unmistakable_frame(Text text) {
+    PerfFrame frame;
+    return perf_parse_frame(text, &frame) &&
+           (frame.has_offset || frame.is_inlined || text_starts_with(frame.module, "/") ||
+            text_starts_with(frame.module, "["));
+}
+
 /* "libc.so.6[2724a]", which stands where perf found no line. */
 static bool is_module_and_address(Text text) {
     const char *bracket = text_find_last_char(text, '[');

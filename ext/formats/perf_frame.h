@@ -37,6 +37,9 @@ static inline bool perf_frame_is_certain(const PerfFrame *frame) {
     return frame->module.ptr || frame->has_offset || frame->is_inlined;
 }
 
+/* Stricter, for text that could be anything: a module must look like a path. */
+bool perf_is_unmistakable_frame(Text text);
+
 bool perf_parse_source(Text line, PerfSource *source);
 
 /* Without the fields that perf prints after the frames: registers, branches, instructions. */

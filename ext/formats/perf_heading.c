@@ -171,8 +171,9 @@ static Text find_frame(Text text, bool may_lack_padding) {
     }
 }
 
-static void read_details(Text details, PerfHeading *heading) {
-    if (!text_trim_start(details).len) {
+void perf_split_details(PerfHeading *heading) {
+    Text details = heading->details;
+    if (!details.len) {
         return;
     }
     const char *target = text_find(details, " => ");
@@ -183,11 +184,8 @@ static void read_details(Text details, PerfHeading *heading) {
     if (!is_tracepoint) {
         return;
     }
-    /* A tracepoint's arguments can be any text, so only a module proves a frame. */
-    PerfFrame parsed;
-    if (frame.len && perf_parse_frame(heading->frame, &parsed) && perf_frame_is_certain(&parsed) &&
-        (parsed.has_offset || text_starts_with(parsed.module, "/") ||
-         text_starts_with(parsed.module, "["))) {
+    /* A tracepoint's arguments can be any text, addresses and brackets included. */
+    if (frame.len && perf_is_unmistakable_frame(heading->frame)) {
         details = text_between(details.ptr, frame.ptr);
     } else {
         heading->frame = NO_TEXT;
@@ -210,7 +208,7 @@ static void read_event_and_details(Text rest, PerfHeading *heading) {
         heading->event = text_head(word, word.len - 1);
         rest = details;
     }
-    read_details(rest, heading);
+    heading->details = text_trim_end(rest);
 }
 
 static void read_after_time(Text rest, PerfHeading *heading) {

@@ -1,6 +1,6 @@
 /* The line that starts a sample of `perf script`. -F can leave out any of its fields:
  *
- *     COMMAND PID/TID [CPU] MODE DATE TIME: PERIOD EVENT: DETAILS FRAME
+ *     COMMAND PID/TID [CPU] MODE DATE TIME: PERIOD EVENT: DETAILS
  *
  * Texts point into the line, and are empty for what is not there. */
 #ifndef PROFVTAB_FORMATS_PERF_HEADING_H
@@ -14,6 +14,7 @@ typedef struct {
     Text fraction;
     Text period;
     Text event;
+    Text details;   /* the rest, which perf_split_details turns into these two: */
     Text trace;     /* a tracepoint's arguments */
     Text frame;     /* where there is no call chain */
     bool is_padded; /* the line still has perf's spacing, so the widths of fields tell */
@@ -22,6 +23,9 @@ typedef struct {
 
 /* False unless the line has a time or an event. */
 bool perf_parse_heading(Text line, PerfHeading *heading);
+
+/* Apart, because it is slow, and needless where the details are just a known frame. */
+void perf_split_details(PerfHeading *heading);
 
 /* For a line that has neither. Any text could be a command. */
 void perf_parse_bare_heading(Text line, PerfHeading *heading);

@@ -40,26 +40,21 @@ static void count_heading(Headings *headings, const PerfHeading *heading) {
     }
 }
 
-static bool has_certain_frame(Text text) {
-    PerfFrame frame;
-    return perf_parse_frame(text, &frame) &&
-           (frame.has_offset || frame.is_inlined || text_starts_with(frame.module, "/") ||
-            text_starts_with(frame.module, "["));
-}
-
 static void survey_heading(Survey *survey, Text line, const PerfHeading *heading) {
     bool has_time = heading->fraction.len >= MICROSECOND_DIGITS;
     bool has_tid = perf_parse_origin(heading->origin, heading->is_padded).tid != UNKNOWN;
     bool has_weight = heading->period.len || perf_is_tracepoint(heading->event);
-    bool has_frame = has_certain_frame(heading->frame);
+    bool has_frame = perf_is_unmistakable_frame(heading->frame);
     if ((has_time && heading->event.len && has_weight && (has_tid || heading->period.len)) ||
         (has_frame && (has_time || has_tid || has_weight))) {
         count_heading(&survey->certain, heading);
         survey->has_pending = false;
         return;
     }
-    bool is_spaced_as_perf =
-        text_ends_with(line, " ") || (heading->is_padded && heading->frame.len);
+    Text details = heading->details;
+    bool has_address_column = perf_is_address(text_take_word(&details)) &&
+                              heading->details.len - details.len > PERF_ADDRESS_WIDTH;
+    bool is_spaced_as_perf = text_ends_with(line, " ") || has_address_column;
     if (is_spaced_as_perf || (has_weight && heading->is_padded) || (has_time && has_tid)) {
         count_heading(&survey->doubtful, heading);
     }
@@ -113,8 +108,9 @@ static void survey_line(Survey *survey, Text line) {
         if (heading.is_record) {
             return;
         }
+        perf_split_details(&heading);
         survey_heading(survey, line, &heading);
-    } else if (is_indented || (text_ends_with(line, ")") && has_certain_frame(line) &&
+    } else if (is_indented || (text_ends_with(line, ")") && perf_is_unmistakable_frame(line) &&
                                (survey->has_pending || survey->certain.count))) {
         survey_frame(survey, line);
         survey->follows_frame = true;
@@ -130,7 +126,7 @@ static void survey_line(Survey *survey, Text line) {
 
 static bool is_most_of_the_text(const Survey *survey, size_t count) {
     size_t exceptions = survey->lines - count;
-    return count >= FEWEST_DOUBTFUL_LINES && exceptions * LINES_PER_EXCEPTION <= survey->lines;
+    return count && exceptions * LINES_PER_EXCEPTION <= survey->lines;
 }
 
 static bool is_header_only(const Probe *probe) {
@@ -163,20 +159,20 @@ PerfLayout perf_survey(const Probe *probe) {
     if (survey.certain.count) {
         return layout_of_headings(&survey, &survey.certain);
     }
+    PerfLayout layout = {.style = PERF_HEADINGS, .has_times = true, .has_events = true};
+    size_t evidence = 0;
     if (is_most_of_the_text(&survey, survey.doubtful.count)) {
-        return layout_of_headings(&survey, &survey.doubtful);
+        layout = layout_of_headings(&survey, &survey.doubtful);
+        evidence = survey.doubtful.count;
+    } else if (survey.aligned_frames && !survey.has_foreign_chain &&
+               survey.aligned_frames * LINES_PER_EXCEPTION >= survey.lines) {
+        layout = (PerfLayout){.style = PERF_BARE_CHAINS, .has_chains = true};
+        evidence = survey.aligned_frames;
+    } else if (is_most_of_the_text(&survey, survey.bare_lines)) {
+        layout = (PerfLayout){.style = PERF_BARE_LINES};
+        evidence = survey.bare_lines;
     }
-    if (survey.aligned_frames >= FEWEST_DOUBTFUL_LINES && !survey.has_foreign_chain &&
-        survey.aligned_frames * LINES_PER_EXCEPTION >= survey.lines) {
-        return (PerfLayout){.is_perf = true, .style = PERF_BARE_CHAINS, .has_chains = true};
-    }
-    if (is_most_of_the_text(&survey, survey.bare_lines)) {
-        return (PerfLayout){.is_perf = true, .style = PERF_BARE_LINES};
-    }
-    /* For format=perf, the likeliest. */
-    PerfStyle style = PERF_HEADINGS;
-    if (!survey.doubtful.count && (survey.aligned_frames || survey.bare_lines)) {
-        style = survey.aligned_frames ? PERF_BARE_CHAINS : PERF_BARE_LINES;
-    }
-    return (PerfLayout){.style = style, .has_chains = survey.aligned_frames > 0};
+    /* With less, it takes format=perf. */
+    layout.is_perf = evidence >= FEWEST_DOUBTFUL_LINES;
+    return layout;
 }

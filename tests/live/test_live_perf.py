@@ -68,7 +68,8 @@ def test_total_equals_perf_report(recording, inlining):
         table = report(recording, "-F", "overhead,sym")
     else:
         table = report(recording, "--children", inlining, "-s", "sym")
-    expected = sorted((row[-1].removesuffix(" (inlined)"), float(row[0][:-1])) for row in table)
+    # After a symbol there may be "(inlined)", cut to the width of its column.
+    expected = sorted((row[-1].split()[0], float(row[0][:-1])) for row in table)
     source = script(recording, inlining)
     found = rows(f"SELECT name, total_pct FROM nodes({source}) WHERE name != '[unknown]'")
     assert sorted(found) == [(name, pytest.approx(pct, abs=0.0051)) for name, pct in expected]
@@ -80,7 +81,8 @@ def field_choices():
         for chosen in itertools.combinations(optional, size):
             yield ",".join([*chosen, "ip", "sym"])
     yield from ["tid,ip,sym,dso", "comm,tid,ip,sym,symoff", "comm,tid,period,ip,sym"]
-    yield from ["+addr", "+misc", "+insn,+insnlen", "+data_src", "+srccode", "+srcline", "+flags"]
+    # With +srcline, perf 6.1 itself dies of SIGPIPE on some recordings; fixtures cover that field.
+    yield from ["+addr", "+misc", "+insn,+insnlen", "+data_src", "+srccode", "+flags"]
 
 
 def test_every_choice_of_fields_gives_the_same_samples(recording):

@@ -219,7 +219,9 @@ def test_a_cut_inside_a_line_loses_that_sample_with_a_warning(name):
     query = "SELECT stack, warnings FROM samples({0}, 'metric=samples'), profiles({0})"
     answers = results(*(query.format(quote(cut.encode())) for cut in cuts))
     expected = [(stack, 1) for (stack,) in whole[:-1]]
-    assert [cut[start:] for cut, found in zip(cuts, answers) if found != expected] == []
+    assert [
+        cut[start:] for cut, found in zip(cuts, answers, strict=True) if found != expected
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -267,6 +269,15 @@ def test_overflow_is_an_error():
 )
 def test_lookalikes_are_not_taken(text):
     assert "not a profile" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+@pytest.mark.parametrize("other", ["racket/recursion.txt", "mlprof/time-raw-line.txt"])
+def test_naming_the_format_invents_no_samples(other):
+    assert "perf" in error(f"SELECT * FROM samples({quote(FIXTURES / other)}, 'format=perf')")
+
+
+def test_naming_the_format_reads_what_is_too_short_to_detect():
+    assert select("stack", "\n" + LEAF + ROOT_FRAME, options="format=perf") == [("main;grind",)]
 
 
 def test_deep_stack_and_long_name(tmp_path):
