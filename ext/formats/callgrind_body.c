@@ -1,9 +1,9 @@
 /* The cost lines and "key=value" lines of a callgrind file. Nearly all lines are a few short
  * numbers, so these are scanned by pointer, up to a newline or NUL that is known to follow. */
-#include <inttypes.h>
-
 #include "base/number.h"
 #include "formats/callgrind_run.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
     SAFE_DIGITS = 18 /* so many always fit 63 bits */
@@ -79,7 +79,8 @@ static inline const char *scan_cost(const Run *run, const char *at, double *cost
 }
 
 /* To the end of the line. */
-static inline const char *scan_costs(const Run *run, const char *at, double *costs, size_t *count) {
+static ALWAYS_INLINE const char *scan_costs(const Run *run, const char *at, double *costs,
+                                            size_t *count) {
     size_t found = 0;
     for (at = skip_blanks(at); !ends_line(*at); at = skip_blanks(at)) {
         if (found == run->part.event_count) {
@@ -123,14 +124,29 @@ static inline const char *scan_position(const char *at, int64_t last, int64_t *p
     return end == at ? NULL : end;
 }
 
-static inline const char *scan_positions(const Run *run, const char *at, int64_t *line) {
+/* An address is not kept, so its value is not worked out. */
+static inline const char *skip_position(const char *at) {
+    if (*at == '*') {
+        return at + 1;
+    }
+    at += *at == '+' || *at == '-';
+    if (!is_digit(*at)) {
+        return NULL;
+    }
+    do {
+        at++;
+    } while (is_hex_digit(*at) || *at == 'x');
+    return at;
+}
+
+static ALWAYS_INLINE const char *scan_positions(const Run *run, const char *at, int64_t *line) {
     for (size_t i = 0; i < run->part.position_count; i++) {
-        int64_t position = 0;
-        at = scan_position(skip_blanks(at), run->body.line, &position);
+        at = skip_blanks(at);
+        at = i == run->part.line_column ? scan_position(at, run->body.line, line)
+                                        : skip_position(at);
         if (!at || !ends_word(*at)) {
             return NULL;
         }
-        *line = i == run->part.line_column ? position : *line;
     }
     return at;
 }
@@ -231,78 +247,9 @@ const char *callgrind_read_costs(Run *run, const char *at, const char *end) {
     return at;
 }
 
-/* Takes "(12)". */
-static bool take_alias(Text *text, int64_t *alias) {
-    Text rest = *text;
-    if (text_take_prefix(&rest, "(") && take_unsigned(&rest, alias) &&
-        text_take_prefix(&rest, ")")) {
-        *text = rest;
-        return true;
-    }
-    return false;
-}
-
-static StringId look_up_alias(const Run *run, const IdMap *aliases, int64_t alias) {
-    StringId id = id_map_get(aliases, (uint64_t)alias);
-    if (id == NO_ID) {
-        input_fail(run->reading->input,
-                   "the name (%" PRId64 ") was never defined; the file has lost lines before this "
-                   "one, so record it again",
-                   alias);
-    }
-    return id;
-}
-
-/* --compress-mangled=yes spells a function and its callers as "(12)'(7)'(3)". */
-static bool is_mangled(Text name) {
-    int64_t alias = 0;
-    return take_alias(&name, &alias) && (!name.len || name.ptr[0] == '\'');
-}
-
-static Text expand_mangled(Run *run, Text name) {
-    Buffer *expanded = &run->body.expanded;
-    expanded->len = 0;
-    for (Text piece; text_take_field(&name, '\'', &piece);) {
-        int64_t alias = 0;
-        if (expanded->len) {
-            buffer_add_char(expanded, '\'');
-        }
-        if (take_alias(&piece, &alias)) {
-            StringId id = look_up_alias(run, &run->body.functions, alias);
-            buffer_add(expanded, profile_text(run->graph.profile, id));
-        }
-        buffer_add(expanded, piece);
-        if (expanded->len > INPUT_RECORD_LIMIT) {
-            input_fail(run->reading->input,
-                       "a name is longer than the limit of %d MiB; the file is damaged",
-                       INPUT_RECORD_LIMIT / MIB);
-        }
-    }
-    return buffer_text(expanded);
-}
-
-/* "name", "(12) name" or "(12)". Valgrind's "???" is NO_STRING. */
-static StringId read_name(Run *run, IdMap *aliases, Text text) {
-    int64_t alias = 0;
-    bool has_alias = take_alias(&text, &alias);
-    text = text_trim_start(text);
-    if (has_alias && !text.len) {
-        return look_up_alias(run, aliases, alias);
-    }
-    if (aliases == &run->body.functions && is_mangled(text)) {
-        text = expand_mangled(run, text);
-    }
-    StringId id =
-        text_is(text, "???") ? NO_STRING : profile_optional_string(run->graph.profile, text);
-    if (has_alias) {
-        *id_map_at(run->heap, aliases, (uint64_t)alias) = id;
-    }
-    return id;
-}
-
 static void read_function(Run *run, Text value) {
     Body *body = &run->body;
-    body->named.name = read_name(run, &body->functions, value);
+    body->named.name = callgrind_read_name(run, &body->functions, value);
     body->function = body->named;
     body->source = body->named.file;
     body->routine = NO_ID;
@@ -313,11 +260,8 @@ static void read_function(Run *run, Text value) {
  * a piece of the mangled name that follows. */
 static void read_callee(Run *run, Text value) {
     Body *body = &run->body;
-    Text name = value;
-    int64_t alias = 0;
-    bool follows_pieces = take_alias(&name, &alias) && is_mangled(text_trim_start(name));
-    body->callee = follows_pieces ? body->since_call : body->since_cfn;
-    body->callee.name = read_name(run, &body->functions, value);
+    body->callee = callgrind_defines_mangled(value) ? body->since_call : body->since_cfn;
+    body->callee.name = callgrind_read_name(run, &body->functions, value);
     body->since_cfn = UNSTATED;
 }
 
@@ -339,9 +283,11 @@ static bool read_call_setting(Run *run, Text key, Text value) {
     } else if (text_is(key, "cfn")) {
         read_callee(run, value);
     } else if (text_is(key, "cfi") || text_is(key, "cfl")) {
-        body->since_cfn.file = body->since_call.file = read_name(run, &body->files, value);
+        body->since_cfn.file = body->since_call.file =
+            callgrind_read_name(run, &body->files, value);
     } else if (text_is(key, "cob")) {
-        body->since_cfn.module = body->since_call.module = read_name(run, &body->modules, value);
+        body->since_cfn.module = body->since_call.module =
+            callgrind_read_name(run, &body->modules, value);
     } else {
         return false;
     }
@@ -354,15 +300,15 @@ static bool read_other_setting(Run *run, Text key, Text value) {
     if (text_is(key, "fn")) {
         read_function(run, value);
     } else if (text_is(key, "fi") || text_is(key, "fe")) {
-        body->source = read_name(run, &body->files, value);
+        body->source = callgrind_read_name(run, &body->files, value);
     } else if (text_is(key, "fl")) {
-        body->source = body->named.file = read_name(run, &body->files, value);
+        body->source = body->named.file = callgrind_read_name(run, &body->files, value);
     } else if (text_is(key, "ob")) {
-        body->named.module = read_name(run, &body->modules, value);
+        body->named.module = callgrind_read_name(run, &body->modules, value);
     } else if (text_is(key, "jfi")) {
-        read_name(run, &body->files, value);
+        callgrind_read_name(run, &body->files, value);
     } else if (text_is(key, "jfn")) {
-        read_name(run, &body->functions, value);
+        callgrind_read_name(run, &body->functions, value);
     } else {
         return text_is(key, "jump") || text_is(key, "jcnd") || text_is(key, "rec") ||
                text_is(key, "frfn");

@@ -48,11 +48,18 @@ typedef struct {
     double sums[EVENT_LIMIT]; /* of the self costs */
 } Part;
 
+/* From the numbers of name compression to StringIds. */
+typedef struct {
+    IdArray dense;
+    IdMap sparse;
+    uint64_t count;
+} Aliases;
+
 /* What the "key=value" lines have said so far. */
 typedef struct {
-    IdMap modules; /* from the numbers of name compression to StringIds */
-    IdMap files;
-    IdMap functions;
+    Aliases modules;
+    Aliases files;
+    Aliases functions;
     Buffer expanded;
 
     RoutineName named;    /* by ob=, fl= and fn= */
@@ -99,6 +106,13 @@ void callgrind_define_events(Run *run);
 /* Adds the events that "event:" lines define as sums of others. */
 void callgrind_derive_events(Run *run);
 _Noreturn void callgrind_fail_event_limit(const Run *run);
+
+/* callgrind_names.c */
+
+/* Reads "name", "(12) name" or "(12)". Valgrind's "???" is NO_STRING. */
+StringId callgrind_read_name(Run *run, Aliases *aliases, Text text);
+/* --compress-mangled=yes spells a function and its callers as "(20) (12)'(7)'(3)". */
+bool callgrind_defines_mangled(Text text);
 
 /* callgrind_body.c */
 

@@ -24,7 +24,7 @@ static bool has_starting_line(Text head, const char *clue) {
 }
 
 static bool sniff_text(const Probe *probe) {
-    return has_starting_line(probe->head, "@") || has_starting_line(probe->head, "%alloc");
+    return has_starting_line(probe->head, "secs") || has_starting_line(probe->head, "%alloc");
 }
 
 /* A log that holds a text report can start with other JSON, but not with these keys. */

@@ -128,7 +128,7 @@ static void read_report_member(Reader *reader, Text key) {
 }
 
 static void name_rows(Reader *reader) {
-    for (size_t i = 0; i < reader->tree.rows.count; i++) {
+    for (size_t i = 0; i < reader->centre_ids.count; i++) {
         int64_t id = reader->centre_ids.items[i];
         FunctionId function = id_map_get(&reader->centres, (uint64_t)id);
         if (function == NO_ID) {

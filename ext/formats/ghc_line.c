@@ -115,7 +115,10 @@ static bool take_numbers(Text *line, GhcColumns columns, GhcLine *row) {
         return false;
     }
     if (!columns.is_tree) {
-        return take_last_percentages(line, row->individual);
+        /* More percentages mean a row of a tree that has lost its heads. */
+        double more[GHC_MEASURES];
+        return take_last_percentages(line, row->individual) &&
+               !take_last_percentages(&(Text){line->ptr, line->len}, more);
     }
     int64_t number = 0;
     return take_last_percentages(line, row->inherited) &&

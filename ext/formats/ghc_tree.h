@@ -36,8 +36,9 @@ double ghc_tree_sum(const GhcTree *tree, int measure);
 /* Makes the metrics, and a sample of each row; without stacks, a self cost. */
 void ghc_tree_finish(GhcTree *tree);
 
-/* Each reads one report: JSON at its brace, or the next one in text. False if there is none. */
+/* Reads the report whose brace comes next. */
 void ghc_read_json(Reading *reading);
+/* Reads the next report, passing over other text. False if there is none. */
 bool ghc_read_text(Reading *reading);
 
 /* True for "total time = ... ticks @ ..." and for the heads of the tree's columns. */

@@ -58,7 +58,7 @@ def check_self(profile, event, scale=1):
     assert rows(f"SELECT message FROM problems({quote(profile)})") == []
 
 
-def check_totals(profile, event, scale=1):
+def check_totals(profile, event, scale=1, slack=0):
     """Under recursion the script counts work many times. Elsewhere we differ only by the cap."""
     source = f"{quote(profile)}, 'metric={event}'"
     [(whole,)] = rows(f"SELECT total FROM profiles({source})")
@@ -72,11 +72,11 @@ def check_totals(profile, event, scale=1):
     for file, name, _, total in ours:
         expected = min(theirs.get((file, name), 0), round(whole * scale))
         if (name,) in recursive or places[file, name] > 1:
-            assert round(total * scale) <= expected, name
+            assert round(total * scale) <= expected + slack, name
         elif name.startswith("clone"):  # a new thread starts inside it, with no call to it
             assert total >= expected
         else:
-            assert round(total * scale) == expected, name
+            assert abs(round(total * scale) - expected) <= slack, name
 
 
 @pytest.mark.parametrize(
@@ -125,4 +125,6 @@ def test_xdebug(tmp_path):
     settings.append("profiler_output_name=out")
     run("php", *(f"-dxdebug.{setting}" for setting in settings), PROGRAMS / "shop.php")
     check_self(tmp_path / "out", "Time_(10ns)", scale=1e5)
-    check_totals(tmp_path / "out", "Time_(10ns)", scale=1e5)
+    # Xdebug rounds each line by itself, so a call and its parts differ by up to a unit a line.
+    lines = len(re.findall(r"(?m)^\d", (tmp_path / "out").read_text()))
+    check_totals(tmp_path / "out", "Time_(10ns)", scale=1e5, slack=lines)

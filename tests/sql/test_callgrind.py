@@ -145,6 +145,11 @@ def test_inherited_events_hexadecimal_and_dots():
     assert select("metric, total", "metrics", text) == [("A", 20), ("B", 3), ("Sum", 50)]
 
 
+def test_large_and_redefined_numbers_of_names():
+    text = "events: A\nfn=(9999999999) f\nfn=(1) g\nfn=(1) h\nfn=(9999999999)\n1 2\nfn=(1)\n1 3\n"
+    assert costs(text) == {"f": (2, None), "h": (3, None)}
+
+
 def test_namesakes_in_two_files_stay_apart():
     text = "events: A\nfl=a.c\nfn=f\n1 1\ncfi=b.c\ncfn=f\ncalls=1 7\n2 5\nfl=b.c\nfn=f\n7 5\n"
     assert select(COSTS, "nodes", text) == [

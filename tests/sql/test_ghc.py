@@ -118,6 +118,12 @@ def test_summary_alone():
     assert select("has_stacks, total, warnings", "profiles", text) == [(0, 1000, 1)]
 
 
+def test_tree_without_heads_is_not_added_to_the_summary():
+    text = re.sub(r".*entries.*\n", "", fixture("no-source"))
+    assert select("name, self", "nodes", text) == [("fib", 800), ("warp", 200)]
+    assert "tree of cost centres is missing" in warnings(text)[0]
+
+
 def test_tree_alone():
     text = fixture("no-source").split("inherited")[1]
     assert select("self, unit", "nodes", text, "WHERE name = 'fib'") == [(80, "percent")]
