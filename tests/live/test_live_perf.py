@@ -71,6 +71,10 @@ def test_total_equals_perf_report(recording, inlining):
     # After a symbol there may be "(inlined)", cut to the width of its column.
     expected = sorted((row[-1].split()[0], float(row[0][:-1])) for row in table)
     source = script(recording, inlining)
+    # Where a leaf has another name in the debug information, `perf script` prints only that one.
+    printed = recording.with_name("script").read_text()
+    expected = [(name, pct) for name, pct in expected if f" {name}+" in printed]
+    assert {"grind", "sift"} <= dict(expected).keys()
     found = rows(f"SELECT name, total_pct FROM nodes({source}) WHERE name != '[unknown]'")
     assert sorted(found) == [(name, pytest.approx(pct, abs=0.0051)) for name, pct in expected]
 
