@@ -70,6 +70,41 @@ def test_labels(recorded, job):
     assert dict(ours) == {name: int(flat) for flat, _, name, _ in theirs if int(flat)}
 
 
+@pytest.mark.parametrize("name", ["cpu.pb.gz", "heap.pb.gz"])
+@pytest.mark.parametrize(
+    "filters",
+    [
+        "focus=main[.]",
+        "ignore=fib|newobject",
+        "hide=^runtime[.]|mix",
+        "show=work[.]go$",
+        "show_from=^main[.]",
+        "focus=main[.] ignore=fib hide=^main[.]main$ show_from=^main[.]",
+    ],
+)
+def test_filters(recorded, name, filters):
+    path = recorded / name
+    metric = "samples" if name == "cpu.pb.gz" else "alloc_objects"
+    flags = [f"-{option}" for option in filters.split()]
+    theirs = top(path, f"-sample_index={metric}", "-unit=count", *flags)
+    ours = rows(
+        f"SELECT name, self, total FROM nodes({quote(path)}, 'metric={metric} {filters}') "
+        "WHERE total"
+    )
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
+@pytest.mark.parametrize(
+    ("by", "flag", "label"),
+    [("file", "-files", "file"), ("line", "-lines", "name || ' ' || file || ':' || line")],
+)
+def test_grouping(recorded, by, flag, label):
+    path = recorded / "cpu.pb.gz"
+    theirs = top(path, "-unit=ms", flag)
+    ours = rows(f"SELECT {label}, self, total FROM nodes({quote(path)}, 'by={by}') WHERE total")
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
 def test_inlining(recorded):
     path = recorded / "cpu.pb.gz"
     ours = {name for (name,) in rows(f"SELECT name FROM frames({quote(path)}) WHERE inlined")}
