@@ -26,7 +26,7 @@ PACKAGES := gcc libc6-dev libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev sq
 PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd
 
 # In `make -j deps test`, whatever needs a package waits for this.
-AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+AFTER_DEPS := $(filter deps deps-%,$(MAKECMDGOALS))
 
 MAKEFLAGS += --no-print-directory
 

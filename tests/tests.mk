@@ -52,8 +52,14 @@ test-plain: plain-programs
 test-sanitized: sanitized-programs
 	@$(RUN_TESTS) $(SANITIZED_RUN) -- $(TESTS)
 
+LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go nodejs npm ghc ghc-prof php-cli
+LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema
+
+deps-live: deps
+	@.ci/install-packages $(LIVE_PACKAGES)
+
 # -rs lists each test that was skipped, and why.
-.PHONY: test-live
+.PHONY: deps-live test-live
 test-live: plain-programs
 	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/live
 
