@@ -51,5 +51,6 @@ clean:
 
 include tests/tests.mk
 include tests/lint.mk
+include tests/bench/matching.mk
 include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d)
