@@ -1,6 +1,6 @@
 #include "analysis/restack.h"
 
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 #include "model/builder.h"
 
 /* A bit for each Filter that matches. */

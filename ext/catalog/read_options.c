@@ -1,7 +1,7 @@
 #include "catalog/read_options.h"
 
-#include "analysis/pattern.h"
 #include "base/option_text.h"
+#include "base/pattern.h"
 
 enum {
     METRIC,

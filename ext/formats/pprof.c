@@ -121,19 +121,10 @@ static void describe_header(const PprofFile *file) {
     }
 }
 
-/* An expression from a file is not run: matching cannot be interrupted. */
-static void warn_of_kept_frames(const PprofFile *file) {
-    if (pprof_string(file, file->drop_frames, NO_POSITION)) {
-        profile_warn(file->profile, NO_POSITION,
-                     "drop_frames is not applied, so self costs can differ from pprof's; to apply "
-                     "it, convert the file with `go tool pprof -proto`");
-    }
-}
-
 static void read_pprof(Reading *reading) {
-    const PprofFile *file = pprof_file_read(reading, reading_add_profile(reading, true));
+    PprofFile *file = pprof_file_read(reading, reading_add_profile(reading, true));
     describe_header(file);
-    warn_of_kept_frames(file);
+    pprof_prune(file);
     add_metrics(file);
     add_values(file);
     pprof_add_labels(file);

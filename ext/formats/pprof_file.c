@@ -110,22 +110,22 @@ static void read_location(PprofFile *file, ProtoMessage message) {
     array_append(file->heap, &file->locations, location);
 }
 
-static void add_run(PprofFile *file, PprofRuns *runs, Text bytes, int64_t offset) {
+static void add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, int64_t offset) {
     if (bytes.len == 0) {
         return;
     }
     StringId run = strings_intern(file->runs_heap, &runs->runs, bytes);
     array_pad(file->runs_heap, &runs->offsets, run, offset);
-    array_pad(file->heap, &runs->of_samples, file->sample_count, NO_STRING);
+    array_pad(file->heap, &runs->of_samples, sample, NO_STRING);
     array_append(file->heap, &runs->of_samples, run);
 }
 
-static void add_stack(PprofFile *file, ProtoMessage ids) {
+void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids) {
     const char *start = ids.rest.ptr;
     uint64_t leaf = 0;
     if (proto_next_varint(&ids, &leaf)) {
-        add_run(file, &file->leaves, text_between(start, ids.rest.ptr), ids.place.offset);
-        add_run(file, &file->callers, ids.rest, ids.place.offset);
+        add_run(file, &file->leaves, sample, text_between(start, ids.rest.ptr), ids.place.offset);
+        add_run(file, &file->callers, sample, ids.rest, ids.place.offset);
     }
 }
 
@@ -159,8 +159,10 @@ static void read_sample(Decoder *decoder, ProtoMessage message) {
         }
     }
     check_value_count(file, file->values.count - values_before, message.place);
-    add_stack(file, (ProtoMessage){buffer_text(&decoder->stack), message.place});
-    add_run(file, &file->labels, buffer_text(&decoder->labels), message.place.offset);
+    pprof_set_stack(file, file->sample_count,
+                    (ProtoMessage){buffer_text(&decoder->stack), message.place});
+    add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
+            message.place.offset);
     file->sample_count++;
 }
 

@@ -107,6 +107,16 @@ Text pprof_text(const PprofFile *file, PprofString index, int64_t offset);
 
 ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run);
 
+static inline StringId pprof_run_of(const PprofRuns *runs, size_t sample) {
+    return sample < runs->of_samples.count ? runs->of_samples.items[sample] : NO_STRING;
+}
+
+/* `ids` are the locations, leaf first. Samples are set in their order. */
+void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids);
+
+/* Applies drop_frames and keep_frames. */
+void pprof_prune(PprofFile *file);
+
 bool pprof_sniff(const Probe *probe);
 
 /* The last steps of reading, in this order: the second releases `runs_heap`. */

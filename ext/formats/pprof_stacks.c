@@ -182,10 +182,6 @@ static Span *resolve_leaves(Resolver *resolver) {
     return spans;
 }
 
-static StringId run_of(const PprofRuns *runs, size_t sample) {
-    return sample < runs->of_samples.count ? runs->of_samples.items[sample] : NO_STRING;
-}
-
 static IdArray ids_with_room(Heap *heap, size_t room) {
     return (IdArray){.items = HEAP_ARRAY(heap, uint32_t, room), .capacity = room};
 }
@@ -205,8 +201,8 @@ void pprof_add_samples(const PprofFile *file) {
     const Span *leaves = resolve_leaves(&resolver);
     heap_release(file->runs_heap);
     for (size_t i = 0; i < file->sample_count; i++) {
-        StackId stack = callers[run_of(&file->callers, i)];
-        Span leaf = leaves[run_of(&file->leaves, i)];
+        StackId stack = callers[pprof_run_of(&file->callers, i)];
+        Span leaf = leaves[pprof_run_of(&file->leaves, i)];
         if (leaf.count) {
             stack = profile_intern_stack(profile, stack,
                                          resolver.location_frames.items + leaf.first, leaf.count);

@@ -221,9 +221,48 @@ def test_no_samples():
     assert costs(blob(samples=[])) == []
 
 
+def dropping(drop, keep="", strings=STRINGS):
+    return {
+        "strings": [field(6, string.encode()) for string in [*strings, drop, keep]],
+        "header": [field(7, len(strings)), field(8, len(strings) + 1)],
+    }
+
+
+@pytest.mark.parametrize(
+    ("drop", "keep", "expected"),
+    [
+        ("load", "", [("main", 40, 40)]),
+        ("x|pa.*", "", [("load", 30, 30), ("main", 10, 40)]),
+        ("load|parse", "l.*", [("load", 30, 30), ("main", 10, 40)]),
+        ("oa", "", COSTS),
+        ("main", "", COSTS),
+        (".*", "", COSTS),
+    ],
+)
+def test_drop_frames(drop, keep, expected):
+    assert costs(f"{blob(**dropping(drop, keep))}, 'strict=1'") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "drop"),
+    [
+        ("operator new[](unsigned long)", r"operator new(\[\])?"),
+        (".(anonymous namespace)::F::operator()(int)", r".*\)::F::operator\(\)"),
+    ],
+)
+def test_drop_frames_ignores_arguments(name, drop):
+    strings = [name if string == "load" else string for string in STRINGS]
+    assert costs(blob(**dropping(drop, strings=strings))) == [("main", 40, 40)]
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
-    [({"mappings": []}, "mapping 1"), ({"header": [field(7, "load")]}, "drop_frames")],
+    [
+        ({"mappings": []}, "mapping 1"),
+        (dropping("(?i)LOAD"), "drop_frames"),
+        (dropping("load", r"\d"), "keep_frames"),
+        (dropping("(l{999}){999}"), "too large"),
+    ],
 )
 def test_warnings(changes, words):
     [(severity, text)] = rows(f"SELECT severity, message FROM problems({blob(**changes)})")

@@ -1,4 +1,4 @@
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -148,34 +148,46 @@ static void free_pattern(void *argument) {
     }
 }
 
-Pattern *pattern_compile(Heap *heap, const char *option, const char *expression) {
+/* NULL, with the reason, if regcomp refuses. */
+static Pattern *compile(Heap *heap, const char *expression, char reason[REASON_SIZE]) {
     Task *task = heap_task(heap);
-    const char *danger = find_danger(text_of(expression));
-    if (danger) {
-        task_fail(task, "the expression of option %s %s; simplify it", option, danger);
-    }
     Pattern *pattern = heap_resource(heap, sizeof *pattern, free_pattern);
     pattern->task = task;
     pattern->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!pattern->locale) {
         task_fail_memory(task);
     }
-    char reason[REASON_SIZE] = "";
     locale_t before = uselocale(pattern->locale);
     int error = regcomp(&pattern->regex, expression, REG_EXTENDED | REG_NOSUB);
     if (error) {
-        regerror(error, &pattern->regex, reason, sizeof reason);
+        regerror(error, &pattern->regex, reason, REASON_SIZE);
     }
     uselocale(before);
     if (error == REG_ESPACE) {
         task_fail_memory(task);
     }
-    if (error) {
+    pattern->is_compiled = !error;
+    return error ? NULL : pattern;
+}
+
+Pattern *pattern_compile(Heap *heap, const char *option, const char *expression) {
+    Task *task = heap_task(heap);
+    const char *danger = find_danger(text_of(expression));
+    if (danger) {
+        task_fail(task, "the expression of option %s %s; simplify it", option, danger);
+    }
+    char reason[REASON_SIZE] = "";
+    Pattern *pattern = compile(heap, expression, reason);
+    if (!pattern) {
         task_fail(task, "bad value '%.*s' for option %s (%s); use a POSIX extended expression",
                   QUOTED(text_of(expression)), option, reason);
     }
-    pattern->is_compiled = true;
     return pattern;
+}
+
+Pattern *pattern_try(Heap *heap, const char *expression) {
+    char reason[REASON_SIZE];
+    return find_danger(text_of(expression)) ? NULL : compile(heap, expression, reason);
 }
 
 bool pattern_matches(const Pattern *pattern, const char *text) {
