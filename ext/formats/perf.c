@@ -7,7 +7,8 @@
 #include "formats/perf_samples.h"
 
 enum {
-    SURVEY_SIZE = 64 * KIB
+    SURVEY_SIZE = 64 * KIB,
+    LARGEST_SURVEY = 16 * MIB,
 };
 
 typedef enum {
@@ -36,6 +37,7 @@ typedef struct {
     PerfSamples samples;
 
     Place place;
+    bool is_in_header;
     bool is_doubtful;      /* the heading is any text, unless frames follow */
     bool may_have_chain;   /* going by the heading's indentation */
     int64_t blank_lines;   /* since the last line that was not */
@@ -283,20 +285,35 @@ static bool is_indented_source(Text line, PerfSource *source) {
            perf_parse_source(line, source);
 }
 
+/* Tabs part the columns of instructions, but the name of compiled JavaScript can hold one too. */
+static bool is_chain_line(Text line) {
+    return perf_is_indented_frame(line) &&
+           (!text_find_char(text_from(line, 1), '\t') ||
+            (text_ends_with(line, ")") && perf_is_unmistakable_frame(line)));
+}
+
+/* perf says this on stderr, between any two lines of its output. */
+static bool is_note_on_symbols(Text line) {
+    return (text_starts_with(line, "Failed to open ") &&
+            text_ends_with(line, ", continuing without symbols")) ||
+           (text_starts_with(line, "no symbols found in ") &&
+            text_ends_with(line, ", maybe install a debug package?"));
+}
+
 /* The id of a frame or source line. Any other line is dealt with here. */
 static StringId read_new_line(PerfReader *reader, Text line) {
     PerfSamples *samples = &reader->samples;
     PerfFrame frame;
     PerfSource source;
-    if (perf_is_indented_frame(line) && !text_find_char(text_from(line, 1), '\t') &&
-        perf_parse_frame(line, &frame)) {
+    if (is_chain_line(line) && perf_parse_frame(line, &frame)) {
         return perf_samples_add_line(samples, line, PERF_FRAME, &frame);
     }
-    if (perf_is_comment(line) || reader->layout.style == PERF_HEADER_ONLY) {
+    if (perf_is_comment(line, &reader->is_in_header)) {
         perf_header_read_line(&reader->header, line);
         return NO_STRING;
     }
-    if (line.ptr[0] != '|' && line.ptr[0] != '\t' && read_heading(reader, line)) {
+    if ((line.ptr[0] != '|' && line.ptr[0] != '\t' && read_heading(reader, line)) ||
+        is_note_on_symbols(line)) {
         return NO_STRING;
     }
     if (is_indented_source(line, &source)) {
@@ -425,11 +442,22 @@ static void read_samples(PerfReader *reader) {
     end_sample(reader);
 }
 
+/* A header, or the records of what was running, can take megabytes before the first sample. */
+static PerfLayout survey_start(Input *input) {
+    for (size_t size = SURVEY_SIZE;; size = 2 * input_window(input).len) {
+        Probe probe = {.is_whole = !input_need(input, size)};
+        probe.head = input_window(input);
+        PerfLayout layout = perf_survey(&probe);
+        if (!layout.needs_more || probe.head.len >= LARGEST_SURVEY) {
+            return layout;
+        }
+        task_poll(input->task);
+    }
+}
+
 static void read_perf(Reading *reading) {
     Input *input = reading->input;
-    Probe probe = {.is_whole = !input_need(input, SURVEY_SIZE)};
-    probe.head = input_window(input);
-    PerfReader reader = {.reading = reading, .input = input, .layout = perf_survey(&probe)};
+    PerfReader reader = {.reading = reading, .input = input, .layout = survey_start(input)};
     perf_header_init(&reader.header, reading->scratch);
     perf_samples_init(&reader.samples, reading->scratch);
     read_samples(&reader);

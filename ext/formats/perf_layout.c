@@ -9,6 +9,7 @@ enum {
     LINES_PER_EXCEPTION = 4,
     MICROSECOND_DIGITS = 6,
     LONGEST_BARE_ORIGIN = 64,
+    MOST_LINES_BESIDE_PREAMBLE = 4,
 };
 
 typedef struct {
@@ -27,10 +28,32 @@ typedef struct {
     size_t bare_lines;
     bool has_foreign_chain; /* a bracket closes it, as in bpftrace's maps */
 
+    size_t preamble_lines; /* of --header, and the records of --show-mmap-events and the like */
+
+    bool is_in_header;
     bool follows_frame;
     bool has_pending; /* a heading that a frame below it would make certain */
     PerfHeading pending;
 } Survey;
+
+static bool is_sample_line(Text line) {
+    PerfHeading heading;
+    return perf_is_indented_frame(line) ||
+           (perf_parse_heading(line, &heading) && heading.seconds.len);
+}
+
+bool perf_is_comment(Text line, bool *is_in_header) {
+    if (text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]))) {
+        return true;
+    }
+    if (*is_in_header) {
+        bool is_closing = text_is(line, "========");
+        *is_in_header = !is_closing && !is_sample_line(line);
+        return is_closing || *is_in_header;
+    }
+    *is_in_header = text_take_prefix(&line, "captured on") && text_take_phrase(&line, ": ");
+    return *is_in_header;
+}
 
 static void count_heading(Headings *headings, const PerfHeading *heading) {
     headings->count++;
@@ -97,7 +120,8 @@ static bool is_bare_line(Text line) {
 static void survey_line(Survey *survey, Text line) {
     bool follows_frame = survey->follows_frame;
     survey->follows_frame = false;
-    if (!text_trim_start(line).len || perf_is_comment(line)) {
+    if (!text_trim_start(line).len || perf_is_comment(line, &survey->is_in_header)) {
+        survey->preamble_lines += survey->is_in_header;
         return;
     }
     survey->has_foreign_chain |= follows_frame && text_starts_with(line, "]");
@@ -106,6 +130,7 @@ static void survey_line(Survey *survey, Text line) {
     bool is_indented = perf_is_indented_frame(line);
     if (!is_indented && perf_parse_heading(line, &heading)) {
         if (heading.is_record) {
+            survey->preamble_lines += heading.seconds.len > 0;
             return;
         }
         perf_split_details(&heading);
@@ -129,12 +154,6 @@ static bool is_most_of_the_text(const Survey *survey, size_t count) {
     return count && exceptions * LINES_PER_EXCEPTION <= survey->lines;
 }
 
-static bool is_header_only(const Probe *probe) {
-    Text text = text_trim(probe->head);
-    return probe->is_whole && text_starts_with(text, "========\ncaptured on") &&
-           text_ends_with(text, "\n========");
-}
-
 static PerfLayout layout_of_headings(const Survey *survey, const Headings *headings) {
     return (PerfLayout){
         .is_perf = true,
@@ -146,33 +165,41 @@ static PerfLayout layout_of_headings(const Survey *survey, const Headings *headi
     };
 }
 
-PerfLayout perf_survey(const Probe *probe) {
-    if (is_header_only(probe)) {
-        return (PerfLayout){.is_perf = true, .style = PERF_HEADER_ONLY};
-    }
-    Survey survey = {0};
-    Text rest = probe->head;
-    for (Text line; survey.lines < MOST_LINES && survey.certain.count < ENOUGH_SAMPLES &&
-                    text_take_field(&rest, '\n', &line);) {
-        survey_line(&survey, line);
-    }
-    if (survey.certain.count) {
-        return layout_of_headings(&survey, &survey.certain);
+static PerfLayout judge(const Survey *survey) {
+    if (survey->certain.count) {
+        return layout_of_headings(survey, &survey->certain);
     }
     PerfLayout layout = {.style = PERF_HEADINGS, .has_times = true, .has_events = true};
     size_t evidence = 0;
-    if (is_most_of_the_text(&survey, survey.doubtful.count)) {
-        layout = layout_of_headings(&survey, &survey.doubtful);
-        evidence = survey.doubtful.count;
-    } else if (survey.aligned_frames && !survey.has_foreign_chain &&
-               survey.aligned_frames * LINES_PER_EXCEPTION >= survey.lines) {
+    if (is_most_of_the_text(survey, survey->doubtful.count)) {
+        layout = layout_of_headings(survey, &survey->doubtful);
+        evidence = survey->doubtful.count;
+    } else if (survey->aligned_frames && !survey->has_foreign_chain &&
+               survey->aligned_frames * LINES_PER_EXCEPTION >= survey->lines) {
         layout = (PerfLayout){.style = PERF_BARE_CHAINS, .has_chains = true};
-        evidence = survey.aligned_frames;
-    } else if (is_most_of_the_text(&survey, survey.bare_lines)) {
+        evidence = survey->aligned_frames;
+    } else if (is_most_of_the_text(survey, survey->bare_lines)) {
         layout = (PerfLayout){.style = PERF_BARE_LINES};
-        evidence = survey.bare_lines;
+        evidence = survey->bare_lines;
     }
     /* With less, it takes format=perf. */
-    layout.is_perf = evidence >= FEWEST_DOUBTFUL_LINES;
+    bool is_preamble_only = survey->preamble_lines >= FEWEST_DOUBTFUL_LINES &&
+                            survey->lines <= MOST_LINES_BESIDE_PREAMBLE;
+    layout.is_perf = evidence >= FEWEST_DOUBTFUL_LINES || is_preamble_only;
+    return layout;
+}
+
+static bool has_seen_enough(const Survey *survey) {
+    return survey->lines >= MOST_LINES || survey->certain.count >= ENOUGH_SAMPLES;
+}
+
+PerfLayout perf_survey(const Probe *probe) {
+    Survey survey = {0};
+    Text rest = probe->head;
+    for (Text line; !has_seen_enough(&survey) && text_take_field(&rest, '\n', &line);) {
+        survey_line(&survey, line);
+    }
+    PerfLayout layout = judge(&survey);
+    layout.needs_more = !probe->is_whole && !has_seen_enough(&survey);
     return layout;
 }

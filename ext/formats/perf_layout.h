@@ -10,11 +10,11 @@ typedef enum {
     PERF_HEADINGS,    /* each sample has a time or an event */
     PERF_BARE_CHAINS, /* neither: blank lines part the call chains */
     PERF_BARE_LINES,  /* neither, and no call chains: a sample a line */
-    PERF_HEADER_ONLY, /* no samples; the input layer has taken "# " for a prefix, and removed it */
 } PerfStyle;
 
 typedef struct {
     bool is_perf;
+    bool needs_more; /* the text ended before there was enough to go by */
     PerfStyle style;
     bool has_chains;
     bool has_times;  /* every heading does */
@@ -25,8 +25,9 @@ typedef struct {
 
 PerfLayout perf_survey(const Probe *probe);
 
-static inline bool perf_is_comment(Text line) {
-    return text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]));
-}
+/* True for a comment. Where --header fills the file's start, the input layer takes "# " for a
+ * prefix and removes it; then `is_in_header`, false at first, follows the header from line to line.
+ */
+bool perf_is_comment(Text line, bool *is_in_header);
 
 #endif

@@ -293,3 +293,41 @@ def test_line_numbers_hold_over_many_windows(tmp_path):
     path.write_text(SAMPLE * 50_000 + "odd\n" + SAMPLE)
     assert value(f"SELECT total FROM profiles({quote(path)})") == 50_001_000
     assert value(f"SELECT line FROM problems({quote(path)})") == 200_001
+
+
+LONG_HEADER = (
+    "# ========\n# captured on    : Tue Mar  5 10:00:00 2024\n# hostname : mill\n"
+    + "".join(f"# CPU {n}: Core ID {n}, Die ID 0, Socket ID 0\n" for n in range(9000))
+    + "# ========\n#\n"
+)
+MAPPING = "mill  4200 [000]     0.000000: PERF_RECORD_MMAP2 4200/4200: [0x4000(0x1000)]: r-xp /x\n"
+
+
+@pytest.mark.parametrize(
+    ("preamble", "host"),
+    [
+        (LONG_HEADER, "mill"),
+        (LONG_HEADER.removesuffix("# ========\n#\n"), "mill"),
+        (MAPPING * 9000, None),
+    ],
+    ids=["header", "unclosed-header", "records"],
+)
+def test_long_preamble(preamble, host):
+    text = preamble + SAMPLE * 2
+    assert samples(text) == [WHOLE, WHOLE]
+    assert select("warnings, meta ->> 'hostname'", text, "profiles") == [(0, host)]
+
+
+def test_fields_are_judged_below_a_long_header():
+    assert samples(LONG_HEADER + ("mill 4200 cycles: \n" + LEAF + "\n") * 2) == [("grind", 1)] * 2
+
+
+def test_tab_in_a_symbol():
+    leaf = "\t    7f00aa403310 RegExp:a\tb+0x1c (/tmp/perf-4200.map)\n"
+    assert samples(HEADING + leaf + ROOT_FRAME) == [("main;RegExp:a\tb", 1000)]
+
+
+def test_note_on_symbols_inside_a_chain():
+    text = HEADING + LEAF + "Failed to open /bin/mill, continuing without symbols\n" + ROOT_FRAME
+    assert samples(SAMPLE + text) == [WHOLE, WHOLE]
+    assert warned_lines(SAMPLE + text) == []
