@@ -124,13 +124,27 @@ static void read_lines(Reader *reader, Text lines) {
     }
 }
 
-/* A line with no newline may have lost its end. It is taken only if it can be a file's last. */
+/* Then a cut can only have shortened the last of them, and the default metric is sound. */
+static bool has_all_of_several_costs(const Part *part, Text line) {
+    if (!line.len || is_letter(line.ptr[0])) {
+        return false;
+    }
+    size_t words = 0;
+    while (text_take_word(&line).len) {
+        words++;
+    }
+    return part->event_count > 1 && words == part->position_count + part->event_count;
+}
+
+/* A line with no newline may have lost its end. Where a closing line is due, the warning that costs
+ * are too low follows in any case. */
 static void read_last_line(Reader *reader, Text line) {
     Run *run = reader->run;
     bool is_sum = text_starts_with(line, "totals:") || text_starts_with(line, "summary:");
     bool is_awaited = run->writer != WRITER_OTHER && !run->part.totals.ptr &&
                       (run->writer == WRITER_CALLGRIND || !run->part.summary.ptr);
-    if (run->part.has_body && is_awaited && !is_sum) {
+    if (run->part.has_body && is_awaited && !is_sum &&
+        !has_all_of_several_costs(&run->part, line)) {
         return;
     }
     size_t key_len = 0;
@@ -177,6 +191,11 @@ static void read_callgrind(Reading *reading) {
     end_run(&reader);
 }
 
+static bool is_unknown_header(Text line) {
+    Text key = text_take_word(&line);
+    return is_letter(key.ptr[0]) && text_ends_with(key, ":");
+}
+
 /* After "events:" come more of the header, and then a body or the totals of an empty one. */
 static bool continues_as_profile(Text rest) {
     for (Text line; text_take_field(&rest, '\n', &line);) {
@@ -193,7 +212,7 @@ static bool continues_as_profile(Text rest) {
             if (text_is(key, "summary") || text_is(key, "totals")) {
                 return value.len && is_digit(value.ptr[0]);
             }
-        } else if (line.len && line.ptr[0] != '#') {
+        } else if (line.len && line.ptr[0] != '#' && !is_unknown_header(line)) {
             return false;
         }
     }

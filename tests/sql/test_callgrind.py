@@ -258,3 +258,17 @@ def test_long_cycle_and_long_name(write):
     write("big", "events: A\n" + "".join(records) + f"fn={'x' * 10_000_000}\n1 1\n")
     query = "SELECT count(*), max(total), max(length(name)) FROM nodes('big')"
     assert rows(query) == [(count + 1, count, 10_000_000)]
+
+
+@pytest.mark.parametrize(("last", "cost"), [("7 40 64", 40), ("7 40", None)])
+def test_last_line_of_an_excerpt_needs_all_its_costs(last, cost):
+    text = (
+        "creator: callgrind-3.19.0\nevents: Ir Dr\nfn=f\n1 5 8\ncfn=g\ncalls=1 7\n1 40 64\nfn=g\n"
+    )
+    assert costs(text + last)["g"][0] == cost
+    assert "cut off" in warnings(text + last)[0][1]
+
+
+def test_unknown_header_line_below_the_events():
+    text = "events: Ir\nhost: kiln\nfn=f\n1 5\n"
+    assert (costs(text), warnings(text)) == ({"f": (5, None)}, [])
