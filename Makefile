@@ -10,7 +10,9 @@ SQLITE3 ?= sqlite3
 
 LIBRARY := $(BUILD)/profvtab.so
 SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# Each of these becomes a C string: flamegraph.js is flamegraph_js.
+EMBEDDED := ext/writers/flamegraph.css ext/writers/flamegraph.js
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/%.o)
 
 COMMA := ,
 
@@ -39,6 +41,14 @@ $(LIBRARY): $(OBJECTS)
 $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(EMBEDDED:%=$(BUILD)/%.c): $(BUILD)/%.c: %
+	@mkdir -p $(@D)
+	{ echo 'const char $(subst .,_,$(<F))[] = {'; \
+	  od -A n -v -t o1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0};'; } >$@
+
+$(EMBEDDED:%=$(BUILD)/%.o): %.o: %.c | $(AFTER_DEPS)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -c -o $@ $<
 
 deps:
 	@.ci/install-packages $(PACKAGES)

@@ -2,6 +2,7 @@
 # make test-sanitized    the same under AddressSanitizer, LeakSanitizer and UBSan
 # make test              both
 # make test-live         records fresh profiles, and compares with the profilers' own tools
+# make test-browser      zoom and search in flame graphs, in Chromium (`make deps-browser` has it)
 #
 # TESTS picks some of them: make test-plain TESTS='tests/sql/test_cache.py -k evict'
 
@@ -62,5 +63,13 @@ deps-live: deps
 .PHONY: deps-live test-live
 test-live: plain-programs
 	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/live
+
+.PHONY: deps-browser test-browser
+deps-browser:
+	@.ci/install-packages chromium chromium-driver python3-selenium fonts-dejavu-core
+
+test-browser: JOBS = 0
+test-browser: $(LIBRARY) | $(AFTER_DEPS)
+	@$(RUN_TESTS) $(PLAIN_RUN) -- tests/browser
 
 -include $(UNIT_TESTS:=.d)

@@ -5,6 +5,8 @@
 /* A line for each writer. */
 // clang-format off
 #define EACH_WRITER(X) \
+    X(flamegraph_writer) \
+    X(flamegraph_diff_writer) \
     X(folded_writer)
 // clang-format on
 
