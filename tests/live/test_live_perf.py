@@ -2,13 +2,14 @@
 
 import itertools
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
 from harness import ROOT, need, quote, rows
 
 NS_PER_MS = 1e6
+ROUNDING = 0.0051  # of a percentage with two decimals
 CALL_GRAPHS = {"fp": ["-g"], "dwarf": ["--call-graph", "dwarf"], "none": []}
 
 
@@ -68,15 +69,22 @@ def test_total_equals_perf_report(recording, inlining):
         table = report(recording, "-F", "overhead,sym")
     else:
         table = report(recording, "--children", inlining, "-s", "sym")
-    # After a symbol there may be "(inlined)", cut to the width of its column.
-    expected = sorted((row[-1].split()[0], float(row[0][:-1])) for row in table)
     source = script(recording, inlining)
-    # Where a leaf has another name in the debug information, `perf script` prints only that one.
     printed = recording.with_name("script").read_text()
-    expected = [(name, pct) for name, pct in expected if f" {name}+" in printed]
-    assert {"grind", "sift"} <= dict(expected).keys()
-    found = rows(f"SELECT name, total_pct FROM nodes({source}) WHERE name != '[unknown]'")
-    assert sorted(found) == [(name, pytest.approx(pct, abs=0.0051)) for name, pct in expected]
+    # With --inline, perf now and then splits one symbol's samples over two rows.
+    shares = defaultdict(list)
+    for row in table:
+        name = row[-1].split()[0]  # without "(inlined)"
+        # Where a leaf has another name in the debug information, `perf script` prints only that.
+        if f" {name}+" in printed:
+            shares[name].append(float(row[0].removesuffix("%")))
+    found = rows(
+        f"SELECT name, sum(total_pct) FROM nodes({source}) WHERE name != '[unknown]' GROUP BY name"
+    )
+    assert {"grind", "sift"} <= shares.keys()
+    assert dict(found) == {
+        name: pytest.approx(sum(pcts), abs=ROUNDING * len(pcts)) for name, pcts in shares.items()
+    }
 
 
 def field_choices():
