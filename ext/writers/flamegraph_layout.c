@@ -198,7 +198,7 @@ void flame_lay_out(FlameGraph *graph, const StackTree *tree) {
         choose_least_share(&layout);
         place_tower(&layout, layout.after, 0);
     }
-    if (graph->vanished > 0) {
+    if (layout.vanished && graph->vanished > 0) {
         place_tower(&layout, layout.vanished, graph->after);
     }
 }
