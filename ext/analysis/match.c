@@ -83,7 +83,8 @@ typedef struct {
 
 typedef struct {
     Heap *heap;
-    ARRAY(Group) list;
+    Group *list;
+    uint32_t count;
     uint32_t *next[SIDES];
 } Groups;
 
@@ -119,6 +120,8 @@ static uint64_t by_name_place_and_module(const Item *item) {
 static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
     Groups groups = {.heap = heap_child(matcher->heap)};
     IdMap numbers = {0};
+    size_t most_groups = (size_t)matcher->sides[BEFORE].count + matcher->sides[AFTER].count;
+    groups.list = HEAP_ARRAY(groups.heap, Group, most_groups);
     hash_reserve(groups.heap, &numbers.index, matcher->sides[BEFORE].count);
     for (int side = 0; side < SIDES; side++) {
         groups.next[side] = HEAP_ARRAY(groups.heap, uint32_t, matcher->sides[side].count);
@@ -127,18 +130,18 @@ static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
             uint32_t *number =
                 id_map_at(groups.heap, &numbers, key(&matcher->sides[side].items[id]));
             if (*number == NO_ID) {
-                *number = (uint32_t)groups.list.count;
-                array_append(groups.heap, &groups.list, (Group){.firsts = {NO_ID, NO_ID}});
+                *number = groups.count++;
+                groups.list[*number] = (Group){.firsts = {NO_ID, NO_ID}};
             }
-            Group *group = &groups.list.items[*number];
+            Group *group = &groups.list[*number];
             groups.next[side][id] = group->firsts[side];
             group->firsts[side] = id;
             group->counts[side]++;
         }
     }
-    for (size_t i = 0; i < groups.list.count; i++) {
+    for (size_t i = 0; i < groups.count; i++) {
         task_step(matcher->task);
-        const Group *group = &groups.list.items[i];
+        const Group *group = &groups.list[i];
         if (group->counts[BEFORE] && group->counts[AFTER]) {
             act(matcher, &groups, group);
         }

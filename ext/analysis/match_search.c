@@ -284,7 +284,7 @@ void match_by_evidence(Matcher *matcher) {
     search.tried = HEAP_ARRAY(heap, uint32_t, matcher->sides[AFTER].count);
 
     size_t size = (size_t)matcher->sides[BEFORE].count + matcher->sides[AFTER].count;
-    size_t most_rounds = ROUNDS_AT_ANY_SIZE + SPARE_VISITS / size;
+    size_t most_rounds = ROUNDS_AT_ANY_SIZE + SPARE_VISITS / (size + 1);
     gather_offers(&search);
     for (int bar = FIRST_BAR; bar >= POINTS_FOR_A_PAIR; bar -= BAR_STEP) {
         for (size_t round = 0; round < most_rounds && accept_offers(&search, bar); round++) {

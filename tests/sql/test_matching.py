@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from harness import quote, rows
 
 RULE = "-" * 70 + "\n"
