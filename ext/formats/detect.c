@@ -207,9 +207,22 @@ static const Format *place_named_format(const Detector *detector) {
     return format;
 }
 
+static const Format *find_mark(const Detector *detector) {
+    for (size_t i = 0; i < candidate_count(detector); i++) {
+        const Format *format = candidate_at(detector, i);
+        if (format->mark && text_starts_with(detector->probe.head, format->mark)) {
+            return format;
+        }
+    }
+    return NULL;
+}
+
 static const Format *detect_in_text(Detector *detector) {
     load_probe(detector, HEAD_SIZE);
-    const Format *format = sniff_leading_json(detector);
+    const Format *format = find_mark(detector);
+    if (!format) {
+        format = sniff_leading_json(detector);
+    }
     if (format) {
         return format;
     }

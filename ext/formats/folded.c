@@ -276,6 +276,7 @@ const Format folded_format = {
     .description = "Folded stacks, the input of flame graphs, with one count a line or two",
     .produced_by = "py-spy record --format raw -o out.folded -- python app.py",
     .has_stacks = true,
+    .mark = FOLDED_MARK "\n",
     .sniff_text = folded_sniff,
     .is_last_resort = true,
     .read = read_folded,

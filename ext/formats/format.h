@@ -36,6 +36,8 @@ typedef struct {
 
     /* Sees the unpacked bytes, and the reader then gets those. */
     bool (*sniff_binary)(const Probe *probe);
+    /* A first line that settles it. The text is then known to be whole, and is not mended. */
+    const char *mark;
     /* Sees a JSON value at the start of a line, and the reader's input then starts at it. */
     bool (*sniff_json)(const JsonOutline *outline);
     /* Sees mended text, as the reader then does: UTF-8 (or stray Latin-1 bytes, which the builder

@@ -7,6 +7,9 @@
 #define EACH_WRITER(X) \
     X(flamegraph_writer) \
     X(flamegraph_diff_writer) \
+    X(dot_writer) \
+    X(pprof_writer) \
+    X(speedscope_writer) \
     X(folded_writer)
 // clang-format on
 

@@ -1,6 +1,7 @@
 /* The scalar functions. */
 #include "profvtab.h"
 #include "sqlite/register.h"
+#include "writers/bar.h"
 
 typedef struct {
     Catalog *catalog;
@@ -52,6 +53,28 @@ static void prof_config(void *argument) {
     sqlite3_result_int64(call->context, call->catalog->settings.values[setting]);
 }
 
+static double bar_argument(const Call *call, int index) {
+    sqlite3_value *value = call->values[index];
+    int type = sqlite3_value_numeric_type(value);
+    if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
+        Text text = value_text(call->task, value);
+        task_fail(call->task, "prof_bar: '%.*s' is not a number; give a percentage, then a width",
+                  QUOTED(text));
+    }
+    return sqlite3_value_double(value);
+}
+
+static void prof_bar(void *argument) {
+    const Call *call = argument;
+    if (is_null(call->values[0]) || is_null(call->values[call->count - 1])) {
+        return;
+    }
+    double pct = bar_argument(call, 0);
+    Buffer bar = {.heap = task_scratch(call->task)};
+    buffer_add_bar(&bar, pct, call->count > 1 ? bar_argument(call, 1) : USUAL_BAR_WIDTH);
+    sqlite3_result_text(call->context, buffer_string(&bar), -1, SQLITE_TRANSIENT);
+}
+
 static void prof_version(void *argument) {
     const Call *call = argument;
     sqlite3_result_text(call->context, PROFVTAB_VERSION, -1, SQLITE_STATIC);
@@ -62,6 +85,7 @@ static const ScalarFunction FUNCTIONS[] = {
     {"prof_open", 1, 2, SQLITE_DIRECTONLY, prof_open},
     {"prof_close", 0, 1, SQLITE_DIRECTONLY, prof_close},
     {"prof_config", 1, 2, SQLITE_DIRECTONLY, prof_config},
+    {"prof_bar", 1, 2, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_bar},
     {"prof_version", 0, 0, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_version},
 };
 
