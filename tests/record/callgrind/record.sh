@@ -1,16 +1,8 @@
 #!/bin/sh
 # Records tests/fixtures/callgrind again, but for the xdebug2 files, which are written to its layout.
-# Needs valgrind, and php with Xdebug 3. Reports hold absolute paths, so it runs in a neutral directory.
-set -eu
+# Needs valgrind, and php with Xdebug 3.
+. "$(dirname "$0")/../begin.sh"
 
-here=$(cd "$(dirname "$0")" && pwd)
-fixtures=$here/../../fixtures/callgrind
-place=/tmp/demo-callgrind
-
-mkdir "$place"
-trap 'rm -r "$place"' EXIT
-cp "$here"/kiln.? "$here"/shop.php "$place"
-cd "$place"
 gcc -g -O0 -pthread kiln.c -o kiln
 
 callgrind() {
@@ -32,5 +24,4 @@ valgrind -q --tool=cachegrind --cache-sim=yes --cachegrind-out-file=cachegrind.o
 php -d xdebug.mode=profile -d xdebug.output_dir=. -d xdebug.use_compression=0 \
     -d xdebug.profiler_output_name=xdebug3.out shop.php
 
-mkdir -p "$fixtures"
 install -m 644 ./*.out "$fixtures"

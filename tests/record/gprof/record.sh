@@ -1,22 +1,17 @@
 #!/bin/sh
 # Records tests/fixtures/gprof. Needs gcc, g++ and gprof.
-set -eu
-here=$(cd "$(dirname "$0")" && pwd)
-out=$here/../../fixtures/gprof
-mkdir -p /tmp/demo-gprof
-cd /tmp/demo-gprof
-cp "$here"/*.c "$here"/*.cpp .
+. "$(dirname "$0")/../begin.sh"
 
 gcc -O0 -g -pg -o orchard orchard.c press.c
 ./orchard
-gprof -b orchard >"$out/orchard.txt"
-gprof -b -p orchard >"$out/orchard-flat.txt"
-gprof -b -q orchard >"$out/orchard-graph.txt"
-gprof -b -qshake orchard >"$out/orchard-below-shake.txt"
-gprof -b --inline-file-names orchard >"$out/orchard-files.txt"
-gprof -b -l orchard >"$out/orchard-lines.txt"
-gprof -b -T orchard >"$out/orchard-traditional.txt"
+gprof -b orchard >"$fixtures/orchard.txt"
+gprof -b -p orchard >"$fixtures/orchard-flat.txt"
+gprof -b -q orchard >"$fixtures/orchard-graph.txt"
+gprof -b -qshake orchard >"$fixtures/orchard-below-shake.txt"
+gprof -b --inline-file-names orchard >"$fixtures/orchard-files.txt"
+gprof -b -l orchard >"$fixtures/orchard-lines.txt"
+gprof -b -T orchard >"$fixtures/orchard-traditional.txt"
 
 g++ -O0 -pg -o shelf shelf.cpp
 ./shelf
-gprof -b shelf >"$out/shelf.txt"
+gprof -b shelf >"$fixtures/shelf.txt"

@@ -1,16 +1,8 @@
 #!/bin/sh
 # Records tests/fixtures/perf again. NAME.perf is what `perf script` prints. The reports that the
 # tests compare them with, from `perf report`, go into this directory as NAME.report.
-set -eu
+. "$(dirname "$0")/../begin.sh"
 
-here=$(cd "$(dirname "$0")" && pwd)
-fixtures=$here/../../fixtures/perf
-place=/tmp/demo-perf
-
-mkdir "$place"
-trap 'rm -r "$place"' EXIT
-cd "$place"
-cp "$here/mill.c" .
 cc -O0 -g -fno-omit-frame-pointer -pthread mill.c -o mill
 
 perf record -q -e cpu-clock -F 200 -g -d --sample-cpu -o chains.data ./mill 15
@@ -27,7 +19,6 @@ save() {
             >"$fixtures/$name.perf"
 }
 
-mkdir -p "$fixtures"
 save chains chains --header
 save chains-records chains --show-task-events --show-round-events
 save chains-more-fields chains --ns -F +pid,+misc,+addr,+insn,+insnlen,+srccode

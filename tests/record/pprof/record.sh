@@ -1,10 +1,7 @@
 #!/bin/sh
 # Records tests/fixtures/pprof. Needs Go.
-set -eu
-here=$(cd "$(dirname "$0")" && pwd)
-mkdir -p /tmp/demo-pprof
-cd /tmp/demo-pprof
-cp "$here/work.go" .
+. "$(dirname "$0")/../begin.sh"
+
 CGO_ENABLED=0 go build -trimpath -o work work.go
 ./work
-cp cpu.pb.gz heap.pb.gz "$here/../../fixtures/pprof/"
+cp cpu.pb.gz heap.pb.gz "$fixtures"

@@ -1,11 +1,6 @@
 #!/bin/sh
 # Records tests/fixtures/pstats. Needs python3.
-set -eu
-here=$(cd "$(dirname "$0")" && pwd)
-out=$here/../../fixtures/pstats
-mkdir -p /tmp/demo-pstats
-cd /tmp/demo-pstats
-cp "$here/bakery.py" .
+. "$(dirname "$0")/../begin.sh"
 
 python3 -m cProfile -o bakery.pstats bakery.py
 python3 -m profile -o bakery-profile.pstats bakery.py
@@ -20,4 +15,4 @@ show("bakery.pstats", "bakery.txt")
 show("bakery.pstats", "bakery-top.txt", "bakery", 3)
 show("bakery-profile.pstats", "bakery-profile.txt")
 PYTHON
-cp ./*.pstats ./*.txt "$out"
+cp ./*.pstats ./*.txt "$fixtures"

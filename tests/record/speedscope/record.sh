@@ -1,11 +1,7 @@
 #!/bin/sh
 # Records tests/fixtures/speedscope/py-spy.json. Needs py-spy. evented.json is not recorded.
-set -eu
-here=$(cd "$(dirname "$0")" && pwd)
-mkdir -p /tmp/demo-speedscope
-cd /tmp/demo-speedscope
-cp "$here/work.py" .
-rm -f py-spy.json
+. "$(dirname "$0")/../begin.sh"
+
 # py-spy can fail to wait for the program after it has written the profile.
 py-spy record --format speedscope --rate 50 --output py-spy.json -- /usr/bin/python3 work.py || true
-cp py-spy.json "$here/../../fixtures/speedscope/"
+cp py-spy.json "$fixtures"
