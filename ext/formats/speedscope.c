@@ -1,6 +1,7 @@
 /* speedscope's own JSON. What the file calls its profiles are the threads of one profile here. */
 #include "base/json_write.h"
 #include "base/number.h"
+#include "formats/json_profiles.h"
 #include "formats/speedscope_events.h"
 #include "formats/speedscope_frames.h"
 #include "model/units.h"
@@ -11,7 +12,6 @@ enum {
     THREAD_DEPTH = 3,
     FRAME_DEPTH = 4,
     EVENT_DEPTH = 5,
-    NEXT_FILE_LOOKAHEAD = 64 * KIB,
 };
 
 typedef struct {
@@ -300,7 +300,7 @@ static void read_members(Reader *reader) {
 
 static void read_file(Reading *reading, Json *json) {
     Profile *profile = reading_add_profile(reading, true);
-    Heap *heap = heap_child(reading->scratch);
+    Heap *heap = reading->scratch;
     Reader reader = {
         .input = reading->input,
         .json = json,
@@ -319,7 +319,6 @@ static void read_file(Reading *reading, Json *json) {
     profile->duration = isfinite(duration) && duration >= 0 ? duration : NAN;
     profile->clock.origin = isfinite(reader.start) ? reader.start : 0;
     json_put_number_member(&profile->meta, "threads", (double)reader.thread_metrics.count);
-    heap_release(heap);
 }
 
 static bool has_thread_keys(const JsonOutline *outline) {
@@ -345,22 +344,8 @@ static bool sniff_json(const JsonOutline *outline) {
     return has_threads && has_thread_keys(outline);
 }
 
-static bool is_at_another_file(const Reading *reading, Json *json) {
-    if (json_peek(json) != JSON_OBJECT) {
-        return false;
-    }
-    (void)input_need(reading->input, NEXT_FILE_LOOKAHEAD);
-    Heap *heap = heap_child(reading->scratch);
-    bool agrees = sniff_json(json_outline(heap, input_window(reading->input)));
-    heap_release(heap);
-    return agrees;
-}
-
 static void read_speedscope(Reading *reading) {
-    Json *json = json_open(reading->scratch, reading->input);
-    do {
-        read_file(reading, json);
-    } while (is_at_another_file(reading, json));
+    read_json_profiles(reading, sniff_json, read_file);
 }
 
 const Format speedscope_format = {
