@@ -160,10 +160,27 @@ static GprofFunction function_of_name(const Reader *reader, const GprofName *nam
 
 static void read_flat_heads(Reader *reader, const GprofLine *line) {
     enter_section(reader, IN_FLAT);
+    GprofReport *report = reader->report;
+    if (line->counted.len) {
+        report->unit = strings_intern(report->heap, &report->labels, line->counted);
+    }
     TimeScale scale;
     if (time_unit_scale(line->unit, &scale)) {
-        reader->report->per_call_divisor = THOUSANDTHS * scale.divisor / scale.multiplier;
+        report->per_call_divisor = THOUSANDTHS * scale.divisor / scale.multiplier;
     }
+}
+
+static bool read_scales(Reader *reader, const GprofLine *line) {
+    if (reader->section != IN_FLAT && reader->section != IN_GRAPH) {
+        return false;
+    }
+    GprofReport *report = reader->report;
+    if (isnan(line->scale) || (report->scale > 0 && report->scale != line->scale)) {
+        input_fail(reader->input,
+                   "the cost columns are not all on one scale; print the report without scaling");
+    }
+    report->scale = line->scale;
+    return true;
 }
 
 static bool continues_flat(const Reader *reader, const GprofLine *line) {
@@ -331,6 +348,8 @@ static bool read_line(Reader *reader, const GprofLine *line) {
     case GPROF_FLAT_HEADS:
         read_flat_heads(reader, line);
         return true;
+    case GPROF_SCALES:
+        return read_scales(reader, line);
     case GPROF_FLAT_ROW:
         return read_flat_row(reader, line);
     case GPROF_GRAPH_HEADS:

@@ -174,9 +174,36 @@ static bool parse_flat_heads(Text text, GprofLine *line) {
     return text_take_suffix(&line->unit, "/call") && text_is(text_trim(text), "name");
 }
 
-/* GNU's, or those of the traditional layout. */
+/* Xtensa's gprof: "cycles cycles calls /call /call name" */
+static bool parse_counting_heads(Text text, GprofLine *line) {
+    line->counted = text_take_word(&text);
+    return text_equal(line->counted, text_take_word(&text)) &&
+           text_take_phrase(&text, "calls /call /call name");
+}
+
+/* NAN for any other word. */
+static double scale_of(Text word) {
+    static const char *const SCALES[] = {"(K)", "(M)", "(G)", "(T)"};
+    double scale = 1;
+    for (size_t i = 0; i < COUNT_OF(SCALES); i++) {
+        scale *= THOUSANDTHS;
+        if (text_is(word, SCALES[i])) {
+            return scale;
+        }
+    }
+    return NAN;
+}
+
+static bool parse_scales(Text text, GprofLine *line) {
+    double first = scale_of(text_take_word(&text));
+    line->scale = first == scale_of(text_take_word(&text)) ? first : NAN;
+    return !isnan(first);
+}
+
+/* GNU's, Xtensa's, or those of the traditional layout. */
 static bool is_graph_heads(Text text) {
     return (text_take_phrase(&text, "index % time self children") ||
+            text_take_phrase(&text, "index % self children") ||
             text_take_phrase(&text, "index %time self descend")) &&
            (text_ends_with(text, "name") || text_ends_with(text, "index"));
 }
@@ -211,6 +238,10 @@ static GprofKind parse_trimmed(Text text, GprofLine *line) {
     case 't':
         return only_if(text_take_phrase(&text, "time ") && parse_flat_heads(text, line),
                        GPROF_FLAT_HEADS);
+    case '%':
+        return only_if(parse_counting_heads(text_from(text, 1), line), GPROF_FLAT_HEADS);
+    case '(':
+        return only_if(parse_scales(text, line), GPROF_SCALES);
     case 'g':
         return only_if(text_take_prefix(&text, GRANULARITY_START) && parse_granularity(text, line),
                        GPROF_GRANULARITY);

@@ -16,6 +16,7 @@ typedef enum {
     GPROF_PERIOD,
     GPROF_NO_TIME,
     GPROF_FLAT_HEADS,
+    GPROF_SCALES, /* "(K) (K)", below the heads of a table that counts cycles */
     GPROF_FLAT_ROW,
     GPROF_GRANULARITY,
     GPROF_GRAPH_HEADS,
@@ -51,7 +52,9 @@ typedef struct {
 
     double period;
     int64_t bytes_per_hit;
-    Text unit; /* of the period, or of the per-call columns */
+    Text unit;    /* of the period, or of the per-call columns */
+    Text counted; /* what the heads call the costs, in the layout that has no period */
+    double scale; /* NAN if the two cost columns differ in it */
 } GprofLine;
 
 void gprof_parse_line(Text text, GprofLine *line);

@@ -185,11 +185,14 @@ static void check_graph_is_whole(const GprofReport *report, bool has_flat_total)
 
 static Metric *add_metric(const GprofReport *report) {
     Text unit = strings_text(&report->labels, report->unit);
-    if (!unit.ptr || text_is(unit, "seconds")) {
+    if (unit.ptr ? text_is(unit, "seconds") : report->scale == 0) {
         return profile_add_metric(report->profile, text_of("time"), text_of("ms"));
     }
-    Metric *metric = profile_add_metric(report->profile, unit, unit);
+    bool is_count = text_is(unit, "cycles") || text_is(unit, "instructions");
+    Metric *metric = profile_add_metric(report->profile, unit.ptr ? unit : text_of("cost"),
+                                        is_count ? text_of("count") : unit);
     metric->divisor *= THOUSANDTHS;
+    metric->multiplier *= report->scale > 0 ? report->scale : 1;
     return metric;
 }
 

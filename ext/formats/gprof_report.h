@@ -51,6 +51,7 @@ typedef struct {
     bool has_no_time;
     double period;
     StringId unit;           /* in `labels` */
+    double scale;            /* what a printed 1 stands for; 0 if the heads do not say */
     double per_call_divisor; /* turns the per-call columns into ms; NAN if not known */
 
     bool has_graph;

@@ -251,3 +251,39 @@ def test_many_functions_of_one_name_and_a_long_name(write):
     write("big", f"{FLAT_HEADS}100.00 1.00 1.00 {name}\n{flat}{GRAPH_HEADS}{top}{graph}")
     query = "SELECT count(*), sum(id = calls), max(length(name)) FROM nodes('big')"
     assert rows(query) == [(count, count - 1, len(name))]
+
+
+CYCLES_FLAT = """\
+Flat profile:
+                                         self      total
+     cumulative       self             cycles     cycles
+  %      cycles     cycles    calls     /call      /call  name
+           (K)        (K)                (K)        (K)
+75.00      1.50       1.50        3      0.50       0.50  press
+25.00      2.00       0.50        1      0.50       2.00  main
+"""
+CYCLES_GRAPH = f"""\
+index    %      self  children    called     name
+                (K)     (K)
+[1]    100.0    0.50     1.50       1         main [1]
+                1.50     0.00       3/3           press [2]
+{RULE}                1.50     0.00       3/3           main [1]
+[2]     75.0    1.50     0.00       3         press [2]
+{RULE}"""
+
+
+@pytest.mark.parametrize(
+    ("text", "metric", "unit"),
+    [(CYCLES_FLAT + CYCLES_GRAPH, "cycles", "count"), (CYCLES_GRAPH, "cost", None)],
+)
+def test_scaled_cycles_are_no_seconds(text, metric, unit):
+    source = f"{quote(text.encode())}, 'strict=1'"
+    assert rows(f"SELECT name, self, total, metric, unit FROM nodes({source})") == [
+        ("main", 500, 2000, metric, unit),
+        ("press", 1500, 1500, metric, unit),
+    ]
+
+
+def test_two_scales_are_refused():
+    text = CYCLES_FLAT + CYCLES_GRAPH.replace("(K)", "(M)")
+    assert "one scale" in error(f"SELECT * FROM nodes({quote(text.encode())})")
