@@ -18,6 +18,8 @@ typedef struct {
     double dur;
     double tts;
     double tdur;
+    StringId frame; /* these two are a sample's */
+    double weight;
 } Event;
 
 typedef struct {
@@ -40,21 +42,6 @@ static bool sniff_json(const JsonOutline *outline) {
 
 /* Members. */
 
-static StringId keep_text(Trace *trace, Text text) {
-    return text.len ? strings_intern(trace->heap, &trace->texts, text) : NO_STRING;
-}
-
-/* Some writers give a name as a number, or as null. */
-static StringId read_text(Trace *trace, Json *json) {
-    JsonType type = json_peek(json);
-    if (type == JSON_STRING) {
-        return keep_text(trace, json_string(json));
-    }
-    trace->draft.len = 0;
-    json_copy(json, &trace->draft);
-    return type == JSON_NULL ? NO_STRING : keep_text(trace, buffer_text(&trace->draft));
-}
-
 static TraceId read_id(Trace *trace, Json *json) {
     TraceId id = {.number = UNKNOWN};
     Text text;
@@ -73,17 +60,18 @@ static TraceId read_id(Trace *trace, Json *json) {
     return id;
 }
 
-static double read_time(const EventReader *reader, Json *json) {
+static double read_number(const EventReader *reader, Json *json) {
     JsonType type = json_peek(json);
-    double time = NAN;
+    double number = NAN;
     if (type == JSON_NULL) {
         json_skip(json);
     } else if (type != JSON_STRING) {
-        time = json_number(json);
-    } else if (!parse_real(json_string(json), &time)) {
-        input_fail(reader->input, "an event's time is not a number; record the trace again");
+        number = json_number(json);
+    } else if (!parse_real(json_string(json), &number)) {
+        input_fail(reader->input,
+                   "an event's time or weight is not a number; record the trace again");
     }
-    return time;
+    return number;
 }
 
 static char read_phase(Json *json) {
@@ -96,24 +84,28 @@ static void read_member(EventReader *reader, Json *json, Text key, Event *event)
     if (text_is(key, "ph")) {
         event->phase = read_phase(json);
     } else if (text_is(key, "name")) {
-        event->name = read_text(trace, json);
+        event->name = trace_read_text(trace, json);
     } else if (text_is(key, "cat")) {
-        event->category = read_text(trace, json);
+        event->category = trace_read_text(trace, json);
     } else if (text_is(key, "pid")) {
         event->pid = read_id(trace, json);
     } else if (text_is(key, "tid")) {
         event->tid = read_id(trace, json);
     } else if (text_is(key, "ts")) {
-        event->ts = read_time(reader, json);
+        event->ts = read_number(reader, json);
     } else if (text_is(key, "dur")) {
-        event->dur = read_time(reader, json);
+        event->dur = read_number(reader, json);
     } else if (text_is(key, "tts")) {
-        event->tts = read_time(reader, json);
+        event->tts = read_number(reader, json);
     } else if (text_is(key, "tdur")) {
-        event->tdur = read_time(reader, json);
+        event->tdur = read_number(reader, json);
     } else if (text_is(key, "args")) {
         reader->args.len = 0;
         json_copy(json, &reader->args);
+    } else if (text_is(key, "sf")) {
+        event->frame = trace_read_text(trace, json);
+    } else if (text_is(key, "weight")) {
+        event->weight = read_number(reader, json);
     } else if (text_is(key, "id")) {
         json_copy(json, &reader->id);
     } else {
@@ -210,17 +202,18 @@ static void take_span(EventReader *reader, const Event *event, uint32_t thread) 
         .thread = thread,
         .name = event->name,
         .category = event->category,
-        .args = keep_text(trace, members_of_args(reader)),
+        .args = trace_keep_text(trace, members_of_args(reader)),
         .first_mark = (uint32_t)trace->spans.count,
         .last_mark = (uint32_t)trace->spans.count,
         .kind = SPAN_UNCLOSED,
     };
     span.end = span.start;
+    double length = isnan(event->dur) ? event->tdur : event->dur;
     if (event->phase != 'X') {
         span.kind = event->phase == 'B' ? SPAN_BEGIN : SPAN_END;
-    } else if (event->dur >= 0) {
-        (void)trace_time(trace, event->ts + event->dur);
-        span.end = span.start + nanoseconds(event->dur);
+    } else if (length >= 0) {
+        (void)trace_time(trace, event->ts + length);
+        span.end = span.start + nanoseconds(length);
         span.kind = SPAN_COMPLETE;
     }
     SpanArray *spans = event->phase == 'X' ? &trace->spans : &trace->marks;
@@ -244,7 +237,7 @@ static bool take_cpu_event(EventReader *reader, const Event *event, Text name, u
     } else {
         return false;
     }
-    cpu.id = keep_text(trace, buffer_text(&reader->id));
+    cpu.id = trace_keep_text(trace, buffer_text(&reader->id));
     cpu.args = members_of_args(reader).len
                    ? arena_copy(trace->heap, &reader->cpu_args, buffer_text(&reader->args))
                    : text_of("{}");
@@ -278,19 +271,25 @@ static void take_event(EventReader *reader, const Event *event) {
     }
 }
 
-static void read_event(EventReader *reader, Json *json) {
+static Event read_members(EventReader *reader, Json *json) {
     Event event = {.pid.number = UNKNOWN,
                    .tid.number = UNKNOWN,
                    .ts = NAN,
                    .dur = NAN,
                    .tts = NAN,
-                   .tdur = NAN};
+                   .tdur = NAN,
+                   .weight = NAN};
     reader->args.len = 0;
     reader->id.len = 0;
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
         read_member(reader, json, key, &event);
     }
+    return event;
+}
+
+static void read_event(EventReader *reader, Json *json) {
+    Event event = read_members(reader, json);
     /* Writers end their list with {} to have something after the last comma. */
     if (event.phase) {
         take_event(reader, &event);
@@ -310,15 +309,19 @@ static void read_events(EventReader *reader, Json *json) {
     }
 }
 
-static void pass_global_samples(EventReader *reader, Json *json) {
+static void read_samples(EventReader *reader, Json *json) {
+    Trace *trace = &reader->trace;
     json_enter_array(json);
-    for (bool is_first = true; json_next_item(json); is_first = false) {
-        json_skip(json);
-        if (is_first) {
-            profile_warn(reader->trace.profile, reader->input->line,
-                         "the \"samples\" list beside the events is not read; only spans and "
-                         "V8's profiles are shown");
+    while (json_next_item(json)) {
+        Event event = read_members(reader, json);
+        if (isnan(event.ts)) {
+            input_fail(reader->input, "a sample has no ts; record the trace again");
         }
+        TraceSample sample = {.time = trace_time(trace, event.ts),
+                              .weight = isnan(event.weight) ? 1 : event.weight,
+                              .thread = find_thread(reader, &event),
+                              .frame = event.frame};
+        array_append(trace->heap, &trace->samples, sample);
     }
 }
 
@@ -326,8 +329,10 @@ static bool read_trace_member(void *state, Json *json, Text key) {
     if (text_is(key, "traceEvents")) {
         read_events(state, json);
     } else if (text_is(key, "samples")) {
-        pass_global_samples(state, json);
-    } else if (text_is(key, "stackFrames") || text_is(key, "systemTraceEvents")) {
+        read_samples(state, json);
+    } else if (text_is(key, "stackFrames") && json_peek(json) == JSON_OBJECT) {
+        trace_read_frames(&((EventReader *)state)->trace, json);
+    } else if (text_is(key, "systemTraceEvents")) {
         json_skip(json);
     } else {
         return false;
@@ -374,6 +379,7 @@ static void read_one_trace(Reading *reading, Json *json) {
     trace_pair_marks(&reader.trace);
     trace_add_spans(&reader.trace);
     trace_add_cpu_samples(&reader.trace);
+    trace_add_listed_samples(&reader.trace);
     add_header(&reader);
 }
 

@@ -67,6 +67,21 @@ typedef struct {
     } kind;
 } CpuEvent;
 
+/* One of "stackFrames". All three are in Trace.texts; the parent is an id. */
+typedef struct {
+    StringId name;
+    StringId category;
+    StringId parent;
+} TraceFrame;
+
+/* One of "samples". */
+typedef struct {
+    double time;
+    double weight;
+    uint32_t thread;
+    StringId frame; /* its id, in Trace.texts */
+} TraceSample;
+
 typedef struct {
     Task *task;
     Heap *heap;
@@ -77,6 +92,11 @@ typedef struct {
     SpanArray spans;
     SpanArray marks; /* B and E events */
     ARRAY(CpuEvent) cpu_events;
+    ARRAY(TraceSample) samples;
+    ARRAY(TraceFrame) frames;
+    IdMap frame_places; /* from an id to its place in `frames` */
+    Metric *cpu;        /* NULL until there is a sample, as is the next */
+    Metric *cpu_count;
     double base;  /* the first `ts` that was read, in microseconds; NAN before that */
     double first; /* the earliest and latest times */
     double last;
@@ -87,6 +107,12 @@ typedef struct {
 
 /* A time of the file's as spans keep it. It widens the trace to hold it. */
 double trace_time(Trace *trace, double microseconds);
+
+/* Both give a place in `texts`, or NO_STRING for none. */
+StringId trace_keep_text(Trace *trace, Text text);
+StringId trace_read_text(Trace *trace, Json *json);
+
+Function trace_function(Trace *trace, StringId name);
 
 /* NO_ID for each of `texts`, and for NO_STRING. */
 uint32_t *trace_ids_by_name(const Trace *trace);
@@ -104,6 +130,11 @@ void trace_pair_marks(Trace *trace);
 void trace_add_spans(Trace *trace);
 
 /* trace_cpu.c */
+void trace_add_cpu_metrics(Trace *trace); /* unless they are there */
 void trace_add_cpu_samples(Trace *trace);
+
+/* trace_samples.c */
+void trace_read_frames(Trace *trace, Json *json);
+void trace_add_listed_samples(Trace *trace);
 
 #endif

@@ -41,8 +41,10 @@ static void read_args(Trace *trace, const CpuEvent *event, V8Cpu *cpu) {
         if (!json_next_key(json, &key)) {
             depth--;
         } else if (text_is(key, "data") || text_is(key, "cpuProfile")) {
-            json_enter_object(json);
-            depth++;
+            if (!v8_take_null(json)) {
+                json_enter_object(json);
+                depth++;
+            }
         } else if (!v8_read_cpu_member(cpu, json, key)) {
             json_skip(json);
         }
@@ -79,6 +81,14 @@ static void read_event(Gathering *gathering, const CpuEvent *event) {
     }
 }
 
+void trace_add_cpu_metrics(Trace *trace) {
+    if (!trace->cpu) {
+        trace->cpu = v8_add_time_metric(trace->profile);
+        trace->cpu_count = v8_add_count_metric(trace->profile);
+        trace->profile->default_metric = trace->cpu;
+    }
+}
+
 /* Tracing and the inspector can each profile one thread at once. The first to start counts. */
 static void add_recording(Gathering *gathering, Recording *recording, V8Target *target) {
     Trace *trace = gathering->trace;
@@ -90,11 +100,9 @@ static void add_recording(Gathering *gathering, Recording *recording, V8Target *
     if (!v8_cpu_has_time(cpu)) {
         task_fail(trace->task, "a CPU profile in the trace has no times; record it again");
     }
-    if (!target->time) {
-        target->time = v8_add_time_metric(trace->profile);
-        target->count = v8_add_count_metric(trace->profile);
-        trace->profile->default_metric = target->time;
-    }
+    trace_add_cpu_metrics(trace);
+    target->time = trace->cpu;
+    target->count = trace->cpu_count;
     double start = isnan(cpu->start) ? recording->ts : cpu->start;
     target->context = trace_context(trace, recording->thread, NULL);
     target->start_tick = trace_time(trace, start);

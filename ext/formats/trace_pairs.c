@@ -75,6 +75,13 @@ static void take_end(Pairing *pairing, uint32_t mark) {
     }
 }
 
+/* A writer that sorts by time can put the E of a span of no length before its B. */
+static bool is_reversed_pair(const Pairing *pairing, const Span *end, const Span *begin) {
+    return end->kind == SPAN_END && begin->kind == SPAN_BEGIN && end->start == begin->start &&
+           end->name != NO_STRING && end->name == begin->name &&
+           pairing->innermost_named[end->name] == NO_ID && pairing->surplus_ends <= 0;
+}
+
 /* Returns where the next thread's marks start. */
 static uint32_t pair_thread(Pairing *pairing, uint32_t first) {
     const SpanArray *marks = &pairing->trace->marks;
@@ -84,7 +91,13 @@ static uint32_t pair_thread(Pairing *pairing, uint32_t first) {
         pairing->surplus_ends += marks->items[end].kind == SPAN_END ? 1 : -1;
     }
     for (uint32_t mark = first; mark < end; mark++) {
-        if (marks->items[mark].kind == SPAN_BEGIN) {
+        Span *span = &marks->items[mark];
+        if (mark + 1 < end && is_reversed_pair(pairing, span, span + 1)) {
+            Span begin = span[1];
+            span[1] = *span;
+            *span = begin;
+        }
+        if (span->kind == SPAN_BEGIN) {
             begin_span(pairing, mark);
         } else {
             take_end(pairing, mark);

@@ -95,10 +95,8 @@ static FrameId frame_of(Nesting *nesting, const Span *span) {
     Profile *profile = nesting->trace->profile;
     FrameId *frame = &nesting->frames[span->name];
     if (*frame == NO_ID) {
-        Text name = strings_text(&nesting->trace->texts, span->name);
-        StringId kept = profile_string(profile, name.len ? name : text_of("(unnamed)"));
-        *frame =
-            profile_plain_frame(profile, profile_intern_function(profile, function_named(kept)));
+        Function function = trace_function(nesting->trace, span->name);
+        *frame = profile_plain_frame(profile, profile_intern_function(profile, function));
     }
     return *frame;
 }

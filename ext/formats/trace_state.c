@@ -1,4 +1,4 @@
-/* The clock and the labels of a trace. */
+/* The clock, the names and the labels of a trace. */
 #include "base/json_write.h"
 #include "formats/trace.h"
 
@@ -20,6 +20,26 @@ double trace_time(Trace *trace, double microseconds) {
         trace->last = time;
     }
     return time;
+}
+
+StringId trace_keep_text(Trace *trace, Text text) {
+    return text.len ? strings_intern(trace->heap, &trace->texts, text) : NO_STRING;
+}
+
+/* Some writers give a name as a number, or as null. */
+StringId trace_read_text(Trace *trace, Json *json) {
+    JsonType type = json_peek(json);
+    if (type == JSON_STRING) {
+        return trace_keep_text(trace, json_string(json));
+    }
+    trace->draft.len = 0;
+    json_copy(json, &trace->draft);
+    return type == JSON_NULL ? NO_STRING : trace_keep_text(trace, buffer_text(&trace->draft));
+}
+
+Function trace_function(Trace *trace, StringId name) {
+    Text text = strings_text(&trace->texts, name);
+    return function_named(profile_string(trace->profile, text.len ? text : text_of("(unnamed)")));
 }
 
 uint32_t *trace_ids_by_name(const Trace *trace) {

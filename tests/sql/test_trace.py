@@ -221,7 +221,55 @@ def test_profile_without_samples_is_not_the_default():
 
 def test_what_is_left_out_warns():
     assert "follow no Profile event: 2" in warnings(CHUNKS)
-    assert "not read" in warnings({"traceEvents": [], "samples": [{"sf": 1}]})
+
+
+def listed(frames):
+    samples = [
+        {"ts": "4000", "tid": "1", "sf": 2, "weight": "3"},
+        {"ts": 1000, "tid": 1, "sf": "1"},
+        {"ts": 2000, "tid": 2, "sf": 2},
+        {"ts": 6000, "tid": 1, "sf": 1},
+    ]
+    return source({"traceEvents": [], "samples": samples, "stackFrames": frames})
+
+
+def test_listed_samples():
+    trace = listed({"2": {"name": "work", "parent": 1}, "1": {"name": "main", "category": "js"}})
+    assert rows(f"SELECT stack, value, count, time, tid FROM samples({trace}, 'strict=1')") == [
+        ("main", 0, 1, 0, 1),
+        ("main;work", 3, 3, 3, 1),
+        ("main", 2, 1, 5, 1),
+        ("main;work", 0, 1, 1, 2),
+    ]
+    assert rows(
+        f"SELECT name, self, extra ->> 'category' FROM nodes({trace}, 'metric=samples')"
+    ) == [
+        ("main", 2, "js"),
+        ("work", 4, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("frames", "words"),
+    [({"1": {}}, "lacks the frame '2'"), ({"1": {"parent": 2}, "2": {"parent": "1"}}, "cycle")],
+)
+def test_damaged_stack_frames(frames, words):
+    assert words in error(f"SELECT * FROM nodes({listed(frames)})")
+
+
+def test_end_before_its_begin_at_one_instant():
+    events = marks("+a0 -b1 +b1 -a5")
+    assert (stacks(events), warnings(events)) == ({"a": 5, "a;b": 0}, "")
+
+
+def test_thread_duration_stands_in_for_a_missing_one():
+    events = [span("a", 0, 9), event("X", "b", 2, tdur=4000)]
+    assert (stacks(events), warnings(events)) == ({"a": 5, "a;b": 4}, "")
+
+
+def test_async_source_events_change_no_total():
+    events = [event("b", "Source", 1, id=0), event("e", "Source", 4, id=0), span("Frontend", 0, 9)]
+    assert (stacks(events), warnings(events)) == ({"Frontend": 9}, "")
 
 
 DAMAGE = {
@@ -239,3 +287,9 @@ DAMAGE = {
 @pytest.mark.parametrize("message", DAMAGE)
 def test_damage(message):
     assert message in error(f"SELECT * FROM nodes({quote(DAMAGE[message].encode())})")
+
+
+@pytest.mark.parametrize("args", [{}, {"data": None}, {"data": {"cpuProfile": None}}])
+def test_chunk_with_no_data(args):
+    empty = event("P", "ProfileChunk", 5, id="0x1", args=args)
+    assert stacks([START, *CHUNKS, empty]) == {"main": 1, "main;work": 5}
