@@ -235,7 +235,7 @@
   if (isWholePage && settings.fillsWindow) {
     picture.removeAttribute("viewBox");
     picture.setAttribute("width", "100%");
-    new ResizeObserver(fillWindow).observe(picture);
+    window.addEventListener("resize", fillWindow);
     fillWindow();
   } else {
     draw();
