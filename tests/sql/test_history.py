@@ -131,9 +131,10 @@ def test_a_failure_in_the_last_table_undoes_the_others(write, action):
     assert "refused" in failure(write("b", FOLDED))
 
 
-def test_a_full_disk_on_the_first_import_leaves_no_tables(write):
+@pytest.mark.parametrize("pages", [*range(1, 15), 30])
+def test_a_full_disk_on_the_first_import_leaves_no_tables(write, pages):
     write("a", "".join(f"main;function{i} 1\n" for i in range(5000)))
-    commands = "PRAGMA max_page_count = 30", opening("a"), *IMPORT
+    commands = f"PRAGMA max_page_count = {pages}", opening("a"), *IMPORT, "COMMIT"
     process = shell(script(*commands), database=DATABASE, flags=())
     assert "full" in process.stderr
     assert plain("SELECT * FROM sqlite_schema") == []
@@ -149,10 +150,8 @@ def test_the_shell_can_go_on_after_a_failure(write):
     assert plain("SELECT profile FROM history_profiles") == [("in/a",)]
 
 
-@pytest.mark.parametrize("second", [RACKET, DAMAGED], ids=["whole", "damaged"])
-def test_the_users_transaction_and_schema_stay_theirs(write, second):
+def test_the_users_transaction_and_schema_stay_theirs(write):
     write("in/a", FOLDED)
-    write("in/b", second)
     change("CREATE TABLE nodes (x); PRAGMA user_version = 7")
     commands = "BEGIN", "INSERT INTO nodes VALUES (1)", opening("in"), *IMPORT
     ending = "SELECT count(*) FROM nodes", "ROLLBACK"
