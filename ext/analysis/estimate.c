@@ -5,16 +5,19 @@
 #include <float.h>
 
 #include "analysis/estimate_fit.h"
+#include "base/json_write.h"
 #include "model/builder.h"
+#include "model/costs.h"
 
 enum {
     EXTRA_STACKS = 4096, /* beyond one for each function with a self cost */
     MOST_ROUNDS = 12,
-    ROUND_BUDGET = 4 * MIB, /* of links, in the paths and the graph, over all rounds */
+    ROUND_BUDGET = 2 * MIB, /* of links, in the paths and the graph, over all rounds */
+    STEPS_PER_POINT = 100,  /* of the miss that is reported */
     PART_BITS = 10,         /* a self cost is divided into at least 2^10 steps */
 };
 
-static const double CLOSE_ENOUGH = 1e-8; /* for the sum of the squared misses */
+static const double CLOSE_ENOUGH = 1e-4; /* for the worst miss, as a fraction of the whole */
 
 static Paths fitted_paths(Heap *heap, const CallGraph *graph) {
     double *shortfall = HEAP_ARRAY(heap, double, graph->function_count);
@@ -118,6 +121,26 @@ static void divide_self(Output *output, const Path *paths, size_t count, double 
     }
 }
 
+/* Some totals are out of reach of any stacks, so users are told how far off the worst one is. */
+static void note_worst_miss(const Profile *summary, const Metric *metric, Profile *estimated,
+                            const Metric *estimated_metric) {
+    Metric summed = *estimated_metric; /* the unfinished original must stay without costs */
+    metric_need_costs(estimated, &summed);
+    double worst = NAN;
+    double all_self = 0;
+    for (FunctionId function = 0; function < summary->functions.count; function++) {
+        Cost cost = summed.costs.items[function];
+        worst = fmax(worst, fabs(cost.total - metric->costs.items[function].total));
+        all_self += fabs(cost.self);
+    }
+    heap_free(estimated->heap, summed.costs.items);
+    double pct = percent_of(worst, isnan(metric->pct_base) ? all_self : metric->pct_base);
+    pct = round(pct * STEPS_PER_POINT) / STEPS_PER_POINT;
+    if (isfinite(pct)) {
+        json_put_number_member(&estimated->meta, "worst_miss_pct", pct);
+    }
+}
+
 void estimate_stacks(const Profile *summary, const Metric *metric, Profile *estimated,
                      Metric *estimated_metric) {
     Heap *scratch = heap_child(task_scratch(heap_task(estimated->heap)));
@@ -137,4 +160,5 @@ void estimate_stacks(const Profile *summary, const Metric *metric, Profile *esti
         divide_self(&output, first, end - start, metric->costs.items[first->leaf].self);
     }
     heap_release(scratch);
+    note_worst_miss(summary, metric, estimated, estimated_metric);
 }

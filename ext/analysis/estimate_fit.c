@@ -1,10 +1,10 @@
 /* Iterative proportional fitting. Each total in turn scales the paths that count towards it, by a
  * Newton step that allows for every leaf's sum being fixed. Reports are rounded and incomplete, so
- * totals can contradict each other; a penalty on the factors makes that a least-squares fit. */
+ * totals can contradict each other; a penalty on the factors makes that a least-worst fit. */
 #include "analysis/estimate_fit.h"
 
 enum {
-    SWEEP_BUDGET = 32 * MIB, /* of memberships, over all sweeps */
+    SWEEP_BUDGET = 8 * MIB, /* of memberships, over all sweeps */
     FEWEST_SWEEPS = 3,
     MOST_SWEEPS = 20,
 };
@@ -14,11 +14,13 @@ static const double FUNCTION_SLACK = 0.001;
 static const double EDGE_SLACK = 0.02;
 static const double LEAST_TARGET = 0.001; /* smaller ones get the slack of this */
 static const double LONGEST_STEP = 1;     /* in the log of a factor */
-static const double SETTLED = 1e-7;       /* a sweep that moves no total further is the last */
+static const double MOST_DRIFT = 1e8; /* of a leaf's sum in one sweep; then it loses precision */
+static const double SETTLED = 1e-7;   /* a sweep that moves no total further is the last */
 
 /* The total of a function, or after all of those, of a link. */
 typedef struct {
     double target; /* NAN if it is not fitted */
+    double fixed;  /* from the leaves that have only one path */
     double slack;
     double log_factor;
     size_t first; /* in Fit.members */
@@ -79,27 +81,44 @@ static void drop_goals_out_of_sight(Fit *fit) {
     }
 }
 
-static void add_member(Fit *fit, Goal *goal, uint32_t path) {
+static void add_member(Fit *fit, Goal *goal, uint32_t path, double fixed) {
     if (isnan(goal->target) || goal->last_path == path + 1) {
         return;
     }
     goal->last_path = path + 1;
-    if (fit->members) {
-        fit->members[goal->end] = path;
+    if (fixed > 0) {
+        goal->fixed += fixed;
+    } else if (fit->members) {
+        fit->members[goal->end++] = path;
+    } else {
+        goal->end++;
     }
-    goal->end++;
+}
+
+/* `fixed` is the cost of a path that no fitting can change, else 0. */
+static void add_path(Fit *fit, uint32_t index, double fixed) {
+    const CallGraph *graph = fit->graph;
+    const Path *path = &fit->paths->list.items[index];
+    const LinkId *links = path_links(fit->paths, path);
+    for (uint32_t at = 0; at < path->length; at++) {
+        add_member(fit, &fit->goals[graph->links.items[links[at]].callee], index, fixed);
+        add_member(fit, &fit->goals[graph->function_count + links[at]], index, fixed);
+    }
+    task_step(heap_task(fit->heap));
 }
 
 static void add_members(Fit *fit) {
-    const CallGraph *graph = fit->graph;
-    for (uint32_t i = 0; i < fit->paths->list.count; i++) {
-        const Path *path = &fit->paths->list.items[i];
-        const LinkId *links = path_links(fit->paths, path);
-        for (uint32_t at = 0; at < path->length; at++) {
-            add_member(fit, &fit->goals[graph->links.items[links[at]].callee], i);
-            add_member(fit, &fit->goals[graph->function_count + links[at]], i);
+    const Paths *paths = fit->paths;
+    for (size_t start = 0, end = 0; start < paths->list.count; start = end) {
+        end = paths_end_of_leaf(paths, start);
+        if (end - start > 1) {
+            for (size_t i = start; i < end; i++) {
+                add_path(fit, (uint32_t)i, 0);
+            }
+        } else if (!fit->members) {
+            add_path(fit, (uint32_t)start,
+                     fit->graph->functions[paths->list.items[start].leaf].self);
         }
-        task_step(heap_task(fit->heap));
     }
 }
 
@@ -159,7 +178,7 @@ static double weigh_leaf(const Fit *fit, size_t *at, size_t end) {
 }
 
 static Reading read_goal(const Fit *fit, const Goal *goal) {
-    Reading reading = {0};
+    Reading reading = {.total = goal->fixed};
     for (size_t at = goal->first; at < goal->end;) {
         const Leaf *leaf = &fit->leaves.items[fit->candidates[fit->members[at]].leaf];
         double part = weigh_leaf(fit, &at, goal->end) / leaf->weight;
@@ -170,14 +189,16 @@ static Reading read_goal(const Fit *fit, const Goal *goal) {
     return reading;
 }
 
-/* A leaf's sum stays as it is, so the weights cannot overflow however many goals scale them. */
+/* Passes over a leaf that the factor would scale as a whole, or take out of range. */
 static void scale_members(Fit *fit, const Goal *goal, double factor) {
     for (size_t at = goal->first; at < goal->end;) {
         size_t start = at;
         Leaf *leaf = &fit->leaves.items[fit->candidates[fit->members[at]].leaf];
         double weight = weigh_leaf(fit, &at, goal->end);
-        if (weight < leaf->weight * (1 - SETTLED)) {
-            leaf->weight += weight * (factor - 1);
+        double scaled = leaf->weight + weight * (factor - 1);
+        if (weight < leaf->weight * (1 - SETTLED) && scaled < MOST_DRIFT &&
+            scaled > 1 / MOST_DRIFT) {
+            leaf->weight = scaled;
             for (size_t i = start; i < at; i++) {
                 fit->candidates[fit->members[i]].weight *= factor;
             }
@@ -213,13 +234,13 @@ static bool sweep(Fit *fit) {
 }
 
 static double measure(const Fit *fit, double *shortfall) {
-    double squares = 0;
+    double worst = 0;
     for (FunctionId function = 0; function < fit->graph->function_count; function++) {
         const Goal *goal = &fit->goals[function];
         shortfall[function] = isnan(goal->target) ? 0 : goal->target - read_goal(fit, goal).total;
-        squares += shortfall[function] * shortfall[function];
+        worst = fmax(worst, fabs(shortfall[function]));
     }
-    return squares;
+    return worst;
 }
 
 double paths_fit(Paths *paths, const CallGraph *graph, double *shortfall) {
@@ -247,7 +268,7 @@ double paths_fit(Paths *paths, const CallGraph *graph, double *shortfall) {
     for (size_t i = 0; i < paths->list.count; i++) {
         paths->list.items[i].weight = fit.candidates[i].weight;
     }
-    double squares = measure(&fit, shortfall);
+    double worst = measure(&fit, shortfall);
     heap_release(heap);
-    return squares;
+    return worst;
 }

@@ -5,7 +5,7 @@
 #include "analysis/estimate_paths.h"
 
 /* Moves weight among the paths of each leaf. Sets `shortfall`, by FunctionId, to the target less
- * the fitted total, or 0 where there is no target. Returns the sum of their squares. */
+ * the fitted total, or 0 where there is no target. Returns the worst miss. */
 double paths_fit(Paths *paths, const CallGraph *graph, double *shortfall);
 
 #endif

@@ -7,8 +7,8 @@
 
 /* A call that the report gives no cost is still a way to a root. */
 static const double LEAST_SHARE = 1e-6;
-/* Less of a function's total than this, missing from its edges, is taken for rounding. */
-static const double LEAST_HIDDEN_SHARE = 0.02;
+/* A function's total and its edges can differ by this share through rounding alone. */
+static const double ROUNDING = 0.02;
 
 typedef struct {
     Heap *heap;
@@ -78,6 +78,26 @@ static bool is_recursive(const Builder *builder, FunctionId caller, FunctionId c
     return caller == callee || (cycle[caller] != NO_CYCLE && cycle[caller] == cycle[callee]);
 }
 
+/* gprof's total for a member of a cycle leaves out the other members. The sign of it is a call into
+ * the cycle that costs more than its callee. Such totals are not those of any stacks. */
+static void drop_partial_totals(Builder *builder, Heap *scratch) {
+    Callee *functions = builder->graph.functions;
+    const uint32_t *cycle = builder->cycles.of_function;
+    bool *is_partial = HEAP_ARRAY(scratch, bool, (size_t)builder->cycles.count + 1);
+    for (EdgeId id = 0; id < builder->summary->edges.count; id++) {
+        const Edge *edge = &builder->summary->edges.items[id];
+        if (!is_recursive(builder, edge->caller, edge->callee) &&
+            edge_total(builder, id) > functions[edge->callee].target * (1 + ROUNDING)) {
+            is_partial[cycle[edge->callee]] = true;
+        }
+    }
+    for (FunctionId function = 0; function < builder->graph.function_count; function++) {
+        if (cycle[function] != NO_CYCLE && is_partial[cycle[function]]) {
+            functions[function].target = NAN;
+        }
+    }
+}
+
 /* For each cycle that nothing else calls, its member with the highest total; else NO_ID. */
 static FunctionId *find_heads(const Builder *builder, Heap *scratch) {
     const Callee *functions = builder->graph.functions;
@@ -125,13 +145,14 @@ static double edge_weight(const Builder *builder, EdgeId id, Incoming incoming) 
     const Callee *caller = &builder->graph.functions[edge->caller];
     double weight = incoming.without_calls == 0 ? (double)edge->calls : 1;
     bool spends_nothing_in_calls = caller->target <= caller->self;
-    return spends_nothing_in_calls ? weight * LEAST_SHARE : weight;
+    bool is_unproven_repeat = edge->caller == edge->callee && edge->calls <= 0;
+    return spends_nothing_in_calls || is_unproven_repeat ? weight * LEAST_SHARE : weight;
 }
 
 /* The part of a function's total that none of its edges accounts for. */
 static double hidden_weight(const Callee *callee, Incoming incoming) {
     double hidden = callee->target - incoming.total;
-    return has_totals(incoming) && hidden > LEAST_HIDDEN_SHARE * callee->target ? hidden : 0;
+    return has_totals(incoming) && hidden > ROUNDING * callee->target ? hidden : 0;
 }
 
 static void normalise_shares(CallGraph *graph, const Callee *callee) {
@@ -193,6 +214,7 @@ CallGraph call_graph_new(Heap *heap, const Profile *summary, const Metric *metri
     };
     add_functions(&builder);
     group_edges(&builder);
+    drop_partial_totals(&builder, scratch);
     const FunctionId *heads = find_heads(&builder, scratch);
     for (FunctionId function = 0; function < count; function++) {
         add_links(&builder, function, heads[builder.cycles.of_function[function]] == function);

@@ -4,7 +4,7 @@
 
 enum {
     WALKS = 4096,           /* shared out by self cost; each leaf gets one more */
-    LINK_BUDGET = 4 * MIB,  /* for all walks of a round */
+    LINK_BUDGET = 8 * MIB,  /* for all walks of a round */
     LEAST_LENGTH_LIMIT = 8, /* however many walks share the budget */
     MOST_VISITS = 3,        /* to a function; the trunk can add one */
     TRIES = 8,              /* to draw a link that is still open */
