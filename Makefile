@@ -63,4 +63,5 @@ include tests/tests.mk
 include tests/lint.mk
 include tests/bench/matching.mk
 include tests/fuzz/fuzz.mk
+include tests/bench/bench.mk
 -include $(OBJECTS:.o=.d)

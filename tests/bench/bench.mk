@@ -1,0 +1,20 @@
+# make bench          times us beside each peer; BENCH_CASES='perf folded' picks some
+# make bench-scale    the same queries on ten times the input, and the cache
+#
+# The inputs are recorded once, into BENCH_DIR. `make deps-bench` installs all but duckdb.
+
+BENCH_DIR ?= $(BUILD)/bench
+RUN_BENCH = PROFVTAB_BUILD='$(BUILD)' SQLITE3='$(SQLITE3)' $(PYTHON)
+
+.PHONY: deps-bench bench-inputs bench bench-scale
+deps-bench: deps
+	@.ci/install-packages time linux-perf golang-go valgrind clang nodejs npm racket
+
+bench-inputs: | $(AFTER_DEPS)
+	@$(RUN_BENCH) tests/bench/record.py $(BENCH_DIR)
+
+bench: $(LIBRARY) bench-inputs
+	@$(RUN_BENCH) tests/bench/bench.py $(BENCH_DIR) $(BENCH_CASES)
+
+bench-scale: $(LIBRARY) bench-inputs
+	@$(RUN_BENCH) tests/bench/scale.py $(BENCH_DIR)
