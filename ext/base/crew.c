@@ -83,6 +83,10 @@ void crew_start(Crew **crew, Task *leader, int worker_count, CrewWork *work, voi
     start_workers(*crew, worker_count);
 }
 
+int crew_size(const Crew *crew) {
+    return crew->worker_count;
+}
+
 bool crew_is_lost(const Crew *crew) {
     return crew->process != getpid();
 }

@@ -17,6 +17,8 @@ void crew_start(Crew **crew, Task *leader, int worker_count, CrewWork *work, voi
 /* Interrupts the workers, waits for them, and frees the crew. Takes NULL. False if it was lost. */
 bool crew_stop(Crew *crew);
 
+int crew_size(const Crew *crew);
+
 /* True in the child of a fork, which has none of the workers and must not take the lock. */
 bool crew_is_lost(const Crew *crew);
 

@@ -57,6 +57,16 @@ Heap *heap_child(Heap *parent) {
     return heap;
 }
 
+static void release_detached(void *place) {
+    heap_release(*(Heap **)place);
+}
+
+Heap *heap_detached(Heap *owner) {
+    Heap **place = heap_resource(owner, sizeof(void *), release_detached);
+    *place = heap_new(heap_task(owner));
+    return *place;
+}
+
 void heap_release(Heap *heap) {
     if (!heap) {
         return;

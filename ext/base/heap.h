@@ -10,6 +10,8 @@
  */
 Heap *heap_new(Task *task);
 Heap *heap_child(Heap *parent);
+/* A root heap, so that another thread can use it, which is released with `owner`. */
+Heap *heap_detached(Heap *owner);
 void heap_release(Heap *heap); /* takes NULL */
 
 Task *heap_task(const Heap *heap);

@@ -15,6 +15,7 @@ void catalog_init(Catalog *catalog, Heap *heap) {
 void catalog_tidy(Catalog *catalog) {
     cache_shrink_to(&catalog->cache, settings_bytes(&catalog->settings, SETTING_CACHE_MB));
     if (catalog->snapshot_count == 0) {
+        progress_settle(&catalog->progress);
         open_set_sweep(&catalog->open_set);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "catalog/cache.h"
 #include "catalog/open_set.h"
+#include "catalog/progress.h"
 #include "catalog/settings.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     Settings settings;
     Cache cache;
     OpenSet open_set;
+    Progress progress;
     size_t snapshot_count;
 } Catalog;
 

@@ -6,6 +6,9 @@ enum {
 };
 
 void loader_stop_reading_ahead(Loader *loader) {
+    if (loader->reads_in_order) {
+        loader->snapshot->catalog->progress.files_to_come = 0;
+    }
     heap_free(loader->heap, loader->ahead);
     loader->ahead = NULL;
     loader->next_to_queue = 0;
@@ -92,6 +95,7 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     }
     if (is_in_order) {
         queue_next_files(loader, scope, at);
+        catalog->progress.files_to_come = scope->slot_count - at - 1;
     }
     loader->unclaimed = loader->ahead ? read_ahead_take(loader->ahead, at) : NULL;
     if (!loader->unclaimed) {

@@ -6,7 +6,8 @@ typedef struct {
     uint32_t ticket;
     ReadRequest request;
     bool is_done;
-    Document *document; /* NULL if reading it ran out of memory */
+    uint64_t worker_bytes; /* for the progress line */
+    Document *document;    /* NULL if reading it ran out of memory */
 } Job;
 
 /* Jobs are numbered from 0 and kept in a ring: taken <= started <= queued. */
@@ -43,7 +44,9 @@ static void read_document(void *argument) {
 static void run_next_job(ReadAhead *ahead, Task *task) {
     JobRun run = {task, job_at(ahead, ahead->started++)};
     crew_unlock(ahead->crew);
+    uint64_t bytes_before = task->bytes_read;
     bool succeeded = task_try(task, read_document, &run);
+    run.job->worker_bytes = task == ahead->task ? 0 : task->bytes_read - bytes_before;
     crew_lock(ahead->crew);
     run.job->is_done = true;
     if (succeeded) {
@@ -117,6 +120,7 @@ static Document *take_oldest(ReadAhead *ahead) {
         }
     }
     ahead->taken++;
+    task->bytes_read += job->worker_bytes;
     Document *document = job->document;
     if (document) {
         ahead->waiting_size -= heap_size(document->heap);
@@ -131,6 +135,7 @@ Document *read_ahead_take(ReadAhead *ahead, uint32_t ticket) {
     if (crew_is_lost(ahead->crew)) {
         return NULL;
     }
+    task_poll(ahead->task);
     while (ahead->taken < ahead->queued && job_at(ahead, ahead->taken)->ticket <= ticket) {
         bool is_wanted = job_at(ahead, ahead->taken)->ticket == ticket;
         Document *document = take_oldest(ahead);

@@ -14,6 +14,7 @@ static void end_snapshot(void *argument) {
     }
     heap_release(snapshot->heap);
     catalog->snapshot_count--;
+    catalog->progress.files_to_come = 0;
 }
 
 Snapshot *snapshot_begin(Catalog *catalog, Heap *owner) {

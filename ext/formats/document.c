@@ -17,8 +17,9 @@ Profile *reading_add_profile(Reading *reading, bool has_stacks) {
     return profile;
 }
 
-static Stream *open_origin(const Job *job, Heap *heap) {
+static Stream *open_origin(const Job *job, Heap *scratch) {
     const ReadRequest *request = job->request;
+    Heap *heap = heap_detached(scratch);
     if (!request->path) {
         return stream_of_bytes(heap, request->bytes);
     }
@@ -31,12 +32,15 @@ static void read_profiles(void *argument) {
     Heap *scratch = heap_child(task_scratch(job->task));
     Reading reading = {
         .task = job->task,
-        .input = input_open(open_origin(job, scratch)),
+        .input = input_open(scratch, open_origin(job, scratch)),
         .scratch = scratch,
         .threads = job->request->threads,
         .document = document,
     };
     document->format = detect_format(scratch, reading.input, job->request->format);
+    if (reading.threads > 1) {
+        input_read_ahead(reading.input);
+    }
     document->format->read(&reading);
     Digest digest = input_finish(reading.input);
     heap_release(scratch);

@@ -3,6 +3,7 @@
  * Any line that ends in a number could be a stack, and so could a title. This file decides which
  * lines are: one in doubt is held until it is known whether stacks stand on both sides of it. */
 #include "formats/folded_samples.h"
+#include "formats/split.h"
 
 enum {
     WORDS_OF_A_TITLE = 3,
@@ -226,9 +227,13 @@ static void read_comment(FoldedReader *reader, Text text) {
     }
 }
 
+static bool is_sure_stack(const FoldedReader *reader, const FoldedLine *line) {
+    return line->kind >= FOLDED_NAME || (line->kind == FOLDED_PHRASE && reader->is_marked);
+}
+
 static void read_line(FoldedReader *reader, Text text) {
     FoldedLine line = folded_parse_line(text);
-    if (line.kind >= FOLDED_NAME || (line.kind == FOLDED_PHRASE && reader->is_marked)) {
+    if (is_sure_stack(reader, &line)) {
         add_stack(reader, &line);
     } else if (line.kind == FOLDED_PHRASE || line.kind == FOLDED_NO_COUNT) {
         hold(reader, line);
@@ -253,10 +258,47 @@ static void release_all_phrases(FoldedReader *reader) {
     }
 }
 
+static bool starts_record(const void *reader, Text text) {
+    FoldedLine line = folded_parse_line(text);
+    return is_sure_stack(reader, &line);
+}
+
+static void *new_lane(const void *reader, Reading *reading, Profile *profile) {
+    FoldedReader *lane = HEAP_NEW(reading->scratch, FoldedReader);
+    lane->reading = reading;
+    lane->is_marked = ((const FoldedReader *)reader)->is_marked;
+    lane->samples = folded_samples_new(reading->scratch, profile);
+    folded_samples_use_one_count(lane->samples);
+    return lane;
+}
+
+static bool read_block(void *argument) {
+    FoldedReader *lane = argument;
+    for (Text text; input_next_line(lane->reading->input, &text);) {
+        FoldedLine line = folded_parse_line(text);
+        if (!is_sure_stack(lane, &line)) {
+            return false;
+        }
+        folded_samples_add(lane->samples, &line);
+    }
+    return true;
+}
+
+static const Splitter SPLITTER = {starts_record, new_lane, read_block, NULL};
+
+/* Nothing is in doubt any more: lines have one count, follow each other, and none is held. */
+static bool is_settled(const FoldedReader *reader) {
+    return reader->has_adjacent_stacks && !reader->held.count && reader->profile->metrics.count;
+}
+
 static void read_folded(Reading *reading) {
     FoldedReader reader = {.reading = reading, .last_root = {.heap = reading->scratch}};
+    Split *split = split_new(reading, &SPLITTER, &reader);
     for (Text text; input_next_line(reading->input, &text);) {
         read_line(&reader, text);
+        if (is_settled(&reader) && split_is_due(split)) {
+            split_read(split, reader.profile);
+        }
     }
     if (reader.profile) {
         Border border = {.blank_sets_apart = reader.has_adjacent_stacks,

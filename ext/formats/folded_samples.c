@@ -179,7 +179,9 @@ void folded_samples_add(FoldedSamples *samples, const FoldedLine *line) {
 }
 
 bool folded_samples_has_frame(const FoldedSamples *samples, Text frame) {
-    return strings_find(&samples->frame_texts, frame) != NO_STRING;
+    Text name = frame_text_split(frame).name;
+    return strings_find(&samples->profile->strings, name) != NO_STRING &&
+           !profile_find_metric(samples->profile, name);
 }
 
 void folded_samples_finish(FoldedSamples *samples) {

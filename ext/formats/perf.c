@@ -2,21 +2,12 @@
  *
  * A heading starts a sample and ends the one before it. Blank lines end nothing where there are
  * headings, since saved files lose and gain them. */
-#include "formats/perf_header.h"
-#include "formats/perf_layout.h"
-#include "formats/perf_samples.h"
+#include "formats/perf_reader.h"
 
 enum {
     SURVEY_SIZE = 64 * KIB,
     LARGEST_SURVEY = 16 * MIB,
 };
-
-typedef enum {
-    OUTSIDE_SAMPLE,
-    BELOW_HEADING,
-    IN_CHAIN,
-    IN_LOST_CHAIN, /* one that has had its warning */
-} Place;
 
 /* The parts that a sample has. The last of a file is cut if it lacks some of its neighbour's. */
 enum {
@@ -28,27 +19,6 @@ enum {
     HAS_MODULE = 1 << 5,
     HAS_CHAIN = 1 << 6,
 };
-
-typedef struct {
-    Reading *reading;
-    Input *input;
-    PerfLayout layout;
-    PerfHeader header;
-    PerfSamples samples;
-
-    Place place;
-    bool is_in_header;
-    bool is_doubtful;      /* the heading is any text, unless frames follow */
-    bool may_have_chain;   /* going by the heading's indentation */
-    int64_t blank_lines;   /* since the last line that was not */
-    int64_t chain_spacing; /* the blank lines above the chain's first frame */
-    StringId last_line;    /* if it was a frame or a source line */
-
-    /* These carry over from one sample to the next, and only decide warnings. */
-    unsigned last_parts;
-    int64_t odd_line;       /* the first since the last heading, or 0 */
-    bool is_odd_line_apart; /* a blank line stands above it */
-} PerfReader;
 
 static Profile *profile_of(PerfReader *reader) {
     if (!reader->samples.profile) {
@@ -76,7 +46,7 @@ static unsigned parts_of_sample(const PerfReader *reader) {
            (sample->calls.count ? parts_of_call(samples, array_last(&sample->calls)) : 0);
 }
 
-static void end_sample(PerfReader *reader) {
+void perf_end_sample(PerfReader *reader) {
     if (reader->place == BELOW_HEADING && reader->may_have_chain && reader->blank_lines) {
         /* The chain is empty, and what looked like a frame is a data address. */
         reader->samples.sample.calls.count = 0;
@@ -122,7 +92,7 @@ static void begin_sample(PerfReader *reader, PerfHeading *heading) {
     if (!is_known) {
         perf_split_details(heading);
     }
-    end_sample(reader);
+    perf_end_sample(reader);
     if (reader->odd_line && reader->samples.profile) {
         profile_warn(reader->samples.profile, reader->odd_line,
                      "this line is no part of a sample; it is left out, with any others like it "
@@ -147,7 +117,7 @@ static void begin_sample(PerfReader *reader, PerfHeading *heading) {
 /* An odd line is indented as a frame, or frames follow it: so it was a frame or a heading. */
 static void lose_chain_at_odd_line(PerfReader *reader) {
     if (reader->is_odd_line_apart || !is_in_sample(reader)) {
-        end_sample(reader);
+        perf_end_sample(reader);
         lose_chain(reader, reader->odd_line,
                    "this line is not the heading of a sample; the frames below it are left out");
     } else {
@@ -219,7 +189,7 @@ static void read_known_line(PerfReader *reader, StringId id) {
 }
 
 static void read_record(PerfReader *reader, Text line) {
-    end_sample(reader);
+    perf_end_sample(reader);
     if (text_find(line, "PERF_RECORD_LOST")) {
         profile_warn(profile_of(reader), reader->input->line,
                      "perf lost samples here, so costs are too low; record with a larger -m or a "
@@ -300,6 +270,13 @@ static bool is_note_on_symbols(Text line) {
             text_ends_with(line, ", maybe install a debug package?"));
 }
 
+bool perf_is_sure_heading(const PerfLayout *layout, Text line) {
+    PerfHeading heading;
+    return line.len && !strchr("|\t#", line.ptr[0]) && !is_chain_line(line) &&
+           perf_parse_heading(line, &heading) && !heading.is_record &&
+           fits_layout(layout, &heading);
+}
+
 /* The id of a frame or source line. Any other line is dealt with here. */
 static StringId read_new_line(PerfReader *reader, Text line) {
     PerfSamples *samples = &reader->samples;
@@ -367,7 +344,7 @@ static void read_predicted_frames(PerfReader *reader) {
     }
 }
 
-static void read_line(PerfReader *reader, Text line) {
+void perf_read_line(PerfReader *reader, Text line) {
     if (!text_trim_end(line).len) {
         reader->blank_lines++;
         reader->last_line = NO_STRING;
@@ -402,7 +379,7 @@ static void judge_odd_last_line(PerfReader *reader, Text line, bool follows_blan
     if (is_in_chain && is_like_frame && !follows_blank) {
         lose_cut_sample(reader);
     } else if (text_trim(line).len && perf_samples_know_command(&reader->samples, line)) {
-        end_sample(reader);
+        perf_end_sample(reader);
         lose_cut_sample(reader);
     }
 }
@@ -428,18 +405,23 @@ static bool is_last_sample_cut(const PerfReader *reader) {
 
 static void read_samples(PerfReader *reader) {
     Input *input = reader->input;
+    Split *split = split_new(reader->reading, &PERF_SPLITTER, reader);
     for (Text line; input_next_line(input, &line);) {
         bool follows_blank = reader->blank_lines > 0;
-        read_line(reader, line);
+        perf_read_line(reader, line);
         if (input->pos == input->end && input_line_is_unterminated(input) &&
             (reader->odd_line == input->line || reader->blank_lines)) {
             judge_odd_last_line(reader, line, follows_blank);
+        }
+        if (!reader->odd_line && !reader->is_in_header && split_is_due(split)) {
+            perf_end_sample(reader);
+            split_read(split, profile_of(reader));
         }
     }
     if (is_last_sample_cut(reader)) {
         lose_cut_sample(reader);
     }
-    end_sample(reader);
+    perf_end_sample(reader);
 }
 
 /* A header, or the records of what was running, can take megabytes before the first sample. */
@@ -455,11 +437,15 @@ static PerfLayout survey_start(Input *input) {
     }
 }
 
+void perf_reader_init(PerfReader *reader, Reading *reading, PerfLayout layout) {
+    *reader = (PerfReader){.reading = reading, .input = reading->input, .layout = layout};
+    perf_header_init(&reader->header, reading->scratch);
+    perf_samples_init(&reader->samples, reading->scratch);
+}
+
 static void read_perf(Reading *reading) {
-    Input *input = reading->input;
-    PerfReader reader = {.reading = reading, .input = input, .layout = survey_start(input)};
-    perf_header_init(&reader.header, reading->scratch);
-    perf_samples_init(&reader.samples, reading->scratch);
+    PerfReader reader;
+    perf_reader_init(&reader, reading, survey_start(reading->input));
     read_samples(&reader);
     Profile *found = reader.samples.profile;
     if (found && !found->samples.stacks.count && !reader.layout.is_perf) {

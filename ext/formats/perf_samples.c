@@ -27,6 +27,7 @@ StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kin
             .has_module = frame && (frame->module.ptr || frame->is_inlined),
         };
         array_append(samples->heap, &samples->lines, line);
+        samples->has_doubtful_frames |= kind == PERF_DOUBTFUL_FRAME;
     }
     return id;
 }

@@ -50,6 +50,7 @@ typedef struct {
 
     StringTable line_texts;
     ARRAY(PerfLine) lines;
+    bool has_doubtful_frames;
     IdMap sourced_frames; /* by the ids of a frame's line and of its source line */
     StringTable origins;
     IdArray contexts; /* by origin */

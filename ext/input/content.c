@@ -5,6 +5,7 @@
 #include "input/unpack.h"
 
 enum {
+    LEAST_TO_READ_AHEAD = MIB,
     MAX_PACKINGS = 2, /* a format that is packed by nature may have been packed again */
 };
 
@@ -20,8 +21,8 @@ static Packing next_packing(Input *input) {
     return packing_of(input_window(input));
 }
 
-Input *input_open(Stream *origin) {
-    Input *input = input_from_stream(origin);
+Input *input_open(Heap *heap, Stream *origin) {
+    Input *input = input_from_stream(heap, origin);
     InputState *state = input->state;
     int depth = 0;
     for (Packing packing; (packing = next_packing(input)) != PACKING_NONE; depth++) {
@@ -65,9 +66,17 @@ void input_watch_for_prefixes(Input *input, bool watches) {
     input->state->mender.keeps_looking = watches;
 }
 
+void input_read_ahead(Input *input) {
+    InputState *state = input->state;
+    /* A search for prefixes goes block by block, and must see the same blocks with any threads. */
+    if (state->origin->expected_size >= LEAST_TO_READ_AHEAD && !state->mender.keeps_looking) {
+        state->source = stream_ahead(state->heap, state->source);
+    }
+}
+
 Digest input_finish(Input *input) {
     InputState *state = input->state;
-    while (stream_read(state->digested, state->buffer, state->capacity)) {
+    while (stream_read(state->source, state->buffer, state->capacity)) {
     }
     input->pos = input->end;
     return digest_of_stream(state->digested);

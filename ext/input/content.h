@@ -6,8 +6,8 @@
 #include "input/digest.h"
 #include "input/input.h"
 
-/* An input over the unpacked bytes of `origin`, on the same heap. */
-Input *input_open(Stream *origin);
+/* An input over the unpacked bytes of `origin`. The streams above that go into its heap. */
+Input *input_open(Heap *heap, Stream *origin);
 
 /* Turns the content into UTF-8 without a byte-order mark. False, and nothing is changed, if it is
  * not text. Nothing may have been read yet. */
@@ -21,6 +21,13 @@ void input_watch_for_prefixes(Input *input, bool watches);
 
 /* Moves on to `place` in the window, counting lines. */
 void input_pass_text(Input *input, const char *place);
+
+/* If much is left, has a second thread read and unpack it. The origin's heap must be a root of its
+ * own, which outlives the input's. */
+void input_read_ahead(Input *input);
+
+/* Makes an input from input_from_text read part of another's window, counting lines from 0. */
+void input_borrow_block(Input *input, Task *task, Text block);
 
 /* Reads whatever is left, so that damage there shows too, and gives the content's digest. */
 Digest input_finish(Input *input);

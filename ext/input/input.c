@@ -15,32 +15,38 @@ static void clear_padding(InputState *state) {
     memset(state->buffer + filled_size(state), 0, INPUT_PADDING);
 }
 
-static Input *new_input(Stream *source, size_t capacity) {
-    InputState *state = HEAP_NEW(source->heap, InputState);
+static Input *new_input(Heap *heap, Stream *source, size_t capacity) {
+    InputState *state = HEAP_NEW(heap, InputState);
+    state->heap = heap;
     state->source = source;
+    state->origin = source;
     state->capacity = capacity;
-    state->buffer = heap_alloc(source->heap, capacity + INPUT_PADDING);
-    state->learned_prefix.heap = source->heap;
-    state->input = (Input){.pos = state->buffer,
-                           .end = state->buffer,
-                           .task = heap_task(source->heap),
-                           .state = state};
+    state->buffer = heap_alloc(heap, capacity + INPUT_PADDING);
+    state->learned_prefix.heap = heap;
+    state->input = (Input){
+        .pos = state->buffer, .end = state->buffer, .task = heap_task(heap), .state = state};
     clear_padding(state);
     return &state->input;
 }
 
 /* One byte more than a small file needs, so that finding its end takes no larger buffer. */
-Input *input_from_stream(Stream *source) {
+Input *input_from_stream(Heap *heap, Stream *source) {
     bool is_small = source->expected_size && source->expected_size < STREAM_BLOCK_SIZE;
-    return new_input(source, is_small ? (size_t)source->expected_size + 1 : STREAM_BLOCK_SIZE);
+    return new_input(heap, source,
+                     is_small ? (size_t)source->expected_size + 1 : STREAM_BLOCK_SIZE);
 }
 
 Input *input_from_text(Heap *heap, Text text) {
-    Input *input = new_input(stream_of_bytes(heap, NO_TEXT), text.len + 1);
+    Input *input = new_input(heap, NULL, text.len);
     input->end += stream_take_bytes(&text, input->state->buffer, text.len);
     input->state->is_text = true;
     clear_padding(input->state);
     return input;
+}
+
+void input_borrow_block(Input *input, Task *task, Text block) {
+    *input = (Input){.pos = block.ptr, .end = text_end(block), .task = task, .state = input->state};
+    input->state->is_inside_line = false;
 }
 
 /* Moves the unread bytes to the front, unless they outnumber what that frees. */
@@ -62,7 +68,7 @@ static void grow_buffer(InputState *state) {
     size_t end = offset_in_buffer(state, input->end);
     size_t capacity = state->capacity + state->capacity / 2;
     capacity = capacity < STREAM_BLOCK_SIZE ? STREAM_BLOCK_SIZE : capacity;
-    state->buffer = heap_resize(state->source->heap, state->buffer, capacity + INPUT_PADDING, 1);
+    state->buffer = heap_resize(state->heap, state->buffer, capacity + INPUT_PADDING, 1);
     state->capacity = capacity;
     input->pos = state->buffer + pos;
     input->end = state->buffer + end;
@@ -114,7 +120,7 @@ bool input_fill(Input *input) {
     if (unread > INPUT_RECORD_LIMIT) {
         input_fail_record_limit(input);
     }
-    bool has_more = true;
+    bool has_more = input->state->source != NULL;
     while (has_more && input_window(input).len == unread) {
         has_more = read_block(input->state);
         input_admit_bytes(input, !has_more);

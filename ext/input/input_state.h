@@ -10,7 +10,9 @@
 /* The buffer holds what was read, then the window, then `unmended` bytes, then free room. */
 struct InputState {
     Input input;
-    Stream *source;
+    Heap *heap;
+    Stream *source; /* NULL if the window is all there is, and borrowed */
+    const Stream *origin;
     Stream *digested; /* `source`, or a stream below it */
     char *buffer;
     size_t capacity;   /* without the padding */
@@ -29,7 +31,7 @@ struct InputState {
 };
 
 /* An input over `source`, taken as it is. */
-Input *input_from_stream(Stream *source);
+Input *input_from_stream(Heap *heap, Stream *source);
 
 /* Mends as much of the unmended bytes as can be, and adds that to the window. */
 void input_admit_bytes(Input *input, bool is_at_end);

@@ -39,4 +39,8 @@ Stream *stream_of_bytes(Heap *heap, Text bytes);
  * Reading fails at the end of a regular file that has changed since. */
 Stream *stream_of_file(Heap *heap, const char *path, bool may_be_pipe, FileStamp *stamp);
 
+/* Has a second thread read `source`, which must be in a root heap of its own that outlives `heap`'s
+ * newer blocks. Returns `source` itself if there is no thread to be had. */
+Stream *stream_ahead(Heap *heap, Stream *source);
+
 #endif

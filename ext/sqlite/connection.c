@@ -31,6 +31,9 @@ static bool is_interrupted(sqlite3 *db) {
 static void poll_connection(Task *task) {
     Connection *connection = task->owner;
     int64_t now = now_ms();
+    if (connection->catalog.settings.values[SETTING_PROGRESS]) {
+        progress_update(&connection->catalog.progress, now, task->bytes_read);
+    }
     if (connection->last_poll_ms == 0) {
         connection->last_poll_ms = now;
     }
@@ -86,7 +89,9 @@ int connection_run(Connection *connection, void (*work)(void *), void *argument,
     Task *task = &connection->task;
     /* Only a callback that is itself slow looks for an interrupt: SQLite does between them. */
     connection->last_poll_ms = 0;
-    if (task_try(task, work, argument)) {
+    bool succeeded = task_try(task, work, argument);
+    progress_settle(&connection->catalog.progress);
+    if (succeeded) {
         return SQLITE_OK;
     }
     *message = NULL;

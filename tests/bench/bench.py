@@ -63,13 +63,17 @@ def report_slower(label, ours, peer, theirs, limit):
 
 def report_faster(label, ours, peer, theirs, limit):
     ratio = theirs.seconds / ours.seconds
-    print_row(label, ours, f"{peer}: {theirs}", f"{ratio:.2f} times as fast", at_least(ratio, limit))
+    print_row(
+        label, ours, f"{peer}: {theirs}", f"{ratio:.2f} times as fast", at_least(ratio, limit)
+    )
 
 
 def perf():
     check(by_name("perf.txt", "metric=samples"), json.loads(Path("perf.answer.json").read_text()))
     label = f"`perf script`, {size_of('perf.txt'):.0f} MB"
-    report_slower(label, best(sql(top_query("perf.txt"))), "`wc -l`", best(["wc", "-l", "perf.txt"]), 5)
+    report_slower(
+        label, best(sql(top_query("perf.txt"))), "`wc -l`", best(["wc", "-l", "perf.txt"]), 5
+    )
 
 
 def folded():

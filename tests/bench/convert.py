@@ -1,5 +1,6 @@
 """Turns the text of `perf script` into the other formats, without the code under test."""
 
+import functools
 import gzip
 from collections import Counter
 
@@ -28,6 +29,7 @@ def as_folded(stacks):
     return b"".join(b"%s %d\n" % line for line in sorted(merged.items()))
 
 
+@functools.cache
 def varint(number):
     out = bytearray()
     while number > 0x7F:
@@ -69,9 +71,11 @@ def as_pprof(stacks, copies=1):
     parts += samples * copies
     for number, (address, name) in enumerate(locations, start=1):
         line = bytes_field(4, number_field(1, functions.setdefault(name, len(functions) + 1)))
-        parts.append(bytes_field(LOCATION, number_field(1, number) + number_field(3, address) + line))
+        parts.append(
+            bytes_field(LOCATION, number_field(1, number) + number_field(3, address) + line)
+        )
     for number in functions.values():
         name = len(FIRST_STRINGS) + number - 1
         parts.append(bytes_field(FUNCTION, number_field(1, number) + number_field(2, name)))
     parts += [bytes_field(STRING, text) for text in [*FIRST_STRINGS, *functions]]
-    return gzip.compress(b"".join(parts), compresslevel=6)
+    return gzip.compress(b"".join(parts), compresslevel=6 if copies == 1 else 1)

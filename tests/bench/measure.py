@@ -58,7 +58,9 @@ def rows_of(run):
 
 
 def top_query(source, options=""):
-    return f"SELECT name, self, total FROM nodes('{source}', '{options}') ORDER BY self DESC LIMIT 20"
+    return (
+        f"SELECT name, self, total FROM nodes('{source}', '{options}') ORDER BY self DESC LIMIT 20"
+    )
 
 
 def size_of(path):

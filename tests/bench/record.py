@@ -15,6 +15,7 @@ MB = 1_000_000
 PERF_BYTES = 200 * MB
 FOLDED_BYTES = 100 * MB
 PPROF_SAMPLES = 500_000
+SAMPLES_PER_SECOND = 25_000
 SAMPLES_PER_FOLDED_RUN = 10_000
 SMALL_PPROF_FILES = 10_000
 SAMPLES_PER_SMALL_PPROF = 100
@@ -45,10 +46,11 @@ def save_perf_text(samples):
 
 
 def record_perf():
-    """The Go compiler building its standard library. Go keeps frame pointers."""
-    build = ["go", "build", "-a", "std"]
-    sampling = ["-e", "cpu-clock", "-F", "20000", "-g", "-m", "4096"]
-    run("perf", "record", *sampling, "-o", "perf.data", "--", *build, CGO_ENABLED="0")
+    """Go's type checker on the standard library. Go keeps frame pointers."""
+    run("go", "build", "-o", "typecheck", HERE / "typecheck.go", CGO_ENABLED="0")
+    workload = ["./typecheck", str(PPROF_SAMPLES // SAMPLES_PER_SECOND + 3)]
+    sampling = ["-e", "cpu-clock", "-F", str(SAMPLES_PER_SECOND), "-g", "-m", "4096"]
+    run("perf", "record", *sampling, "-o", "perf.data", "--", *workload, CGO_ENABLED="0")
     script = ["perf", "script", "--no-inline", "-i", "perf.data"]
     with subprocess.Popen(script, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         stacks = save_perf_text(convert.read_samples(process.stdout))

@@ -83,9 +83,13 @@ def cache():
     print_heads("the cache", "measured", "target")
     for source in ("perf.txt", "folded.txt", "pprof.pb.gz", "callgrind.out", "tsc.cpuprofile"):
         share = second_query_share(source)
-        print_row(f"a second query on {source}", f"{share:.1f}% of the first's CPU", at_most(share, 5))
+        print_row(
+            f"a second query on {source}", f"{share:.1f}% of the first's CPU", at_most(share, 5)
+        )
     setting = f"SELECT prof_config('cache_mb', {CACHE_MB})"
-    scan = run_once(sql(setting, f"SELECT sum(self) FROM nodes('{linked('pprof-files', 100_000)}')"))
+    scan = run_once(
+        sql(setting, f"SELECT sum(self) FROM nodes('{linked('pprof-files', 100_000)}')")
+    )
     print_row(f"100,000 files, `cache_mb` {CACHE_MB}", scan, at_most(scan.megabytes, CACHE_MB))
 
 

@@ -79,7 +79,7 @@ static void mends_across_blocks(void **state) {
     buffer_add_string(&saved, "\r\nlast");
     for (size_t step = 1; step <= LONGEST_STEP; step++) {
         Trickle trickle = {{.produce = produce_little, .heap = *state}, buffer_text(&saved), step};
-        Input *input = input_open(&trickle.stream);
+        Input *input = input_open(trickle.stream.heap, &trickle.stream);
         input_mend_text(input);
         Text line;
         assert_true(input_next_line(input, &line) && text_equal(line, buffer_text(&clean)));

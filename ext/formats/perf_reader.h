@@ -1,0 +1,47 @@
+/* The state of reading `perf script`, which the file's reader and its lanes share. */
+#ifndef PROFVTAB_FORMATS_PERF_READER_H
+#define PROFVTAB_FORMATS_PERF_READER_H
+
+#include "formats/perf_header.h"
+#include "formats/perf_layout.h"
+#include "formats/perf_samples.h"
+#include "formats/split.h"
+
+typedef enum {
+    OUTSIDE_SAMPLE,
+    BELOW_HEADING,
+    IN_CHAIN,
+    IN_LOST_CHAIN, /* one that has had its warning */
+} Place;
+
+typedef struct {
+    Reading *reading;
+    Input *input;
+    PerfLayout layout;
+    PerfHeader header;
+    PerfSamples samples;
+
+    Place place;
+    bool is_in_header;
+    bool is_doubtful;      /* the heading is any text, unless frames follow */
+    bool may_have_chain;   /* going by the heading's indentation */
+    int64_t blank_lines;   /* since the last line that was not */
+    int64_t chain_spacing; /* the blank lines above the chain's first frame */
+    StringId last_line;    /* if it was a frame or a source line */
+
+    /* These carry over from one sample to the next, and only decide warnings. */
+    unsigned last_parts;
+    int64_t odd_line;       /* the first since the last heading, or 0 */
+    bool is_odd_line_apart; /* a blank line stands above it */
+} PerfReader;
+
+void perf_reader_init(PerfReader *reader, Reading *reading, PerfLayout layout);
+void perf_read_line(PerfReader *reader, Text line);
+void perf_end_sample(PerfReader *reader);
+
+/* True for a heading that starts a sample wherever it stands. */
+bool perf_is_sure_heading(const PerfLayout *layout, Text line);
+
+extern const Splitter PERF_SPLITTER;
+
+#endif

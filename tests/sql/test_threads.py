@@ -1,0 +1,123 @@
+"""A big file gives the same rows, ids, sums and warnings on any number of threads."""
+
+import gzip
+import os
+import pty
+import random
+import subprocess
+import time
+
+import pytest
+
+from harness import error, host_environment, results, shell_command, value
+
+MEGABYTES = 7
+EVERYTHING = [
+    "SELECT * FROM profiles('big')",
+    "SELECT * FROM metrics('big')",
+    "SELECT * FROM problems('big')",
+    "SELECT *, ieee754(total) FROM nodes('big')",
+    "SELECT hex(sha3_query('SELECT * FROM edges(''big'')'))",
+    "SELECT hex(sha3_query('SELECT * FROM samples(''big'', ''names=full'')'))",
+]
+
+
+def stacks(chance):
+    """New functions keep appearing, so that their ids show the order of reading."""
+    for number in range(10**9):
+        yield [f"function_{chance.randrange(20 + number // 50)}_{'x' * 40}" for _ in range(12)]
+
+
+def folded_records(chance):
+    for stack in stacks(chance):
+        yield f"{';'.join(stack)} (f.py:{chance.randrange(9)}) {chance.randrange(99) / 10}\n"
+
+
+def perf_records(chance):
+    for number, stack in enumerate(stacks(chance)):
+        event = "faults" if number > 4000 and number % 3 == 0 else "cycles"
+        heading = f"job {number // 900} {100 + number % 4} {number / 1000:.6f}: {number} {event}:\n"
+        yield heading + "".join(f"\t  4010a0 {name}+0x1 (/bin/job)\n" for name in stack) + "\n"
+
+
+def big_text(records, damage):
+    chance = random.Random(1)
+    parts, size = [], 0
+    for record in records(chance):
+        parts.append(record)
+        size += len(record)
+        if size > MEGABYTES * 2**20:
+            break
+    if damage == "odd lines":
+        for place in (0.4, 0.9):
+            parts.insert(int(len(parts) * place), "a line that is no record\n")
+    text = "".join(parts)
+    return text[:-30] if damage == "cut off" else text
+
+
+@pytest.mark.parametrize("damage", ["none", "odd lines", "cut off", "gzip and CRLF"])
+@pytest.mark.parametrize("records", [folded_records, perf_records])
+def test_any_number_of_threads(records, damage, write):
+    text = big_text(records, damage)
+    if damage == "gzip and CRLF":
+        write("big", gzip.compress(text.replace("\n", "\r\n").encode(), compresslevel=1))
+    else:
+        write("big", text)
+    alone, *others = (
+        results(f"SELECT prof_config('threads', {threads})", *EVERYTHING)[1:]
+        for threads in (1, 2, 5)
+    )
+    assert others == [alone, alone]
+    assert len(alone[2]) == {"odd lines": 2, "cut off": 1}.get(damage, 0)
+    if damage == "none":
+        record_end = "\n" if records is folded_records else "\n\n"
+        options = "" if records is folded_records else "metric=samples"
+        assert value(f"SELECT count(*) FROM samples('big', '{options}')") == text.count(record_end)
+
+
+def test_damage_that_the_second_thread_meets_is_reported(write):
+    packed = gzip.compress(
+        random.Random(1).randbytes(2**21).hex("\n", 8).replace("\n", " 1\n").encode()
+    )
+    write("big", packed[:-100])
+    assert "cut off" in error("SELECT prof_config('threads', 2)", "SELECT * FROM nodes('big')")
+
+
+def read_slowly(setting, stderr):
+    """Feeds a pipe for a little over the two seconds after which progress shows."""
+    query = "SELECT count(*) FROM nodes('/dev/stdin')"
+    process = subprocess.Popen(
+        [*shell_command(), f"SELECT prof_config('progress', {setting})", query],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=host_environment(),
+    )
+    # More than a pipe holds, so that the reading has begun when this returns.
+    process.stdin.write(b"main;work 1\n" * 100_000)
+    process.stdin.flush()
+    time.sleep(2.6)
+    output, errors = process.communicate()
+    assert output.split() == [b"%d" % setting, b"2"]
+    return errors
+
+
+@pytest.mark.parametrize("setting", [0, 1])
+def test_progress_shows_on_a_terminal_and_is_erased(setting):
+    screen, terminal = pty.openpty()
+    read_slowly(setting, terminal)
+    os.write(terminal, b"end")
+    shown = b""
+    while not shown.endswith(b"end"):
+        shown += os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    if setting:
+        assert shown.startswith(b"profvtab: reading for 2 s")
+        assert shown.endswith(b"\r\x1b[Kend")
+    else:
+        assert shown == b"end"
+
+
+def test_progress_stays_out_of_a_log():
+    assert read_slowly(1, subprocess.PIPE) == b""
