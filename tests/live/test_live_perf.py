@@ -71,7 +71,7 @@ def test_total_equals_perf_report(recording, inlining):
         table = report(recording, "--children", inlining, "-s", "sym")
     source = script(recording, inlining)
     printed = recording.with_name("script").read_text()
-    # With --inline, perf now and then splits one symbol's samples over two rows.
+    # With --inline, perf can give a symbol two rows, which may or may not share their samples.
     shares = defaultdict(list)
     for row in table:
         name = row[-1].split()[0]  # without "(inlined)"
@@ -82,9 +82,10 @@ def test_total_equals_perf_report(recording, inlining):
         f"SELECT name, sum(total_pct) FROM nodes({source}) WHERE name != '[unknown]' GROUP BY name"
     )
     assert {"grind", "sift"} <= shares.keys()
-    assert dict(found) == {
-        name: pytest.approx(sum(pcts), abs=ROUNDING * len(pcts)) for name, pcts in shares.items()
-    }
+    assert dict(found).keys() == shares.keys()
+    for name, pct in found:
+        pcts = shares[name]
+        assert max(pcts) - ROUNDING <= pct <= sum(pcts) + ROUNDING * len(pcts), name
 
 
 def field_choices():
