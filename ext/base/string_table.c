@@ -50,3 +50,17 @@ StringId strings_intern_utf8(Heap *heap, StringTable *table, Text text) {
     heap_free(heap, valid.data);
     return id;
 }
+
+static bool string_is_before(const void *a, const void *b, const void *table) {
+    return text_compare(strings_text(table, *(const StringId *)a),
+                        strings_text(table, *(const StringId *)b)) < 0;
+}
+
+IdArray strings_in_order(Heap *heap, const StringTable *table) {
+    IdArray ids = {0};
+    for (StringId id = 1; id <= table->texts.count; id++) {
+        array_append(heap, &ids, id);
+    }
+    array_sort(heap, &ids, string_is_before, table);
+    return ids;
+}

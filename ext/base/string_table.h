@@ -25,6 +25,8 @@ StringId strings_intern(Heap *heap, StringTable *table, Text text);
 StringId strings_intern_utf8(Heap *heap, StringTable *table, Text text);
 /* NO_STRING if it is not there. */
 StringId strings_find(const StringTable *table, Text text);
+/* All ids, in the order of their strings' bytes. */
+IdArray strings_in_order(Heap *heap, const StringTable *table);
 
 static inline Text strings_text(const StringTable *table, StringId id) {
     return id == NO_STRING ? NO_TEXT : table->texts.items[id - 1];

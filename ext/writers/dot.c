@@ -6,8 +6,8 @@
 #include "base/string_table.h"
 #include "base/utf8.h"
 #include "model/frame_text.h"
-#include "writers/visible.h"
 #include "writers/writer.h"
+#include "writers/xml_text.h"
 
 enum {
     OPTION_UNIT,
@@ -73,19 +73,15 @@ static void add(void *state, const WriterRow *row) {
     }
 }
 
+/* dot decodes XML's entities in a label, and copies into an SVG even what XML forbids. */
 static void add_character(Buffer *out, Text character) {
-    if (text_is(character, "\"") || text_is(character, "\\")) {
+    if (text_find_char(text_of("\"\\"), character.ptr[0])) {
         buffer_add_char(out, '\\');
         buffer_add(out, character);
-    } else if (text_is(character, "&")) {
-        buffer_add_string(out, "&amp;");
-    } else if (text_is(character, "\xef\xbf\xbe") || text_is(character, "\xef\xbf\xbf")) {
-        /* dot would copy U+FFFE and U+FFFF into an SVG, where they are not allowed. */
-        buffer_add_string(out, "\uFFFD");
-    } else if (utf8_char_length(character)) {
-        buffer_add_visible(out, character);
+    } else if (text_find_char(text_of("<>'"), character.ptr[0])) {
+        buffer_add(out, character);
     } else {
-        buffer_add_valid_utf8(out, character);
+        xml_add_text(out, character);
     }
 }
 
@@ -149,18 +145,9 @@ static void add_weight(Buffer *out, double value, double largest, Text unit) {
     buffer_printf(out, " %s\"]", BRIGHTNESS);
 }
 
-static bool name_is_before(const void *a, const void *b, const void *names) {
-    return strcmp(strings_text(names, *(const StringId *)a).ptr,
-                  strings_text(names, *(const StringId *)b).ptr) < 0;
-}
-
 /* Nodes are numbered in the order of their names. Returns each name's number. */
 static const uint32_t *add_nodes(const Graph *graph, Buffer *out) {
-    IdArray sorted = {0};
-    for (StringId name = 1; name <= graph->names.texts.count; name++) {
-        array_append(graph->heap, &sorted, name);
-    }
-    array_sort(graph->heap, &sorted, name_is_before, &graph->names);
+    IdArray sorted = strings_in_order(graph->heap, &graph->names);
     uint32_t *numbers = HEAP_ARRAY(graph->heap, uint32_t, sorted.count + 1);
     for (uint32_t i = 0; i < sorted.count; i++) {
         numbers[sorted.items[i]] = i + 1;

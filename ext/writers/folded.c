@@ -8,7 +8,7 @@
 #include "formats/folded_line.h"
 #include "input/content.h"
 #include "writers/stack_list.h"
-#include "writers/visible.h"
+#include "writers/xml_text.h"
 
 typedef struct {
     StackTree *tree;
@@ -51,12 +51,25 @@ static void end_line(Buffer *out, size_t start, double value) {
     buffer_add_char(out, '\n');
 }
 
+/* A control character becomes its picture, as in the drawings, so names that differ stay apart. */
+static void add_visible(Buffer *out, Text text) {
+    const char *plain = text.ptr;
+    for (const char *at = plain; at < text_end(text); at++) {
+        if ((unsigned char)*at < ' ' && *at != '\t') {
+            buffer_add(out, text_between(plain, at));
+            xml_add_text(out, (Text){at, 1});
+            plain = at + 1;
+        }
+    }
+    buffer_add(out, text_between(plain, text_end(text)));
+}
+
 static void show_control_characters(Heap *heap, StackList *list) {
     Buffer visible = {.heap = heap};
     for (size_t i = 0; i < list->frames.count; i++) {
         Text *frame = &list->frames.items[i];
         visible.len = 0;
-        buffer_add_visible(&visible, *frame);
+        add_visible(&visible, *frame);
         if (visible.len != frame->len) {
             *frame = (Text){heap_string(heap, buffer_text(&visible)), visible.len};
         }

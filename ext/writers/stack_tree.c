@@ -53,20 +53,11 @@ void stack_tree_add_row(void *state, const WriterRow *row) {
     }
 }
 
-static bool frame_is_before(const void *a, const void *b, const void *frames) {
-    return text_compare(strings_text(frames, *(const StringId *)a),
-                        strings_text(frames, *(const StringId *)b)) < 0;
-}
-
 /* All nodes but the root, by the bytes of their frames. Only the distinct frames are compared. */
 static uint32_t *nodes_by_frame(Heap *heap, const StackTree *tree) {
     const TrieNode *nodes = tree->trie.nodes.items;
     size_t node_count = tree->trie.nodes.count;
-    IdArray labels = {0};
-    for (StringId label = 1; label <= tree->frames.texts.count; label++) {
-        array_append(heap, &labels, label);
-    }
-    array_sort(heap, &labels, frame_is_before, &tree->frames);
+    IdArray labels = strings_in_order(heap, &tree->frames);
 
     uint32_t *next_place = HEAP_ARRAY(heap, uint32_t, labels.count + 1);
     for (size_t node = 1; node < node_count; node++) {

@@ -76,7 +76,8 @@ def test_dot_shows_names_as_they_are(tmp_path):
     options = literal('unit=<&"\\ title="a ""b"" &amp; \\G"')
     query = f"{table(calls, 'a, b, c')} SELECT prof_dot(a, b, c, {options}) FROM t"
     texts = draw(tmp_path / "names.dot", query)
-    shown = [visible(name).replace("\u00a0", " ").replace("\uffff", "\ufffd") for name in names]
+    drawn_as = str.maketrans("\t\x7f\u00a0\uffff", "␉␡ \ufffd")
+    shown = [visible(name).translate(drawn_as) for name in names]
     assert sorted(texts["node"]) == sorted([name] for name in shown)
     assert texts["edge"] == [[' 1 <&"\\']] * len(names)
     assert texts["graph"] == [['a "b" &amp; \\G']]
