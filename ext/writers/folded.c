@@ -104,7 +104,7 @@ static bool reader_takes_every_line(const Trial *trial, const Format *format) {
 static void try_reading(void *argument) {
     Trial *trial = argument;
     Heap *scratch = task_scratch(trial->task);
-    Input *input = input_open(stream_of_bytes(scratch, trial->text));
+    Input *input = input_open(scratch, stream_of_bytes(scratch, trial->text));
     const Format *format = detect_format(scratch, input, NULL);
     if (format != format_named(text_of("folded"))) {
         return;
