@@ -199,7 +199,7 @@ static void close_path(Paths *paths, HashIndex *index, FunctionId leaf, size_t f
     size_t size = path.length * sizeof *links;
     uint64_t hash = hash_bytes(links, size);
     HashProbe probe = hash_probe(index, hash);
-    for (uint32_t id; hash_next(&probe, &id);) {
+    for (uint32_t id; paths->list.count && hash_next(&probe, &id);) {
         Path *other = &paths->list.items[id];
         if (other->length == path.length && memcmp(path_links(paths, other), links, size) == 0) {
             other->weight += weight;
@@ -227,9 +227,9 @@ static void add_walks(Walker *walker, Paths *paths, HashIndex *index, FunctionId
 static void copy_path(Paths *paths, HashIndex *index, const Paths *from, const Path *path,
                       double weight) {
     size_t first = paths->links.count;
-    array_reserve(paths->heap, &paths->links, first + path->length);
-    memcpy(paths->links.items + first, path_links(from, path), path->length * sizeof(LinkId));
-    paths->links.count += path->length;
+    for (uint32_t at = 0; at < path->length; at++) {
+        array_append(paths->heap, &paths->links, path_links(from, path)[at]);
+    }
     close_path(paths, index, path->leaf, first, weight);
 }
 
