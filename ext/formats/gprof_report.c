@@ -188,7 +188,7 @@ static Metric *add_metric(const GprofReport *report) {
     if (unit.ptr ? text_is(unit, "seconds") : report->scale == 0) {
         return profile_add_metric(report->profile, text_of("time"), text_of("ms"));
     }
-    bool is_count = text_is(unit, "cycles") || text_is(unit, "instructions");
+    bool is_count = unit.ptr && (text_is(unit, "cycles") || text_is(unit, "instructions"));
     Metric *metric = profile_add_metric(report->profile, unit.ptr ? unit : text_of("cost"),
                                         is_count ? text_of("count") : unit);
     metric->divisor *= THOUSANDTHS;
