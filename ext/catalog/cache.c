@@ -129,6 +129,14 @@ void cache_forget_path(Cache *cache, const char *path) {
     }
 }
 
+void cache_forget_all(Cache *cache) {
+    for (size_t i = 0; i < cache->bucket_count; i++) {
+        while (cache->buckets[i]) {
+            cache_forget(cache, cache->buckets[i]);
+        }
+    }
+}
+
 void cache_shrink_to(Cache *cache, size_t size) {
     while (cache->size > size && cache->oldest) {
         cache_forget(cache, cache->oldest);

@@ -50,6 +50,7 @@ void cache_release(Cache *cache, CacheEntry *entry); /* takes NULL */
 /* No look-up finds the entry again; it is freed once nothing holds it. */
 void cache_forget(Cache *cache, CacheEntry *entry);
 void cache_forget_path(Cache *cache, const char *path);
+void cache_forget_all(Cache *cache);
 
 void cache_shrink_to(Cache *cache, size_t size);
 

@@ -1,6 +1,8 @@
 #include "catalog/catalog.h"
 
 #include "catalog/scan.h"
+#include "input/resolve.h"
+#include "input/system_error.h"
 
 void catalog_init(Catalog *catalog, Heap *heap) {
     *catalog = (Catalog){
@@ -21,9 +23,34 @@ void catalog_tidy(Catalog *catalog) {
 }
 
 void catalog_configure(Catalog *catalog, Setting setting, Text value) {
-    settings_set(catalog->task, &catalog->settings, setting, value);
+    Settings changed = catalog->settings;
+    settings_set(catalog->task, &changed, setting, value);
+    if (catalog->root && changed.values[setting] > catalog->settings.values[setting]) {
+        task_fail(catalog->task, "with a root set, settings can only be lowered; set them first");
+    }
+    catalog->settings = changed;
     catalog->task->memory_limit = settings_bytes(&catalog->settings, SETTING_MAX_MEMORY_MB);
     catalog_tidy(catalog);
+}
+
+void catalog_set_root(Catalog *catalog, Text directory) {
+    Task *task = catalog->task;
+    if (directory.len == 0 || text_find_char(directory, '\0')) {
+        task_fail(task, "the root must be a directory, and once set it cannot be lifted");
+    }
+    Buffer path = {.heap = task_scratch(task)};
+    add_path_with_home(&path, directory);
+    Target target = path_resolve(&path, catalog->root);
+    if (target.kind != PATH_DIRECTORY) {
+        fail_in_file(task, directory, NO_POSITION,
+                     target.error ? system_error_message(target.error)
+                                  : "this is not a directory; the root must be one");
+    }
+    if (!catalog->root || strcmp(catalog->root, buffer_string(&path)) != 0) {
+        /* The old root is not freed: a worker may still be using it. */
+        catalog->root = heap_string(catalog->cache.heap, buffer_text(&path));
+        cache_forget_all(&catalog->cache);
+    }
 }
 
 /* The text that stands for the source: for a BLOB, its name. */
@@ -60,7 +87,7 @@ static void check_for_a_profile(Catalog *catalog, Text name, const Sources *sour
 size_t catalog_open(Catalog *catalog, SourceArgument source, Text options) {
     catalog_tidy(catalog);
     Opening *opening = open_set_begin(&catalog->open_set, source_text(catalog->task, source));
-    Sources sources = sources_expand(opening->heap, opening->source,
+    Sources sources = sources_expand(opening->heap, opening->source, catalog->root,
                                      read_options_parse(opening->heap, options, NO_TEXT));
     sources_remove_repeats(catalog->task, &sources);
     size_t file_count = 0;
@@ -120,7 +147,7 @@ size_t catalog_close(Catalog *catalog, SourceArgument source) {
     bool is_one_file = false;
     if (source.kind != SOURCE_OPEN_SET) {
         text = source_text(catalog->task, source);
-        Sources sources = sources_expand(task_scratch(catalog->task), text, NULL);
+        Sources sources = sources_expand(task_scratch(catalog->task), text, catalog->root, NULL);
         for (size_t i = 0; i < sources.count; i++) {
             closed += close_found(catalog, &sources.items[i].file);
         }

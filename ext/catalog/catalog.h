@@ -10,6 +10,7 @@
 typedef struct {
     Task *task;
     Settings settings;
+    const char *root; /* see input/root.h */
     Cache cache;
     OpenSet open_set;
     Progress progress;
@@ -20,6 +21,9 @@ typedef struct {
 void catalog_init(Catalog *catalog, Heap *heap);
 
 void catalog_configure(Catalog *catalog, Setting setting, Text value);
+
+/* One way: a later root must lie inside the present one. */
+void catalog_set_root(Catalog *catalog, Text directory);
 
 /* prof_open and prof_close: each returns its number of files. */
 size_t catalog_open(Catalog *catalog, SourceArgument source, Text options);

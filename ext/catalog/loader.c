@@ -23,9 +23,11 @@ void loader_release(Loader *loader) {
     loader->unclaimed = NULL;
 }
 
-static ReadRequest request_for(const Source *source, Text bytes, int threads) {
+static ReadRequest request_for(const Catalog *catalog, const Source *source, Text bytes,
+                               int threads) {
     return (ReadRequest){
         .path = source->is_blob ? NULL : source->file.real_path,
+        .root = catalog->root,
         .is_stream = source->file.is_stream,
         .bytes = bytes,
         .format = source->options->format,
@@ -61,7 +63,8 @@ static void queue_next_files(Loader *loader, const Scope *scope, uint32_t slot) 
             loader->ahead =
                 read_ahead_start(loader->heap, threads - 1, cache_size / READ_AHEAD_SHARE_DIVISOR);
         }
-        read_ahead_queue(loader->ahead, loader->next_to_queue, request_for(source, NO_TEXT, 1));
+        read_ahead_queue(loader->ahead, loader->next_to_queue,
+                         request_for(catalog, source, NO_TEXT, 1));
         waiting++;
     }
 }
@@ -100,7 +103,7 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     loader->unclaimed = loader->ahead ? read_ahead_take(loader->ahead, at) : NULL;
     if (!loader->unclaimed) {
         int threads = loader->ahead ? 1 : (int)catalog->settings.values[SETTING_THREADS];
-        ReadRequest request = request_for(source, bytes, threads);
+        ReadRequest request = request_for(catalog, source, bytes, threads);
         loader->unclaimed = document_read(catalog->task, &request);
     }
     loader->entry = snapshot_add(loader->snapshot, slot->file, source, &loader->unclaimed);

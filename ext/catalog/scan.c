@@ -190,7 +190,8 @@ static bool enter_file(Scan *scan, Pick pick) {
     }
     if (source->file.is_special) {
         return handle_file_fault(scan, FAULT_NOT_PROFILE, NO_POSITION,
-                                 "not a regular file; name it by itself to read it");
+                                 "not a regular file, or a link to none that may be read; to read "
+                                 "a pipe, name it by itself");
     }
     const char *problem =
         loader_load(&scan->loader, scan->scope, pick.slot, scan->blob, scan->is_whole);

@@ -63,8 +63,9 @@ static Sources open_sources(Snapshot *snapshot, Text overrides) {
 /* Expands in a scratch heap and keeps only the paths: a correlated call makes a scope per row. */
 static Sources named_sources(Snapshot *snapshot, Text text, Text options) {
     Heap *heap = snapshot->heap;
-    Sources sources = sources_expand(task_scratch(snapshot->catalog->task), text,
-                                     read_options_parse(heap, options, NO_TEXT));
+    Sources sources =
+        sources_expand(task_scratch(snapshot->catalog->task), text, snapshot->catalog->root,
+                       read_options_parse(heap, options, NO_TEXT));
     for (size_t i = 0; i < sources.count; i++) {
         FoundFile *file = &sources.items[i].file;
         file->path = arena_copy(heap, &snapshot->paths, text_of(file->path)).ptr;

@@ -70,7 +70,7 @@ Setting setting_named(Task *task, Text name) {
             return setting;
         }
     }
-    task_fail(task, "unknown setting '%.*s'; the settings are %s", QUOTED(name),
+    task_fail(task, "unknown setting '%.*s'; the settings are %s, root", QUOTED(name),
               list_words(task, NAMES, SETTING_COUNT));
 }
 

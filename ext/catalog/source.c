@@ -39,6 +39,7 @@ static bool parse_blob_name(Text text, Text *name, uint32_t *part) {
 typedef struct {
     Heap *heap;
     Text source;
+    const char *root;
     const ReadOptions *options;
     Sources sources;
 } Expansion;
@@ -66,7 +67,7 @@ static void expand_path(Expansion *expansion, Text path) {
         return;
     }
     FoundFiles files = {0};
-    files_find(heap, heap_string(heap, path), &files);
+    files_find(heap, heap_string(heap, path), expansion->root, &files);
     if (files.count == 0) {
         add_source(expansion, (Source){.file = named_file(heap, path, 0), .matches_nothing = true});
     }
@@ -109,9 +110,9 @@ static void expand_json_array(void *argument) {
     }
 }
 
-Sources sources_expand(Heap *heap, Text source, const ReadOptions *options) {
+Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOptions *options) {
     Task *task = heap_task(heap);
-    Expansion expansion = {.heap = heap, .source = source, .options = options};
+    Expansion expansion = {.heap = heap, .source = source, .root = root, .options = options};
     if (!is_json_array(source) || names_a_file(task, source)) {
         expand_path(&expansion, source);
     } else if (!task_try(task, expand_json_array, &expansion)) {

@@ -30,7 +30,7 @@ typedef ARRAY(Source) Sources;
 void add_blob_name(Buffer *name, Text bytes);
 
 /* What a path, directory, glob, JSON array or profile name stands for. A file can come twice. */
-Sources sources_expand(Heap *heap, Text source, const ReadOptions *options);
+Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOptions *options);
 
 /* Keeps the first of each file, and a whole file rather than its parts. */
 void sources_remove_repeats(Task *task, Sources *sources);

@@ -23,7 +23,8 @@ static Stream *open_origin(const Job *job, Heap *scratch) {
     if (!request->path) {
         return stream_of_bytes(heap, request->bytes);
     }
-    return stream_of_file(heap, request->path, request->is_stream, &job->document->stamp);
+    return stream_of_file(heap, request->root, request->path, request->is_stream,
+                          &job->document->stamp);
 }
 
 static void read_profiles(void *argument) {

@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *path;     /* NULL to read `bytes` */
+    const char *root;     /* see input/root.h */
     bool is_stream;       /* only then may `path` be something other than a regular file */
     Text bytes;           /* borrowed while reading */
     const Format *format; /* NULL to detect it */

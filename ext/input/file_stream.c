@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "input/root.h"
 #include "input/stream.h"
 #include "input/system_error.h"
 
@@ -94,11 +95,9 @@ static size_t produce_from_file(Stream *stream, char *out, size_t room) {
     return count;
 }
 
-static void open_file(FileStream *file, const char *path) {
-    do {
-        file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    } while (file->descriptor < 0 && errno == EINTR);
-    if (file->descriptor < 0 && strcmp(path, "/dev/stdin") == 0) {
+static void open_file(FileStream *file, const char *root, const char *path) {
+    file->descriptor = root_open(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (file->descriptor < 0 && !root && strcmp(path, "/dev/stdin") == 0) {
         /* A socket cannot be opened by name. Its flags are the host's, and stay as they are. */
         file->descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
         file->may_block = true;
@@ -108,10 +107,11 @@ static void open_file(FileStream *file, const char *path) {
     }
 }
 
-Stream *stream_of_file(Heap *heap, const char *path, bool may_be_pipe, FileStamp *stamp) {
+Stream *stream_of_file(Heap *heap, const char *root, const char *path, bool may_be_pipe,
+                       FileStamp *stamp) {
     FileStream *file = heap_resource(heap, sizeof *file, close_file);
     file->stream = (Stream){.produce = produce_from_file, .heap = heap};
-    open_file(file, path);
+    open_file(file, root, path);
     file->stamp = take_stamp(file);
     *stamp = file->stamp;
     if (stamp->is_regular) {

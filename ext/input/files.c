@@ -1,7 +1,5 @@
 #include "input/files.h"
 
-#include <stdlib.h>
-
 #include "base/number.h"
 #include "base/utf8.h"
 #include "input/glob.h"
@@ -10,19 +8,15 @@
 
 typedef struct {
     Heap *heap;
+    const char *root;
     FoundFiles *files;
     Buffer real_path; /* of the path last looked up */
 } Search;
 
 static Target look_up_exactly(Search *search, Text path) {
     search->real_path.len = 0;
-    const char *home = getenv("HOME");
-    if (home && *home && (text_is(path, "~") || text_starts_with(path, "~/"))) {
-        buffer_add_string(&search->real_path, home);
-        path = text_from(path, 1);
-    }
-    buffer_add(&search->real_path, path);
-    return path_resolve(&search->real_path);
+    add_path_with_home(&search->real_path, path);
+    return path_resolve(&search->real_path, search->root);
 }
 
 /* Tables show a name that is not UTF-8 as if it were Latin-1, and that must lead back to it. */
@@ -89,7 +83,7 @@ static void add_matches(Search *search, Text glob) {
     Text directory = prefix.len ? prefix : text_of(".");
     Target target = look_up(search, directory);
     if (target.kind == PATH_DIRECTORY) {
-        walk_directory(search->heap, prefix, buffer_text(&search->real_path),
+        walk_directory(search->heap, search->root, prefix, buffer_text(&search->real_path),
                        text_from(glob, prefix.len), search->files);
     } else if (!is_missing_error(target.error)) {
         add_named(search, directory, target, 0);
@@ -99,7 +93,7 @@ static void add_matches(Search *search, Text glob) {
 static void add_source(Search *search, Text source) {
     Target target = look_up(search, source);
     if (target.kind == PATH_DIRECTORY) {
-        walk_directory(search->heap, source, buffer_text(&search->real_path), NO_TEXT,
+        walk_directory(search->heap, search->root, source, buffer_text(&search->real_path), NO_TEXT,
                        search->files);
     } else if (target.kind != PATH_UNKNOWN) {
         add_named(search, source, target, 0);
@@ -134,9 +128,9 @@ static void sort_without_repeats(Heap *heap, FoundFiles *files, size_t first) {
     files->count = first + kept;
 }
 
-void files_find(Heap *heap, const char *source, FoundFiles *files) {
+void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files) {
     Heap *scratch = heap_child(heap);
-    Search search = {.heap = heap, .files = files, .real_path = {.heap = scratch}};
+    Search search = {.heap = heap, .root = root, .files = files, .real_path = {.heap = scratch}};
     size_t first = files->count;
     task_step(heap_task(heap));
     add_source(&search, (Text){source, strlen(source)});

@@ -22,6 +22,6 @@ typedef ARRAY(FoundFile) FoundFiles;
 /* Appends the files of one path, directory or glob, sorted by the bytes of their paths. A path
  * that names nothing, and a directory that cannot be listed, give an entry with `error` set. A
  * glob or directory without files gives none. The same real_path can come more than once. */
-void files_find(Heap *heap, const char *source, FoundFiles *files);
+void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files);
 
 #endif

@@ -15,14 +15,26 @@ PathKind path_kind_of_mode(mode_t mode) {
     return S_ISLNK(mode) ? PATH_LINK : PATH_SPECIAL;
 }
 
-Target path_resolve(Buffer *path) {
+void add_path_with_home(Buffer *buffer, Text path) {
+    const char *home = getenv("HOME");
+    if (home && *home && (text_is(path, "~") || text_starts_with(path, "~/"))) {
+        buffer_add_string(buffer, home);
+        path = text_from(path, 1);
+    }
+    buffer_add(buffer, path);
+}
+
+Target path_resolve(Buffer *path, const char *root) {
     const char *given = buffer_string(path);
+    if (!root_admits(root, given)) {
+        return (Target){PATH_UNKNOWN, OUTSIDE_ROOT};
+    }
     struct stat status;
     if (stat(given, &status) != 0) {
         return (Target){PATH_UNKNOWN, errno};
     }
     PathKind kind = path_kind_of_mode(status.st_mode);
-    if (kind == PATH_SPECIAL) {
+    if (kind == PATH_SPECIAL && !root) {
         return (Target){kind, 0};
     }
     char real[PATH_MAX];

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "input/root.h"
 
 typedef enum {
     PATH_FILE,
@@ -21,8 +22,11 @@ typedef struct {
 
 PathKind path_kind_of_mode(mode_t mode);
 
+/* Adds `path`, with the home directory for a leading "~". */
+void add_path_with_home(Buffer *buffer, Text path);
+
 /* Makes `path` absolute and free of links, if it leads to a file or directory that has a name. */
-Target path_resolve(Buffer *path);
+Target path_resolve(Buffer *path, const char *root);
 
 /* True for the errors that mean that there is nothing at a path. */
 bool is_missing_error(int error);

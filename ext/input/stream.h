@@ -37,7 +37,8 @@ Stream *stream_of_bytes(Heap *heap, Text bytes);
 
 /* Sets `stamp` once the file is open. Only with `may_be_pipe` is anything but a regular file read.
  * Reading fails at the end of a regular file that has changed since. */
-Stream *stream_of_file(Heap *heap, const char *path, bool may_be_pipe, FileStamp *stamp);
+Stream *stream_of_file(Heap *heap, const char *root, const char *path, bool may_be_pipe,
+                       FileStamp *stamp);
 
 /* Has a second thread read `source`, which must be in a root heap of its own that outlives `heap`'s
  * newer blocks. Returns `source` itself if there is no thread to be had. */

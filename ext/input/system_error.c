@@ -3,10 +3,13 @@
 
 #include <errno.h>
 
+#include "input/root.h"
+
 static const struct {
     int error;
     const char *message;
 } MESSAGES[] = {
+    {OUTSIDE_ROOT, "this is outside the root directory; prof_config('root') says what may be read"},
     {ENOENT, "no such file or directory; check the path"},
     {ENOTDIR, "a part of the path is not a directory; check the path"},
     {ENAMETOOLONG, "the path is too long; to read a report's own text, cast it to a BLOB"},

@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/string_table.h"
 #include "input/glob.h"
@@ -30,6 +32,7 @@ typedef struct {
     Arena found_paths;
     FoundFiles *files;
 
+    const char *root;
     Heap *scratch;
     ARRAY(Step) steps; /* the last one takes all that is below a matched directory */
     Visits pending;
@@ -120,8 +123,8 @@ static Entry examine(Walk *walk, const Visit *visit, Text name, PathKind kind) {
     if (kind != PATH_LINK) {
         return (Entry){{kind, 0}, false};
     }
-    Target target = path_resolve(&walk->real_path);
-    if (is_missing_error(target.error)) {
+    Target target = path_resolve(&walk->real_path, walk->root);
+    if (is_missing_error(target.error) || target.error == OUTSIDE_ROOT) {
         target = (Target){PATH_SPECIAL, 0};
     }
     return (Entry){target, true};
@@ -213,10 +216,21 @@ static int read_listing(Walk *walk, const Visit *visit, DIR *stream) {
     }
 }
 
+static DIR *open_directory(const char *root, const char *real_path) {
+    int descriptor = root_open(root, real_path, O_RDONLY | O_DIRECTORY);
+    DIR *stream = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (descriptor >= 0 && !stream) {
+        int error = errno;
+        (void)close(descriptor);
+        errno = error;
+    }
+    return stream;
+}
+
 static void list_directory(Walk *walk, const Visit *visit) {
     Heap *heap = heap_child(walk->scratch);
     Listing *listing = heap_resource(heap, sizeof *listing, close_listing);
-    listing->stream = opendir(visit->real_path.ptr);
+    listing->stream = open_directory(walk->root, visit->real_path.ptr);
     int error = listing->stream ? read_listing(walk, visit, listing->stream) : errno;
     heap_release(heap);
     if (error && !is_missing_error(error)) {
@@ -258,9 +272,11 @@ static bool visit_before(const void *a, const void *b, const void *context) {
     return text_compare(((const Visit *)a)->path, ((const Visit *)b)->path) < 0;
 }
 
-void walk_directory(Heap *heap, Text path, Text real_path, Text pattern, FoundFiles *files) {
+void walk_directory(Heap *heap, const char *root, Text path, Text real_path, Text pattern,
+                    FoundFiles *files) {
     Heap *scratch = heap_child(heap);
     Walk walk = {.heap = heap,
+                 .root = root,
                  .files = files,
                  .scratch = scratch,
                  .path = {.heap = scratch},

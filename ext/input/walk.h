@@ -6,6 +6,7 @@
 
 /* Appends, in no order and perhaps twice, the files below a directory that match `pattern`: all of
  * them if it is empty. `path` is how to spell the directory, and is empty for the current one. */
-void walk_directory(Heap *heap, Text path, Text real_path, Text pattern, FoundFiles *files);
+void walk_directory(Heap *heap, const char *root, Text path, Text real_path, Text pattern,
+                    FoundFiles *files);
 
 #endif

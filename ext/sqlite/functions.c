@@ -44,9 +44,21 @@ static void prof_close(void *argument) {
     sqlite3_result_int64(call->context, (sqlite3_int64)count);
 }
 
+static void configure_root(const Call *call) {
+    if (call->count > 1) {
+        catalog_set_root(call->catalog, value_text(call->task, call->values[1]));
+    }
+    sqlite3_result_text(call->context, call->catalog->root, -1, SQLITE_TRANSIENT);
+}
+
 static void prof_config(void *argument) {
     const Call *call = argument;
-    Setting setting = setting_named(call->task, value_text(call->task, call->values[0]));
+    Text key = value_text(call->task, call->values[0]);
+    if (text_is(key, "root")) {
+        configure_root(call);
+        return;
+    }
+    Setting setting = setting_named(call->task, key);
     if (call->count > 1) {
         catalog_configure(call->catalog, setting, value_text(call->task, call->values[1]));
     }

@@ -70,7 +70,7 @@ static void compare_found(void *argument) {
     Check *check = argument;
     Heap *heap = task_scratch(&check->task);
     FoundFiles files = {0};
-    files_find(heap, check->source, &files);
+    files_find(heap, check->source, NULL, &files);
     Buffer list = {.heap = heap};
     for (size_t i = 0; i < files.count; i++) {
         const FoundFile *file = &files.items[i];

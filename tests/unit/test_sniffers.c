@@ -31,7 +31,7 @@ static void ask_sniffers(void *argument) {
     const Format *format = trial->format;
     Heap *heap = task_scratch(&trial->task);
     FileStamp *stamp = HEAP_NEW(heap, FileStamp);
-    Input *input = input_open(heap, stream_of_file(heap, trial->path, false, stamp));
+    Input *input = input_open(heap, stream_of_file(heap, NULL, trial->path, false, stamp));
     Probe probe = probe_of(input);
     trial->agrees = format->sniff_binary && format->sniff_binary(&probe);
     if (!input_decode_text(input)) {
