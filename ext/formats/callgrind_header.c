@@ -183,7 +183,7 @@ static void check_part(Run *run) {
         check_sums(run, part->totals, part->totals_line);
     } else if (run->writer == WRITER_CALLGRIND) {
         warn_of_cut(run, "totals");
-    } else if (run->writer != WRITER_OTHER && !part->summary.ptr) {
+    } else if (run->writer != WRITER_OTHER && !part->summary.len) {
         warn_of_cut(run, "summary");
     } else if (run->writer == WRITER_CACHEGRIND) {
         check_sums(run, part->summary, part->summary_line);
@@ -244,7 +244,9 @@ void callgrind_end_part(Run *run) {
     if (!run->part.has_body) {
         callgrind_begin_body(run);
     }
-    if (run->body.is_in_call && run->writer == WRITER_OTHER) {
+    bool awaits_no_sum =
+        run->writer == WRITER_OTHER || (run->writer == WRITER_XDEBUG && run->part.summary.len);
+    if (run->body.is_in_call && awaits_no_sum) {
         run->graph.is_cut = true;
         profile_warn(run->graph.profile, run->reading->input->line,
                      "the last call has no cost line; the profile is cut off");

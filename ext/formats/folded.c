@@ -54,8 +54,12 @@ static bool looks_damaged(const FoldedReader *reader, Text text) {
     if (text_ends_with(text, ";")) {
         text.len--;
     }
-    bool is_cut_in_root = input_line_is_unterminated(reader->reading->input) &&
-                          text_equal(text_head(root, text.len), text);
+    /* Roots that differ in their line alone are the same up to there. */
+    const char *colon = text_ends_with(root, ")") ? text_find_last_char(root, ':') : NULL;
+    root = colon ? text_between(root.ptr, colon) : root;
+    bool is_cut_in_root =
+        input_line_is_unterminated(reader->reading->input) &&
+        text_equal(text_head(root, text.len), colon ? text_head(text, root.len) : text);
     return is_cut_in_root || (folded_has_frames(text) && !is_prompt(text));
 }
 

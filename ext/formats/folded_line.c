@@ -159,6 +159,10 @@ static bool is_mostly_stacks(const Census *census) {
 bool folded_sniff(const Probe *probe) {
     Census census = {0};
     Text rest = probe->head;
+    /* JSON on one line that is cut off inside a string can end in a space and a number. */
+    if (text_starts_with(rest, "{\"") && !text_find_char(rest, '\n') && !folded_has_frames(rest)) {
+        return false;
+    }
     for (Text text; census.run < CONVINCING_RUN && text_take_field(&rest, '\n', &text);) {
         if (!census.lines && text_is(text_trim(text), FOLDED_MARK)) {
             return true;

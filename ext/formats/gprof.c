@@ -4,6 +4,10 @@
 #include "formats/report_text.h"
 #include "model/units.h"
 
+enum {
+    PRINTED_RULE_WIDTH = 47
+};
+
 typedef enum {
     OUTSIDE,
     IN_FLAT,
@@ -39,6 +43,7 @@ typedef struct {
     Section section;
     Heading heading;
     Entry entry;
+    size_t rule_width; /* of the last rule */
     int64_t text_line; /* the first line of other text since the section's last own line, or 0 */
 } Reader;
 
@@ -378,7 +383,32 @@ static bool read_line(Reader *reader, const GprofLine *line) {
     }
 }
 
+static bool is_title_of_due_graph(const Reader *reader, Text text) {
+    text = text_trim(text);
+    return reader->report && !reader->report->has_graph &&
+           (text_is(text, GPROF_SHORT_GRAPH_TITLE) || text_is(text, GPROF_GRAPH_TITLE));
+}
+
+/* For a last line with no newline, which may also be whole. */
+static bool is_half_a_line(const Reader *reader, Text text, GprofKind kind) {
+    const Input *input = reader->input;
+    if (!reader->report || !input_line_is_unterminated(input)) {
+        return false;
+    }
+    if (kind == GPROF_RULE) {
+        return reader->entry.is_open && text_trim(text).len < reader->rule_width;
+    }
+    if (kind == GPROF_FLAT_ROW || (reader->section == IN_INDEX && is_space(text.ptr[0]))) {
+        return report_ends_inside_brackets(input, text);
+    }
+    return report_ends_inside(input, text,
+                              reader->report->has_graph ? GPROF_INDEX_HEADING : GPROF_GRAPH_TITLE);
+}
+
 static void read_other_text(Reader *reader, Text text) {
+    if (is_title_of_due_graph(reader, text)) {
+        reader->heading.line = reader->input->line;
+    }
     const char *heading = gprof_find_heading(text);
     if (heading) {
         GprofLine line;
@@ -414,12 +444,22 @@ static void finish_reading(Reader *reader) {
 }
 
 static void read_gprof(Reading *reading) {
-    Reader reader = {
-        .reading = reading, .input = reading->input, .heading.unit.heap = reading->scratch};
+    Reader reader = {.reading = reading,
+                     .input = reading->input,
+                     .heading.unit.heap = reading->scratch,
+                     .rule_width = PRINTED_RULE_WIDTH};
     clear_heading(&reader.heading);
     for (Text text; input_next_line(reader.input, &text);) {
         GprofLine line;
         gprof_parse_line(text, &line);
+        if (is_half_a_line(&reader, text, line.kind)) {
+            warn(&reader, reader.input->line,
+                 "the file ends inside this line; the rest is missing");
+            break;
+        }
+        if (line.kind == GPROF_RULE) {
+            reader.rule_width = text_trim(text).len;
+        }
         if (read_line(&reader, &line)) {
             continue;
         }

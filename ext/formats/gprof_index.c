@@ -1,6 +1,24 @@
 /* gprof's index by name: columns of "[12] name (file)". It alone tells static functions' files. */
 #include "formats/gprof_report.h"
 
+enum {
+    FIRST_TOUCHING_INDEX = 1000 /* it fills its column, and may have no space before it */
+};
+
+static void note_listed_functions(GprofReport *report, Text text) {
+    while (text.len) {
+        GprofName name;
+        if (!gprof_take_index(&text, &name)) {
+            (void)text_take_word(&text);
+            continue;
+        }
+        uint32_t id = id_map_get(&report->function_by_index, (uint64_t)name.index);
+        if (id != NO_ID && text_trim(text).len) {
+            report->functions.items[id].is_in_index = true;
+        }
+    }
+}
+
 /* "(press.c)", after the name of a static function. */
 static void take_file(GprofReport *report, Text *text, GprofFunction *function) {
     Text rest = *text;
@@ -26,6 +44,7 @@ bool gprof_read_index_line(GprofReport *report, Text text) {
     if (!gprof_take_index(&rest, &name)) {
         return false;
     }
+    note_listed_functions(report, text);
     while (text.len) {
         if (!gprof_take_index(&text, &name)) {
             (void)text_take_word(&text);
@@ -46,4 +65,21 @@ bool gprof_read_index_line(GprofReport *report, Text text) {
         take_file(report, &text, function);
     }
     return true;
+}
+
+/* gprof lists every function that was called. */
+void gprof_check_index(const GprofReport *report) {
+    if (!report->has_index || report->last_index >= FIRST_TOUCHING_INDEX) {
+        return;
+    }
+    for (size_t i = 0; i < report->functions.count; i++) {
+        const GprofFunction *function = &report->functions.items[i];
+        if (function->calls > 0 && !function->is_in_index) {
+            profile_warn(report->profile, report->last_line,
+                         "the index below this line lacks '%.*s'; it is cut off, and static "
+                         "functions may lack their file",
+                         QUOTED(strings_text(&report->labels, function->label)));
+            return;
+        }
+    }
 }

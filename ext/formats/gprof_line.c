@@ -248,7 +248,7 @@ static GprofKind parse_trimmed(Text text, GprofLine *line) {
     case 'i':
         return only_if(is_graph_heads(text), GPROF_GRAPH_HEADS);
     case 'I':
-        return only_if(text_is(text, "Index by function name"), GPROF_INDEX_TITLE);
+        return only_if(text_is(text, GPROF_INDEX_HEADING), GPROF_INDEX_TITLE);
     default:
         return is_digit(text.ptr[0]) ? parse_numbers(text, line) : GPROF_TEXT;
     }

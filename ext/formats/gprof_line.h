@@ -4,6 +4,10 @@
 
 #include "formats/format.h"
 
+#define GPROF_GRAPH_TITLE "Call graph (explanation follows)"
+#define GPROF_SHORT_GRAPH_TITLE "Call graph"
+#define GPROF_INDEX_HEADING "Index by function name"
+
 /* Times are in thousandths of the report's unit, so as a rule in ms. */
 enum {
     GPROF_TIME_STEP = 10 /* they are printed with two decimals */

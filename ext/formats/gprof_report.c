@@ -183,6 +183,24 @@ static void check_graph_is_whole(const GprofReport *report, bool has_flat_total)
     }
 }
 
+static size_t count_called(const GprofFunctions *functions) {
+    size_t count = 0;
+    for (size_t i = 0; i < functions->count; i++) {
+        count += functions->items[i].calls > 0;
+    }
+    return count;
+}
+
+/* By line the graph has no times to add up, but it has an entry for each line that was called. */
+static void check_graph_by_line_is_whole(const GprofReport *report) {
+    if (!report->is_filtered && !report->has_index &&
+        count_called(&report->functions) < count_called(&report->flat_rows)) {
+        profile_warn(report->profile, report->last_line,
+                     "the call graph lacks entries for rows of the flat profile; it is cut off or "
+                     "an excerpt");
+    }
+}
+
 static Metric *add_metric(const GprofReport *report) {
     Text unit = strings_text(&report->labels, report->unit);
     if (unit.ptr ? text_is(unit, "seconds") : report->scale == 0) {
@@ -336,6 +354,10 @@ void gprof_report_finish(GprofReport *report) {
     }
     bool has_graph_times = !is_by_line(report);
     bool has_flat_total = check_flat_is_whole(report);
+    if (!has_graph_times) {
+        check_graph_by_line_is_whole(report);
+    }
+    gprof_check_index(report);
     join_flat_rows(report);
     if (report->has_graph && has_graph_times) {
         check_graph_is_whole(report, has_flat_total);

@@ -21,6 +21,7 @@ typedef struct {
     int64_t line; /* where the report first names it */
     bool has_entry;
     bool has_flat_row;
+    bool is_in_index;
     bool is_caller;
     bool is_called;
     bool is_filtered;
@@ -70,6 +71,9 @@ typedef struct {
 
 /* False if the text is no line of the index by name. */
 bool gprof_read_index_line(GprofReport *report, Text text);
+
+/* Warns if the index has lost its end. */
+void gprof_check_index(const GprofReport *report);
 
 /* Fills report->profile. */
 void gprof_report_finish(GprofReport *report);

@@ -3,6 +3,7 @@
  * A heading starts a sample and ends the one before it. Blank lines end nothing where there are
  * headings, since saved files lose and gain them. */
 #include "formats/perf_reader.h"
+#include "formats/report_text.h"
 
 enum {
     SURVEY_SIZE = 64 * KIB,
@@ -18,6 +19,7 @@ enum {
     HAS_SYMBOL = 1 << 4,
     HAS_MODULE = 1 << 5,
     HAS_CHAIN = 1 << 6,
+    HAS_DATA_FIELDS = 1 << 7,
 };
 
 static Profile *profile_of(PerfReader *reader) {
@@ -43,6 +45,7 @@ static unsigned parts_of_sample(const PerfReader *reader) {
     return (sample->period != UNKNOWN ? HAS_PERIOD : 0) |
            (strings_text(&samples->events, sample->event).len ? HAS_EVENT : 0) |
            (sample->trace.len ? HAS_TRACE : 0) | (reader->place == IN_CHAIN ? HAS_CHAIN : 0) |
+           (reader->has_data_fields ? HAS_DATA_FIELDS : 0) |
            (sample->calls.count ? parts_of_call(samples, array_last(&sample->calls)) : 0);
 }
 
@@ -106,6 +109,9 @@ static void begin_sample(PerfReader *reader, PerfHeading *heading) {
     reader->place = BELOW_HEADING;
     reader->odd_line = 0;
     reader->is_doubtful = false;
+    reader->has_data_fields = !is_known && details.len && !heading->trace.len &&
+                              heading->frame.len &&
+                              text_trim_start(heading->frame).ptr > details.ptr;
     reader->may_have_chain = reader->layout.has_chains && !text_starts_with(heading->origin, " ");
     if (is_known) {
         add_call(reader, frame);
@@ -371,6 +377,14 @@ static void lose_cut_sample(PerfReader *reader) {
     lose_chain(reader, reader->input->line, "the file ends inside this sample; it is left out");
 }
 
+/* Without call chains, perf pads the command on its left. */
+static bool starts_like_heading(PerfReader *reader, Text line, bool follows_blank) {
+    PerfHeading heading;
+    return perf_samples_know_command(&reader->samples, line) ||
+           (is_in_sample(reader) && !follows_blank && line.ptr[0] == ' ') ||
+           (reader->last_parts && perf_parse_heading(line, &heading) && heading.seconds.len);
+}
+
 /* The last line has no newline, and is neither a heading nor a frame. */
 static void judge_odd_last_line(PerfReader *reader, Text line, bool follows_blank) {
     Text rest = line;
@@ -378,7 +392,7 @@ static void judge_odd_last_line(PerfReader *reader, Text line, bool follows_blan
     bool is_like_frame = is_space(line.ptr[0]) || perf_is_address(text_take_word(&rest));
     if (is_in_chain && is_like_frame && !follows_blank) {
         lose_cut_sample(reader);
-    } else if (text_trim(line).len && perf_samples_know_command(&reader->samples, line)) {
+    } else if (text_trim(line).len && starts_like_heading(reader, line, follows_blank)) {
         perf_end_sample(reader);
         lose_cut_sample(reader);
     }
@@ -412,6 +426,10 @@ static void read_samples(PerfReader *reader) {
         if (input->pos == input->end && input_line_is_unterminated(input) &&
             (reader->odd_line == input->line || reader->blank_lines)) {
             judge_odd_last_line(reader, line, follows_blank);
+        } else if (input->pos == input->end && (is_in_sample(reader) || reader->last_parts) &&
+                   reader->place != IN_LOST_CHAIN && !reader->odd_line &&
+                   report_ends_inside_brackets(input, line)) {
+            lose_cut_sample(reader);
         }
         if (!reader->odd_line && !reader->is_in_header && split_is_due(split)) {
             perf_end_sample(reader);

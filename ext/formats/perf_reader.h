@@ -25,6 +25,7 @@ typedef struct {
     bool is_in_header;
     bool is_doubtful;      /* the heading is any text, unless frames follow */
     bool may_have_chain;   /* going by the heading's indentation */
+    bool has_data_fields;  /* before the frame on the heading's line */
     int64_t blank_lines;   /* since the last line that was not */
     int64_t chain_spacing; /* the blank lines above the chain's first frame */
     StringId last_line;    /* if it was a frame or a source line */

@@ -241,11 +241,17 @@ static void read_preamble(Table *table, Text line) {
     }
 }
 
+/* A row with no calls can follow those that add up to the stated number. */
+static bool may_be_row(const Reader *reader, Text line) {
+    return !is_whole_table(&reader->table) ||
+           (input_line_is_unterminated(reader->input) && text_is(text_take_word(&line), "0"));
+}
+
 static void read_other_text(Reader *reader, Text line) {
     Table *table = &reader->table;
     if (!table->has_heads) {
         read_preamble(table, line);
-    } else if (!table->text_line && !is_whole_table(table) &&
+    } else if (!table->text_line && may_be_row(reader, line) &&
                report_is_lost_row(reader->input, line)) {
         profile_warn(table->profile, reader->input->line,
                      "a row is cut off or left out here; it is missing");

@@ -100,6 +100,8 @@ static void read_table_mark(Reader *reader, const Token *token) {
     Item item = {.kind = token->mark.kind, .line = token->line};
     if (item.kind != MARK_RULE) {
         memcpy(item.figures, token->mark.figures, sizeof item.figures);
+    } else {
+        report->last_rule_width = token->mark.text.len;
     }
     if (item.kind == MARK_ROW) {
         if (report->row_count && item_index(&item) <= reader->last_index) {

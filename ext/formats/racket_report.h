@@ -47,6 +47,7 @@ typedef struct {
     ARRAY(Item) items; /* the last is a MARK_END, for its gap */
     Buffer texts;
     size_t row_count;
+    size_t last_rule_width;
     size_t reflowed_count; /* of the items that do not have a line to themselves */
     bool ends_in_word;     /* the text stops with no white space after it */
 } Report;

@@ -1,6 +1,7 @@
 /* All that shows a text report to be less than what Racket printed. */
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "formats/racket_report.h"
 
 enum {
@@ -59,6 +60,20 @@ static void check_row(Profile *profile, const Item *row, int64_t last_index) {
     }
 }
 
+/* `end` follows a rule. The text stops inside that rule, or inside the next block's row. */
+static bool stops_in_next_block(const Report *report, const Item *end, int64_t last_index) {
+    if (end->kind != MARK_END) {
+        return false;
+    }
+    if (!end->gap_size) {
+        return report->ends_in_word && (double)report->last_rule_width < report->header.width;
+    }
+    Text rest = {report->texts.data + end->gap_start, end->gap_size};
+    int64_t index = 0;
+    return text_take_prefix(&rest, "[") &&
+           (!rest.len || (take_unsigned(&rest, &index) && index == last_index + 1));
+}
+
 static void check_table(const Report *report, Profile *profile) {
     const Item *end = end_of_table(report);
     int64_t last_index = 0;
@@ -81,7 +96,7 @@ static void check_table(const Report *report, Profile *profile) {
         block_has_row = item->kind == MARK_LINK ? block_has_row : item->kind == MARK_ROW;
     }
     bool starts_block = end->kind == MARK_LINK && end->row != NO_ID && !end->follows_odd_text;
-    if (end[-1].kind != MARK_RULE || starts_block) {
+    if (end[-1].kind != MARK_RULE || starts_block || stops_in_next_block(report, end, last_index)) {
         profile_warn(profile, end[-1].line,
                      "the report has no closing rule, so it may be cut off; functions may be "
                      "missing");

@@ -49,6 +49,27 @@ bool report_is_lost_row(const Input *input, Text line) {
            (input_line_is_unterminated(input) && !is_letter(*(text_end(line) - 1)));
 }
 
+bool report_ends_inside_brackets(const Input *input, Text line) {
+    if (!input_line_is_unterminated(input)) {
+        return false;
+    }
+    size_t open = 0;
+    for (size_t i = 0; i < line.len; i++) {
+        char c = line.ptr[i];
+        open += c == '(' || c == '[';
+        open -= open && (c == ')' || c == ']');
+    }
+    return open > 0;
+}
+
+bool report_ends_inside(const Input *input, Text line, const char *expected) {
+    if (!input_line_is_unterminated(input)) {
+        return false;
+    }
+    line = text_trim(line);
+    return line.len && text_equal(text_head(text_of(expected), line.len), line);
+}
+
 /* Digits alone are not learned: they would match, and eat, the first column of a row. */
 void report_learn_prefix(Input *input, Text prefix) {
     for (size_t i = 0; i < prefix.len; i++) {

@@ -18,6 +18,12 @@ bool report_is_ellipsis(Text text);
 /* For the line just read, which is no row but follows one: true if it stands for a row. */
 bool report_is_lost_row(const Input *input, Text line);
 
+/* True if the file ends in the line just read, with a parenthesis or square bracket still open. */
+bool report_ends_inside_brackets(const Input *input, Text line);
+
+/* True if the file ends in the line just read, and that is the start of `expected`. */
+bool report_ends_inside(const Input *input, Text line, const char *expected);
+
 /* Drops what stood before a report's first line from the lines after it too. */
 void report_learn_prefix(Input *input, Text prefix);
 
