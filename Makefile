@@ -63,5 +63,6 @@ include tests/tests.mk
 include tests/lint.mk
 include tests/bench/matching.mk
 include tests/fuzz/fuzz.mk
+include tests/damage/damage.mk
 include tests/bench/bench.mk
 -include $(OBJECTS:.o=.d)

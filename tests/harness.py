@@ -7,7 +7,9 @@ runtime that a sanitized library needs in its host.
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -98,3 +100,25 @@ def error(*statements, **options):
     process = shell(script, **options)
     assert process.returncode == 1, f"no error, but: {process.stdout}"
     return process.stderr
+
+
+def run_python(body):
+    """Runs code with the connection `db`, and returns the JSON that it prints."""
+    if not hasattr(sqlite3.Connection, "enable_load_extension"):
+        pytest.skip("this Python cannot load extensions")
+    prelude = (
+        "import json, pathlib, sqlite3\n"
+        "db = sqlite3.connect(':memory:')\n"
+        "db.enable_load_extension(True)\n"
+        f"db.load_extension({str(LIBRARY)!r})\n"
+    )
+    process = subprocess.run(
+        [sys.executable, "-c", prelude + body],
+        capture_output=True,
+        encoding="utf-8",
+        env=host_environment(ASAN_OPTIONS="detect_leaks=0"),  # Python does not free all at exit
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    assert process.returncode == 0, process.stderr
+    return json.loads(process.stdout)

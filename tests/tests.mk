@@ -6,7 +6,7 @@
 #
 # TESTS picks some of them: make test-plain TESTS='tests/sql/test_cache.py -k evict'
 
-TESTS ?= tests/unit tests/sql
+TESTS ?= tests/unit tests/sql tests/damage
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Debian's Python comes first, because it can load extensions and some others cannot.

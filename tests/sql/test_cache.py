@@ -2,13 +2,16 @@
 
 import json
 import os
-import sqlite3
-import subprocess
-import sys
 
 import pytest
 
-from harness import LIBRARY, TIMEOUT_SECONDS, error, host_environment, results, rows, value
+from harness import (
+    error,
+    results,
+    rows,
+    run_python,
+    value,
+)
 from reports import FOLDED, PROSE, RACKET_LOG, TABLES
 from watch import counting_opens, let_files_age
 
@@ -19,28 +22,6 @@ NO_CACHE = "SELECT prof_config('cache_mb', 0)"
 def rewrite(count):
     """An SQL expression that gives the file `f` a new total."""
     return f"writefile('f', 'main;work ' || ({count}) || char(10))"
-
-
-def run_python(body):
-    """Runs code with the connection `db`, and returns the JSON that it prints."""
-    if not hasattr(sqlite3.Connection, "enable_load_extension"):
-        pytest.skip("this Python cannot load extensions")
-    prelude = (
-        "import json, pathlib, sqlite3\n"
-        "db = sqlite3.connect(':memory:')\n"
-        "db.enable_load_extension(True)\n"
-        f"db.load_extension({str(LIBRARY)!r})\n"
-    )
-    process = subprocess.run(
-        [sys.executable, "-c", prelude + body],
-        capture_output=True,
-        encoding="utf-8",
-        env=host_environment(ASAN_OPTIONS="detect_leaks=0"),  # Python does not free all at exit
-        timeout=TIMEOUT_SECONDS,
-        check=False,
-    )
-    assert process.returncode == 0, process.stderr
-    return json.loads(process.stdout)
 
 
 def test_a_file_is_read_once_per_connection(write):

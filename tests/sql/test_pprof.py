@@ -4,7 +4,9 @@ import gzip
 import json
 import random
 
+import protobuf
 import pytest
+from protobuf import packed, varint
 
 from harness import FIXTURES, error, quote, results, rows, value
 
@@ -14,32 +16,15 @@ STRINGS = ["", "samples", "count", "cpu", "nanoseconds", "main", "load", "parse"
 STRINGS += ["job", 'say "hi"', "size", "bytes", "pid", "thread id", "thread", "_Z4loadv"]
 
 
-def varint(number):
-    number %= 1 << 64
-    out = bytearray()
-    while number >= 0x80:
-        out.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes([*out, number])
-
-
 def field(number, content):
     """An integer, a message, or a string by its index in STRINGS."""
-    if isinstance(content, str):
-        content = STRINGS.index(content)
-    if isinstance(content, int):
-        return varint(number << 3) + varint(content)
-    return varint(number << 3 | 2) + varint(len(content)) + content
+    return protobuf.field(number, STRINGS.index(content) if isinstance(content, str) else content)
 
 
 def message(number, *contents):
     """The contents are fields 1, 2, ...; a list is a repeated field that is not packed."""
     lists = [item if isinstance(item, list) else [item] for item in contents]
     return field(number, b"".join(field(n, x) for n, xs in enumerate(lists, 1) for x in xs if x))
-
-
-def packed(numbers):
-    return b"".join(map(varint, numbers))
 
 
 def sample(locations, values, *labels):

@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
+#include "random.h"
 
 enum {
     TEST_MEMORY_LIMIT = 256 * MIB
@@ -84,13 +85,5 @@ static inline void check_real(double actual, double expected, int line) {
 #define assert_text(actual, expected) check_text(actual, expected, __LINE__)
 /* Exactly, and NAN equals NAN. */
 #define assert_real(actual, expected) check_real(actual, expected, __LINE__)
-
-/* The same numbers in every run. `state` must not be 0. */
-static inline uint64_t next_random(uint64_t *state) {
-    *state ^= *state << 13;
-    *state ^= *state >> 7;
-    *state ^= *state << 17;
-    return *state;
-}
 
 #endif
