@@ -65,4 +65,5 @@ include tests/bench/matching.mk
 include tests/fuzz/fuzz.mk
 include tests/damage/damage.mk
 include tests/bench/bench.mk
+include tests/hosts/hosts.mk
 -include $(OBJECTS:.o=.d)

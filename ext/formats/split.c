@@ -47,7 +47,9 @@ static void stop(void *argument) {
 }
 
 Split *split_new(Reading *reading, const Splitter *splitter, void *reader) {
-    if (reading->threads < 2) {
+    /* One of the threads is reading ahead. */
+    size_t lane_count = (size_t)reading->threads - 1;
+    if (lane_count < 2) {
         return NULL;
     }
     Split *split = heap_resource(reading->scratch, sizeof *split, stop);
@@ -55,7 +57,7 @@ Split *split_new(Reading *reading, const Splitter *splitter, void *reader) {
     split->splitter = splitter;
     split->reader = reader;
     split->due_offset = split->pause = FIRST_PAUSE;
-    split->lane_count = reading->threads < MOST_LANES ? (size_t)reading->threads : MOST_LANES;
+    split->lane_count = lane_count < MOST_LANES ? lane_count : MOST_LANES;
     return split;
 }
 

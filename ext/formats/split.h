@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct Split Split;
 
-/* NULL if there is only one thread; split_is_due takes that. */
+/* NULL if there are too few threads; split_is_due takes that. */
 Split *split_new(Reading *reading, const Splitter *splitter, void *reader);
 
 /* Cheap. True if the file is big, a record starts at the input's position, and no lane has just

@@ -65,7 +65,7 @@ def test_any_number_of_threads(records, damage, write):
         write("big", text)
     alone, *others = (
         results(f"SELECT prof_config('threads', {threads})", *EVERYTHING)[1:]
-        for threads in (1, 2, 5)
+        for threads in (1, 2, 4)
     )
     assert others == [alone, alone]
     assert len(alone[2]) == {"odd lines": 2, "cut off": 1}.get(damage, 0)

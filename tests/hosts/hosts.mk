@@ -1,0 +1,21 @@
+# make deps-hosts    installs the other languages and programs, from Debian and conda-forge
+# make test-hosts    installs profvtab as a new user would, and runs each example in its host
+#
+# HOST_TESTS picks some: make test-hosts HOST_TESTS=tests/hosts/test_python.py
+
+HOST_TESTS ?= tests/hosts
+HOSTS_CONDA ?= $(abspath $(BUILD))/conda-hosts
+
+HOST_PACKAGES := git
+HOST_CONDA_PACKAGES :=
+
+.PHONY: deps-hosts test-hosts
+deps-hosts: deps
+	@.ci/install-packages $(HOST_PACKAGES)
+	@test -d $(HOSTS_CONDA) || \
+	    micromamba create -q -y -p $(HOSTS_CONDA) -c conda-forge $(HOST_CONDA_PACKAGES)
+
+# conda's programs come last, so that they hide none of the system's.
+test-hosts: plain-programs
+	@PATH="$$PATH:$(HOSTS_CONDA)/bin" HOSTS_CONDA='$(HOSTS_CONDA)' \
+	    $(RUN_TESTS) $(PLAIN_RUN) -- -rs $(HOST_TESTS)
