@@ -72,4 +72,5 @@ test-browser: JOBS = 0
 test-browser: $(LIBRARY) | $(AFTER_DEPS)
 	@$(RUN_TESTS) $(PLAIN_RUN) -- tests/browser
 
+include tests/coverage.mk
 -include $(UNIT_TESTS:=.d)

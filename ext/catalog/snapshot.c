@@ -3,7 +3,8 @@
 enum {
     /* Two scans of more than the cache holds are still linear. More are likely a join, which
      * would read a file again for every row. */
-    READS_BEFORE_PINNING = 3
+    READS_BEFORE_PINNING = 3,
+    UNSEEN_SHARE_DIVISOR = 4,
 };
 
 static void end_snapshot(void *argument) {
@@ -110,6 +111,16 @@ static void pin_if_read_often(Snapshot *snapshot, FileVersion *version, CacheEnt
     snapshot->pinned_size += entry->size;
 }
 
+/* The statement's list of files and the documents being read ahead count against cache_mb too, and
+ * so does what malloc wastes. Its indexes may not crowd the cache out altogether. */
+static void make_room(const Snapshot *snapshot) {
+    Catalog *catalog = snapshot->catalog;
+    size_t room = settings_bytes(&catalog->settings, SETTING_CACHE_MB);
+    room -= room / UNSEEN_SHARE_DIVISOR;
+    size_t own_size = heap_size(snapshot->heap);
+    cache_shrink_to(&catalog->cache, own_size < room / 2 ? room - own_size : room / 2);
+}
+
 CacheEntry *snapshot_add(Snapshot *snapshot, uint32_t file, const Source *source,
                          Document **document) {
     Catalog *catalog = snapshot->catalog;
@@ -128,6 +139,6 @@ CacheEntry *snapshot_add(Snapshot *snapshot, uint32_t file, const Source *source
     if (catalog->snapshot_count == 1) {
         forget_older_versions(&catalog->cache, entry);
     }
-    catalog_tidy(catalog);
+    make_room(snapshot);
     return entry;
 }

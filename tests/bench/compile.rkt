@@ -12,9 +12,12 @@
     (compile (with-module-reading-parameterization
               (lambda () (call-with-input-file path (lambda (in) (read-syntax path in))))))))
 
-(for ([name '("list" "string" "vector" "port" "file" "path" "format" "math" "stream" "generator")])
-  (define sampler (create-sampler (current-thread) 0.002))
-  (compile-module (collection-file-path (format "~a.rkt" name) "racket"))
+(define names '("list" "string" "vector" "port" "file" "path" "format" "math" "stream" "generator"))
+
+(for ([name names] [other (reverse names)])
+  (define sampler (create-sampler (current-thread) 0.001))
+  (for ([module-name (list name other)])
+    (compile-module (collection-file-path (format "~a.rkt" module-name) "racket")))
   (sampler 'stop)
   (define profile (analyze-samples (sampler 'get-snapshots)))
   (for ([percent '(0 1 2 5 10 20 50)])

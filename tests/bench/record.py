@@ -97,7 +97,7 @@ def record_racket():
     run("racket", HERE / "compile.rkt", "racket-recorded")
     reports = [path.read_bytes() for path in sorted(Path("racket-recorded").iterdir())]
     reports.sort(key=lambda report: abs(len(report) - RACKET_REPORT_BYTES))
-    reports = reports[:10]
+    reports = reports[:5]
     os.makedirs("racket-part", exist_ok=True)
     for number in range(RACKET_FILES):
         Path(f"racket-part/{number:05}.txt").write_bytes(reports[number % len(reports)])

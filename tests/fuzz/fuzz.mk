@@ -1,5 +1,5 @@
 # make fuzz          runs each libFuzzer target for FUZZ_SECONDS, under ASan and UBSan
-# make fuzz-perf     one of them: a format, or `detect`
+# make fuzz-perf     one of them: a format, `detect` or `options`
 # make fuzz-short    a fixed number of runs from a fixed seed, as CI does
 #
 # What a target learns is kept in $(FUZZ)/corpus, and what it finds in $(FUZZ)/finds.
@@ -11,7 +11,7 @@ FUZZ_LENGTH ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
 
 FUZZED_READERS := $(notdir $(wildcard tests/fixtures/*)) detect
-FUZZ_TARGETS := $(FUZZED_READERS)
+FUZZ_TARGETS := $(FUZZED_READERS) options
 FUZZ_RUNS := $(FUZZ_TARGETS:%=fuzz-%)
 
 $(FUZZED_READERS:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: tests/fuzz/fuzz_reader.c \
@@ -19,7 +19,13 @@ $(FUZZED_READERS:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: tests/fuzz/fuzz_reader.c \
 	$(CC) $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -DFUZZED_FORMAT='"$*"' \
 	    -fsanitize=fuzzer -o $@ $^ $(PROJECT_LIBS)
 
-.PHONY: fuzz fuzz-short fuzz-programs $(FUZZ_RUNS)
+$(BUILD)/fuzz_options: $(BUILD)/tests/fuzz/fuzz_options.o $(OBJECTS)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -lsqlite3 $(PROJECT_LIBS)
+
+.PHONY: deps-fuzz fuzz fuzz-short fuzz-programs $(FUZZ_RUNS)
+deps-fuzz: deps
+	@.ci/install-packages clang libclang-rt-dev gcovr
+
 fuzz-programs: | $(AFTER_DEPS)
 	@$(MAKE) -s $(PARALLEL) $(FUZZ_TARGETS:%=$(FUZZ)/fuzz_%) \
 	    BUILD=$(FUZZ) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)'
@@ -31,9 +37,10 @@ fuzz-short:
 
 $(FUZZ_RUNS): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ)/corpus/$* $(FUZZ)/finds
+	@$(if $(filter options,$*),tests/fuzz/option-seeds $(FUZZ)/corpus/$*)
 	@$(FUZZ)/fuzz_$* $(FUZZ_LENGTH) -max_len=16384 -timeout=25 -artifact_prefix=$(FUZZ)/finds/$*- \
-	    $(FUZZ)/corpus/$* $(or $(wildcard tests/fixtures/$*),tests/fixtures) \
+	    $(FUZZ)/corpus/$* $(wildcard tests/fixtures/$(subst detect,,$*)) \
 	    2>$(FUZZ)/$*.log || { tail -n 40 $(FUZZ)/$*.log; exit 1; }
 	@echo "fuzz-$*: $$(tail -n 1 $(FUZZ)/$*.log)"
 
--include $(BUILD)/tests/fuzz/invariants.d
+-include $(BUILD)/tests/fuzz/invariants.d $(BUILD)/tests/fuzz/fuzz_options.d
