@@ -1,4 +1,5 @@
-# make          builds build/profvtab.so
+# make          builds build/profvtab.so and build/libprofvtab.a; V=1 shows the commands
+# make install  installs them (ext/packaging/packaging.mk has PREFIX, dist and deb)
 # make deps     installs the packages that the build, the demo and the tests need
 # make demo     runs a few queries on the reports in examples/
 # make test     runs every test, plain and under sanitizers (tests/tests.mk has more targets)
@@ -6,22 +7,31 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-SQLITE3 ?= sqlite3
 
-LIBRARY := $(BUILD)/profvtab.so
+include ext/packaging/platform.mk
+
+VERSION := $(shell sed -n 's/.*define PROFVTAB_VERSION "\(.*\)"/\1/p' include/profvtab.h)
+LIBRARY := $(BUILD)/profvtab.$(LIBRARY_SUFFIX)
+STATIC_LIBRARY := $(BUILD)/libprofvtab.a
 SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
 # Each of these becomes a C string: flamegraph.js is flamegraph_js.
 EMBEDDED := ext/writers/flamegraph.css ext/writers/flamegraph.js
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/%.o)
 
+# Only these see SQLite, so the static library compiles them again, to call it directly.
+ADAPTER_SOURCES := $(filter ext/profvtab.c ext/sqlite/%,$(SOURCES))
+CORE_OBJECTS := $(ADAPTER_SOURCES:%.c=$(BUILD)/core/%.o)
+STATIC_OBJECTS := $(CORE_OBJECTS) $(filter-out $(ADAPTER_SOURCES:%.c=$(BUILD)/%.o),$(OBJECTS))
+
 COMMA := ,
 
 # _GNU_SOURCE and _DARWIN_C_SOURCE show what POSIX 2024 has, such as memmem, on older systems.
 PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
+PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS)
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
-PROJECT_LIBS := -lzstd -lz -lm
-# SQLite unloads a library whose entry point fails, though its tables may be registered already.
-LIBRARY_LDFLAGS := -shared $(if $(filter Darwin,$(shell uname -s)),,-Wl$(COMMA)-z$(COMMA)nodelete)
+PROJECT_LIBS := $(strip $(PLATFORM_LIBS) -lzstd -lz -lm)
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c
+LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
@@ -30,25 +40,43 @@ PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd
 # In `make -j deps test`, whatever needs a package waits for this.
 AFTER_DEPS := $(filter deps deps-%,$(MAKECMDGOALS))
 
+# Unless V=1, a recipe that starts with $(call say,WORD) prints that word and its target in place of
+# the command, and one that starts with $(QUIET) prints nothing.
+QUIET := $(if $(filter 1,$(V)),,@)
+IS_SILENT := $(findstring s,$(filter-out --%,$(firstword -$(MAKEFLAGS))))
+say = $(if $(QUIET),@$(if $(IS_SILENT),,printf '  %-5s %s\n' $(1) $@;))
+
 MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
 
 .PHONY: all deps demo clean
-all: $(LIBRARY)
+all: $(LIBRARY) $(STATIC_LIBRARY)
 
 $(LIBRARY): $(OBJECTS)
-	$(CC) $(LIBRARY_LDFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+	$(call say,LINK) $(LINK) $(LIBRARY_LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+
+# One object, in which all but the entry point is local: no name of ours can clash with a program's.
+$(BUILD)/core/libprofvtab.o: $(STATIC_OBJECTS)
+	$(call say,MERGE) $(CC) -r -nostdlib -o $@ $^ && $(LOCALIZE_HIDDEN) $@
+
+$(STATIC_LIBRARY): $(BUILD)/core/libprofvtab.o
+	$(call say,AR) $(AR) rcs $@ $<
+
+$(CORE_OBJECTS): $(BUILD)/core/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call say,CC) $(COMPILE) -DSQLITE_CORE -o $@ $<
 
 $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC) $(COMPILE) -o $@ $<
 
 $(EMBEDDED:%=$(BUILD)/%.c): $(BUILD)/%.c: %
 	@mkdir -p $(@D)
-	{ echo 'const char $(subst .,_,$(<F))[] = {'; \
+	$(call say,EMBED) { echo 'const char $(subst .,_,$(<F))[] = {'; \
 	  od -A n -v -t o1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0};'; } >$@
 
 $(EMBEDDED:%=$(BUILD)/%.o): %.o: %.c | $(AFTER_DEPS)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -c -o $@ $<
+	$(call say,CC) $(COMPILE) -o $@ $<
 
 deps:
 	@.ci/install-packages $(PACKAGES)
@@ -59,6 +87,7 @@ demo: $(LIBRARY)
 clean:
 	rm -rf $(BUILD)
 
+include ext/packaging/packaging.mk
 include tests/tests.mk
 include tests/lint.mk
 include tests/bench/matching.mk
@@ -66,4 +95,5 @@ include tests/fuzz/fuzz.mk
 include tests/damage/damage.mk
 include tests/bench/bench.mk
 include tests/hosts/hosts.mk
--include $(OBJECTS:.o=.d)
+include tests/aarch64/aarch64.mk
+-include $(OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d)

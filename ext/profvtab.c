@@ -28,10 +28,19 @@ static bool is_loaded(sqlite3 *db) {
 
 __attribute__((visibility("default"))) int sqlite3_profvtab_init(sqlite3 *db, char **error,
                                                                  const sqlite3_api_routines *api) {
+#ifndef SQLITE_CORE
+    /* A program has called this as if it were the static library. Without `api` we cannot reach
+     * SQLite, even for a message. */
+    if (!api) {
+        return SQLITE_MISUSE;
+    }
+#endif
     SQLITE_EXTENSION_INIT2(api);
     if (sqlite3_libversion_number() < OLDEST_SQLITE) {
-        *error = sqlite3_mprintf("profvtab: SQLite %s is too old; use 3.40 or later",
-                                 sqlite3_libversion());
+        if (error) {
+            *error = sqlite3_mprintf("profvtab: SQLite %s is too old; use 3.40 or later",
+                                     sqlite3_libversion());
+        }
         return SQLITE_ERROR;
     }
     if (is_loaded(db)) {

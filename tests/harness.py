@@ -1,7 +1,8 @@
 """Runs SQL through the real sqlite3 shell, with the extension loaded.
 
 PROFVTAB_BUILD names the build directory, SQLITE3 the shell, and PROFVTAB_PRELOAD the sanitizer
-runtime that a sanitized library needs in its host.
+runtime that a sanitized library needs in its host. For a build for another processor,
+PROFVTAB_EMULATOR is the command that runs its programs, and PROFVTAB_PYTHON a Python to load it.
 """
 
 import json
@@ -17,9 +18,11 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 BUILD = (ROOT / os.environ.get("PROFVTAB_BUILD", "build")).resolve()
-LIBRARY = BUILD / "profvtab.so"
+LIBRARY = BUILD / ("profvtab.dylib" if sys.platform == "darwin" else "profvtab.so")
 SQLITE3 = os.environ.get("SQLITE3", "sqlite3")
 PRELOAD = os.environ.get("PROFVTAB_PRELOAD")
+EMULATOR = os.environ.get("PROFVTAB_EMULATOR", "").split()
+HOST_PYTHON = os.environ.get("PROFVTAB_PYTHON", sys.executable)
 TIMEOUT_SECONDS = 300
 
 
@@ -113,7 +116,7 @@ def run_python(body):
         f"db.load_extension({str(LIBRARY)!r})\n"
     )
     process = subprocess.run(
-        [sys.executable, "-c", prelude + body],
+        [HOST_PYTHON, "-c", prelude + body],
         capture_output=True,
         encoding="utf-8",
         env=host_environment(ASAN_OPTIONS="detect_leaks=0"),  # Python does not free all at exit

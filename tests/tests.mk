@@ -23,9 +23,12 @@ SANITIZER_RUNTIME ?= $(shell $(CC) -print-file-name=libasan.so)
 
 # A unit test is one cmocka program, linked with all of the library's objects.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
+ifndef LINKER_CAN_WRAP
+UNIT_TESTS := $(filter-out %/test_json,$(UNIT_TESTS))
+endif
 
 $(UNIT_TESTS): %: %.o $(OBJECTS)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
+	$(call say,LINK) $(LINK) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
 
 # The JSON tests choose where the window on the input ends.
 $(BUILD)/tests/unit/test_json: PROJECT_LIBS += -Wl,--wrap=input_fill

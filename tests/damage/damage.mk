@@ -6,7 +6,7 @@ DAMAGE := tests/damage/damage
 DAMAGE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/damage/*.c) tests/fuzz/invariants.c)
 
 $(BUILD)/$(DAMAGE): $(DAMAGE_OBJECTS) $(OBJECTS)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+	$(call say,LINK) $(LINK) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 
 programs: $(BUILD)/$(DAMAGE)
 

@@ -2,14 +2,13 @@
 
 import re
 import subprocess
-import sys
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 import pytest
 
 from flamegraphs import HOSTILE_NAMES, draw, drawing
-from harness import FIXTURES, LIBRARY, error, host_environment, need, quote, value
+from harness import FIXTURES, HOST_PYTHON, LIBRARY, error, host_environment, need, quote, value
 
 SVG = "{http://www.w3.org/2000/svg}"
 ROWS = [("main;parse", 200), ("main;eval;apply", 500), ("main;eval", 250), ("idle", 50)]
@@ -113,7 +112,7 @@ def test_the_locale_of_the_host_does_not_matter(tmp_path):
         pytest.skip("not installed: the sources of locales")
     rows = [("a;b", 1234.5, 0.125), ("a;c", 7.25, 0)]
     drawn = subprocess.check_output(
-        [sys.executable, "-c", HOST_WITH_A_DECIMAL_COMMA, LIBRARY, drawing(rows)],
+        [HOST_PYTHON, "-c", HOST_WITH_A_DECIMAL_COMMA, LIBRARY, drawing(rows)],
         env=host_environment(LOCPATH=str(tmp_path), ASAN_OPTIONS="detect_leaks=0"),
     )
     assert drawn.decode() == draw(rows)

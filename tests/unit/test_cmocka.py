@@ -3,11 +3,12 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, TIMEOUT_SECONDS
+from harness import BUILD, EMULATOR, ROOT, TIMEOUT_SECONDS
 
 PROGRAMS = sorted(source.stem for source in Path(__file__).parent.glob("test_*.c"))
 MARKS = {"passed": "OK", "failed": "FAILED", "skipped": "SKIPPED"}
@@ -23,8 +24,10 @@ def count_cases(output):
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_program(program, request):
+    if sys.platform == "darwin" and program == "test_json":
+        pytest.skip("Apple's linker has no --wrap")
     process = subprocess.run(
-        [BUILD / "tests" / "unit" / program],
+        [*EMULATOR, BUILD / "tests" / "unit" / program],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
