@@ -66,12 +66,47 @@ void input_watch_for_prefixes(Input *input, bool watches) {
     input->state->mender.keeps_looking = watches;
 }
 
+typedef struct {
+    Stream stream;
+    Input *input;
+} MendedStream;
+
+static size_t produce_mended(Stream *stream, char *out, size_t room) {
+    Input *input = ((MendedStream *)stream)->input;
+    input->task = heap_task(stream->heap);
+    if (!input_need(input, 1)) {
+        return 0;
+    }
+    Text window = input_window(input);
+    size_t count = stream_take_bytes(&window, out, room);
+    input->pos += count;
+    return count;
+}
+
+/* Hands the mending over to an input of its own, below this one, for the second thread to do. */
+static void move_mending_into_source(InputState *state) {
+    Heap *heap = state->source->heap;
+    MendedStream *mended = HEAP_NEW(heap, MendedStream);
+    mended->stream = (Stream){.produce = produce_mended, .heap = heap};
+    stream_give_back(state->source, (Text){state->input.end, state->unmended});
+    mended->input = input_from_stream(heap, state->source);
+    mended->input->state->is_mending = true;
+    mended->input->state->mender = state->mender;
+    state->source = &mended->stream;
+    state->is_mending = false;
+    state->unmended = 0;
+}
+
 void input_read_ahead(Input *input) {
     InputState *state = input->state;
     /* A search for prefixes goes block by block, and must see the same blocks with any threads. */
-    if (state->origin->expected_size >= LEAST_TO_READ_AHEAD && !state->mender.keeps_looking) {
-        state->source = stream_ahead(state->heap, state->source);
+    if (state->origin->expected_size < LEAST_TO_READ_AHEAD || state->mender.keeps_looking) {
+        return;
     }
+    if (state->is_mending) {
+        move_mending_into_source(state);
+    }
+    state->source = stream_ahead(state->heap, state->source);
 }
 
 Digest input_finish(Input *input) {

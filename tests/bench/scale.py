@@ -90,7 +90,9 @@ def cache():
     scan = run_once(
         sql(setting, f"SELECT sum(self) FROM nodes('{linked('pprof-files', 100_000)}')")
     )
-    print_row(f"100,000 files, `cache_mb` {CACHE_MB}", scan, at_most(scan.megabytes, CACHE_MB))
+    taken = scan.megabytes - run_once(sql(setting)).megabytes
+    label = f"100,000 files, `cache_mb` {CACHE_MB}"
+    print_row(label, f"{taken:.0f} MB above an idle shell", at_most(taken, CACHE_MB))
 
 
 def main(directory):
