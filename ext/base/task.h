@@ -28,6 +28,7 @@ typedef enum {
     FAULT_ERROR,       /* bad input or a passed limit */
     FAULT_NOT_PROFILE, /* an error for a named file, but skipped in a directory */
     FAULT_MEMORY,      /* the system has none left */
+    FAULT_DESCRIPTORS, /* the same for file descriptors */
     FAULT_INTERRUPT,
 } FaultKind;
 
@@ -73,7 +74,7 @@ _Noreturn void task_fail_again(Task *task);
 
 /* True for the faults that say nothing about the input, and so must always be passed on. */
 static inline bool fault_is_fatal(FaultKind kind) {
-    return kind == FAULT_MEMORY || kind == FAULT_INTERRUPT;
+    return kind == FAULT_MEMORY || kind == FAULT_DESCRIPTORS || kind == FAULT_INTERRUPT;
 }
 
 /* Lets an interrupt end the task. Reading input does this already. */

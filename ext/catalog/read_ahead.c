@@ -7,7 +7,7 @@ typedef struct {
     ReadRequest request;
     bool is_done;
     uint64_t worker_bytes; /* for the progress line */
-    Document *document;    /* NULL if reading it ran out of memory */
+    Document *document;    /* NULL if reading it ran out of memory or descriptors */
 } Job;
 
 /* Jobs are numbered from 0 and kept in a ring: taken <= started <= queued. */

@@ -102,7 +102,8 @@ static void add_source(Search *search, Text source) {
     } else if (glob_has_wildcards(source)) {
         add_matches(search, source);
     } else {
-        add_named(search, source, look_up(search, source), 0);
+        (void)look_up(search, source); /* add_part has looked up another path */
+        add_named(search, source, target, 0);
     }
 }
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "input/system_error.h"
+
 PathKind path_kind_of_mode(mode_t mode) {
     if (S_ISREG(mode)) {
         return PATH_FILE;
@@ -24,14 +26,23 @@ void add_path_with_home(Buffer *buffer, Text path) {
     buffer_add(buffer, path);
 }
 
+Target failed_target(Task *task, int error) {
+    fail_if_shortage(task, error);
+    return (Target){PATH_UNKNOWN, error};
+}
+
 Target path_resolve(Buffer *path, const char *root) {
+    Task *task = heap_task(path->heap);
+    task_poll(task);
     const char *given = buffer_string(path);
+    errno = 0;
     if (!root_admits(root, given)) {
+        fail_if_shortage(task, errno);
         return (Target){PATH_UNKNOWN, OUTSIDE_ROOT};
     }
     struct stat status;
     if (stat(given, &status) != 0) {
-        return (Target){PATH_UNKNOWN, errno};
+        return failed_target(task, errno);
     }
     PathKind kind = path_kind_of_mode(status.st_mode);
     if (kind == PATH_SPECIAL && !root) {
@@ -41,10 +52,10 @@ Target path_resolve(Buffer *path, const char *root) {
     if (realpath(given, real)) {
         path->len = 0;
         buffer_add_string(path, real);
-    } else if (kind == PATH_DIRECTORY) {
-        /* A search ends link loops by real paths. A file can do without: /dev/stdin may be one
-         * that is already deleted. */
-        return (Target){PATH_UNKNOWN, errno};
+    } else if (kind == PATH_DIRECTORY || errno == ENOMEM || errno == EIO) {
+        /* A search ends link loops by real paths. A file that has none can do without: /dev/stdin
+         * may be one that is already deleted. */
+        return failed_target(task, errno);
     }
     return (Target){kind, 0};
 }

@@ -31,4 +31,7 @@ Target path_resolve(Buffer *path, const char *root);
 /* True for the errors that mean that there is nothing at a path. */
 bool is_missing_error(int error);
 
+/* For a look-up that ended in `error`. A shortage fails the task instead. */
+Target failed_target(Task *task, int error);
+
 #endif

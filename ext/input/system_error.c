@@ -32,9 +32,16 @@ const char *system_error_message(int error) {
     return "the file cannot be read; check that other programs can read it";
 }
 
-void fail_with_system_error(Task *task, int error) {
+void fail_if_shortage(Task *task, int error) {
     if (error == ENOMEM) {
         task_fail_memory(task);
     }
+    if (error == EMFILE || error == ENFILE) {
+        task_fail_at(task, FAULT_DESCRIPTORS, NO_POSITION, "%s", system_error_message(error));
+    }
+}
+
+void fail_with_system_error(Task *task, int error) {
+    fail_if_shortage(task, error);
     task_fail(task, "%s", system_error_message(error));
 }

@@ -9,6 +9,7 @@
 #include "base/string_table.h"
 #include "input/glob.h"
 #include "input/resolve.h"
+#include "input/system_error.h"
 
 /* What stands between two slashes of the pattern. */
 typedef struct {
@@ -116,7 +117,7 @@ static Entry examine(Walk *walk, const Visit *visit, Text name, PathKind kind) {
     if (kind == PATH_UNKNOWN) {
         struct stat status;
         if (lstat(buffer_string(&walk->real_path), &status) != 0) {
-            return (Entry){{PATH_UNKNOWN, errno}, false};
+            return (Entry){failed_target(heap_task(walk->scratch), errno), false};
         }
         kind = path_kind_of_mode(status.st_mode);
     }
@@ -171,7 +172,8 @@ static void consider_listed(Walk *walk, const Visit *visit, Text name, PathKind 
         return;
     }
     Entry entry = examine(walk, visit, name, kind);
-    if (matches) {
+    /* What cannot be examined may be a directory with matches in it. */
+    if (matches || entry.target.kind == PATH_UNKNOWN) {
         add_match(walk, visit, &entry);
     }
     if (may_descend && entry.target.kind == PATH_DIRECTORY && !leads_back_up(walk, visit, &entry)) {
@@ -206,7 +208,7 @@ static void close_listing(void *block) {
 /* Returns the errno that ended the listing, or 0. */
 static int read_listing(Walk *walk, const Visit *visit, DIR *stream) {
     for (;;) {
-        task_step(heap_task(walk->scratch));
+        task_poll(heap_task(walk->scratch));
         errno = 0;
         const struct dirent *entry = readdir(stream);
         if (!entry) {
@@ -233,6 +235,7 @@ static void list_directory(Walk *walk, const Visit *visit) {
     listing->stream = open_directory(walk->root, visit->real_path.ptr);
     int error = listing->stream ? read_listing(walk, visit, listing->stream) : errno;
     heap_release(heap);
+    fail_if_shortage(heap_task(walk->scratch), error);
     if (error && !is_missing_error(error)) {
         set_paths(walk, visit, NO_TEXT);
         add_found(walk, false, error);
@@ -251,7 +254,7 @@ static bool is_first_visit(Walk *walk, const Visit *visit) {
 static void visit_tree(Walk *walk, Visit start) {
     array_append(walk->scratch, &walk->pending, start);
     while (walk->pending.count) {
-        task_step(heap_task(walk->scratch));
+        task_poll(heap_task(walk->scratch));
         Visit visit = walk->pending.items[--walk->pending.count];
         if (!is_first_visit(walk, &visit)) {
             continue;

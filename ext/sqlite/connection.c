@@ -95,7 +95,7 @@ int connection_run(Connection *connection, void (*work)(void *), void *argument,
         return SQLITE_OK;
     }
     *message = NULL;
-    if (fault_is_fatal(task->fault.kind)) {
+    if (task->fault.kind == FAULT_MEMORY || task->fault.kind == FAULT_INTERRUPT) {
         return task->fault.kind == FAULT_MEMORY ? SQLITE_NOMEM : SQLITE_INTERRUPT;
     }
     mask_invalid_bytes(task->fault.message);

@@ -1,0 +1,30 @@
+# make test-threads        whatever uses threads, under ThreadSanitizer
+# make measure-interrupt   how long each kind of long work takes to notice an interrupt
+
+# These programs embed SQLite and the extension, and can make the system fail them.
+HOST_TESTS := $(addprefix $(BUILD)/tests/unit/test_,faults hosting interrupt)
+MEASURE_INTERRUPT := $(BUILD)/tests/host/measure_interrupt
+HOST_OBJECTS := $(addprefix $(BUILD)/tests/host/,host.o injection.o long_work.o)
+WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/host/injection.c)
+
+$(HOST_TESTS) $(MEASURE_INTERRUPT): $(HOST_OBJECTS)
+$(HOST_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -l:libzstd.a -l:libz.a -lm -lsqlite3 \
+                                                   $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
+
+$(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
+
+.PHONY: measure-interrupt test-threads
+measure-interrupt: $(MEASURE_INTERRUPT)
+	@$(MEASURE_INTERRUPT) $(WORK)
+
+THREAD_SANITIZED := $(BUILD)/threads
+THREAD_TESTS := $(addprefix $(THREAD_SANITIZED)/tests/unit/test_,hosting interrupt faults)
+
+test-threads: export TSAN_OPTIONS = halt_on_error=1:die_after_fork=0
+test-threads: | $(AFTER_DEPS)
+	@$(MAKE) -s $(PARALLEL) $(THREAD_TESTS) BUILD=$(THREAD_SANITIZED) \
+	    CFLAGS='-O1 -g -fsanitize=thread'
+	@$(foreach test,$(THREAD_TESTS),$(test) '*thread*' &&) true
+
+-include $(HOST_OBJECTS:.o=.d) $(MEASURE_INTERRUPT).d
