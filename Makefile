@@ -89,7 +89,7 @@ clean:
 
 include ext/packaging/packaging.mk
 include tests/tests.mk
-include tests/host/host.mk
+include tests/embedded/embedded.mk
 include tests/lint.mk
 include tests/bench/matching.mk
 include tests/fuzz/fuzz.mk

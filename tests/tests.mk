@@ -24,7 +24,7 @@ SANITIZER_RUNTIME ?= $(shell $(CC) -print-file-name=libasan.so)
 # A unit test is one cmocka program, linked with all of the library's objects.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 ifndef LINKER_CAN_WRAP
-UNIT_TESTS := $(filter-out %/test_json,$(UNIT_TESTS))
+UNIT_TESTS := $(filter-out %/test_json %/test_faults %/test_hosting %/test_interrupt,$(UNIT_TESTS))
 endif
 
 $(UNIT_TESTS): %: %.o $(OBJECTS)

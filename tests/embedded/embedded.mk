@@ -2,17 +2,17 @@
 # make measure-interrupt   how long each kind of long work takes to notice an interrupt
 
 # These programs embed SQLite and the extension, and can make the system fail them.
-HOST_TESTS := $(addprefix $(BUILD)/tests/unit/test_,faults hosting interrupt)
-MEASURE_INTERRUPT := $(BUILD)/tests/host/measure_interrupt
-HOST_OBJECTS := $(addprefix $(BUILD)/tests/host/,host.o injection.o long_work.o)
-WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/host/injection.c)
+EMBEDDED_TESTS := $(addprefix $(BUILD)/tests/unit/test_,faults hosting interrupt)
+MEASURE_INTERRUPT := $(BUILD)/tests/embedded/measure_interrupt
+EMBEDDED_SUPPORT := $(addprefix $(BUILD)/tests/embedded/,host.o injection.o long_work.o)
+WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/embedded/injection.c)
 
-$(HOST_TESTS) $(MEASURE_INTERRUPT): $(HOST_OBJECTS)
-$(HOST_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -l:libzstd.a -l:libz.a -lm -lsqlite3 \
+$(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): $(EMBEDDED_SUPPORT)
+$(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -l:libzstd.a -l:libz.a -lm -lsqlite3 \
                                                    $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
 
 $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
+	$(call say,LINK) $(LINK) -o $@ $^ -lcmocka $(PROJECT_LIBS) $(LDLIBS)
 
 .PHONY: measure-interrupt test-threads
 measure-interrupt: $(MEASURE_INTERRUPT)
@@ -27,4 +27,4 @@ test-threads: | $(AFTER_DEPS)
 	    CFLAGS='-O1 -g -fsanitize=thread'
 	@$(foreach test,$(THREAD_TESTS),$(test) '*thread*' &&) true
 
--include $(HOST_OBJECTS:.o=.d) $(MEASURE_INTERRUPT).d
+-include $(EMBEDDED_SUPPORT:.o=.d) $(MEASURE_INTERRUPT).d

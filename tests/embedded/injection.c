@@ -92,7 +92,7 @@ void wrap_sqlite_allocator(void) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 
-/* tests/host/host.mk finds the names to wrap by this word. */
+/* tests/embedded/embedded.mk finds the names to wrap by this word. */
 #define WRAPPER(Result, name, ...)                                                                 \
     Result __real_##name(__VA_ARGS__);                                                             \
     Result __wrap_##name(__VA_ARGS__)
@@ -132,14 +132,14 @@ WRAPPER(int, regexec, const regex_t *regex, const char *text, size_t count, regm
     return allocation_fails() ? REG_NOMATCH : __real_regexec(regex, text, count, matches, flags);
 }
 
-WRAPPER(int, open64, const char *path, int flags, mode_t mode) {
+WRAPPER(int, openat64, int directory, const char *path, int flags, mode_t mode) {
     if (before_open) {
         before_open(path);
     }
     if (file_call_fails() || fails(FAIL_DESCRIPTOR, EMFILE) || fails(FAIL_WITH_SIGNAL, EINTR)) {
         return -1;
     }
-    return __real_open64(path, flags, mode);
+    return __real_openat64(directory, path, flags, mode);
 }
 
 WRAPPER(ssize_t, read, int descriptor, void *out, size_t room) {
@@ -168,8 +168,8 @@ WRAPPER(char *, realpath, const char *path, char *out) {
     return file_call_fails() ? NULL : __real_realpath(path, out);
 }
 
-WRAPPER(DIR *, opendir, const char *path) {
-    return file_call_fails() || fails(FAIL_DESCRIPTOR, EMFILE) ? NULL : __real_opendir(path);
+WRAPPER(DIR *, fdopendir, int descriptor) {
+    return file_call_fails() ? NULL : __real_fdopendir(descriptor);
 }
 
 WRAPPER(struct dirent *, readdir64, DIR *stream) {

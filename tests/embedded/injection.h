@@ -9,9 +9,9 @@ typedef enum {
     FAIL_NOTHING,
     FAIL_ALLOCATION,        /* malloc and its kin, pthread_create, regcomp and regexec */
     FAIL_SQLITE_ALLOCATION, /* needs wrap_sqlite_allocator */
-    FAIL_FILE_CALL,         /* open, read, stat, opendir and their kin, with EIO */
+    FAIL_FILE_CALL,         /* open, read, stat, readdir and their kin, with EIO */
     FAIL_FILE_CALL_MEMORY,  /* the same with ENOMEM */
-    FAIL_DESCRIPTOR,        /* open and opendir, with EMFILE */
+    FAIL_DESCRIPTOR,        /* open, with EMFILE */
     FAIL_WITH_SIGNAL,       /* open and read, with EINTR */
     FAIL_POLL,              /* on_failed_poll runs; the clock races, so each poll asks SQLite */
 } Failure;

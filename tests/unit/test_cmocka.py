@@ -11,6 +11,7 @@ import pytest
 from harness import BUILD, EMULATOR, ROOT, TIMEOUT_SECONDS
 
 PROGRAMS = sorted(source.stem for source in Path(__file__).parent.glob("test_*.c"))
+NEED_WRAPPING = {"test_json", "test_faults", "test_hosting", "test_interrupt"}
 MARKS = {"passed": "OK", "failed": "FAILED", "skipped": "SKIPPED"}
 
 
@@ -24,7 +25,7 @@ def count_cases(output):
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_program(program, request):
-    if sys.platform == "darwin" and program == "test_json":
+    if sys.platform == "darwin" and program in NEED_WRAPPING:
         pytest.skip("Apple's linker has no --wrap")
     process = subprocess.run(
         [*EMULATOR, BUILD / "tests" / "unit" / program],

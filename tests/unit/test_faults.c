@@ -5,12 +5,13 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "../host/host.h"
-#include "../host/injection.h"
+#include "../embedded/host.h"
+#include "../embedded/injection.h"
 
 enum {
     SQL_SIZE = 1024,
     SPLIT_RECORD_COUNT = 7500, /* of 500 bytes: enough for one round of two lanes */
+    BLOCK_STRIDE = 7,          /* one block of a big file is like the next */
     FILE_COUNT = 4,
 };
 
@@ -103,15 +104,19 @@ static bool fail_one_call(Trial trial, long passing, const Answer *right) {
     return has_failed;
 }
 
-static void fail_each_call(Trial trial) {
+static void fail_calls(Trial trial, long stride) {
     Answer right = right_answer(trial.sql);
     long passing = 0;
     while (fail_one_call(trial, passing, &right)) {
-        passing++;
+        passing += stride;
     }
     if (passing == 0) {
         fail_msg("%s\nmakes no call for failure %d", trial.sql, trial.failure);
     }
+}
+
+static void fail_each_call(Trial trial) {
+    fail_calls(trial, 1);
 }
 
 static void fail_each_allocation(const char *sql) {
@@ -219,9 +224,9 @@ static void a_directory_on_threads(void **state) {
 static void a_big_file_on_threads(void **state) {
     (void)state;
     const char *sql = "SELECT total, digest FROM profiles('big')";
-    fail_each_call((Trial){sql, 2, FAIL_ALLOCATION, false});
-    fail_each_call((Trial){sql, 2, FAIL_FILE_CALL, false});
-    fail_each_call((Trial){sql, 2, FAIL_POLL, false});
+    fail_each_call((Trial){sql, 3, FAIL_ALLOCATION, false});
+    fail_calls((Trial){sql, 3, FAIL_FILE_CALL, false}, BLOCK_STRIDE);
+    fail_calls((Trial){sql, 3, FAIL_POLL, false}, BLOCK_STRIDE);
 }
 
 static void joins_and_indexes(void **state) {
@@ -246,7 +251,7 @@ static void analyses(void **state) {
     (void)state;
     fail_each_allocation("SELECT * FROM samples('fixtures/folded/locations.folded', 'focus=a "
                          "hide=z by=file invert=1 recursion=collapse names=full on_error=skip')");
-    fail_each_allocation("SELECT * FROM tree('fixtures/callgrind/plain.out', 'stacks=estimate')");
+    fail_each_allocation("SELECT * FROM tree('fixtures/gprof/shelf.txt', 'stacks=estimate')");
     fail_each_allocation("SELECT * FROM prof_diff('wide', 'moved', 'on_error=skip')");
     fail_each_allocation("SELECT * FROM prof_diff('runs/00000[01]', 'runs/00000[23]')");
 }

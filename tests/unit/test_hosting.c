@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../host/host.h"
-#include "../host/injection.h"
+#include "../embedded/host.h"
+#include "../embedded/injection.h"
 #include "profvtab.h"
 
 enum {
@@ -93,7 +93,7 @@ static void big_files_on_any_number_of_threads(void **state) {
                       "SELECT * FROM metrics('perf'); SELECT * FROM samples('perf'); "
                       "SELECT * FROM profiles('pprof')";
     Answer right = right_answer(sql);
-    for (int threads = 2; threads <= 4; threads += 2) {
+    for (int threads = 2; threads <= 5; threads += 3) {
         sqlite3 *db = open_connection(threads);
         check_answer(db, sql, &right);
         close_connection(db);
@@ -319,7 +319,8 @@ static void a_listed_file_is_gone_when_a_thread_comes_to_it(void **state) {
 static bool has_opened_special;
 
 static void note_special_open(const char *path) {
-    has_opened_special |= strstr(path, "/odd/000") == NULL;
+    has_opened_special |=
+        strstr(path, "/odd/000") == NULL && strcmp(strrchr(path, '/'), "/odd") != 0;
 }
 
 static void pipes_devices_and_loops_in_a_directory_are_never_opened(void **state) {

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../host/injection.h"
-#include "../host/long_work.h"
+#include "../embedded/injection.h"
+#include "../embedded/long_work.h"
 
 enum {
     RECORD_COUNT = 20 * 1000,
