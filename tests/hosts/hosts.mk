@@ -8,6 +8,9 @@ HOSTS_CONDA ?= $(abspath $(BUILD))/conda-hosts
 
 HOST_PACKAGES := git
 HOST_CONDA_PACKAGES :=
+HOST_PACKAGES += ruby ruby-sqlite3 libdbd-sqlite3-perl racket python3-yaml default-jre-headless
+HOST_PACKAGES += chromium chromium-driver python3-selenium
+HOST_CONDA_PACKAGES += datasette pyspark pyarrow
 
 .PHONY: deps-hosts test-hosts
 deps-hosts: deps
