@@ -34,7 +34,7 @@ $(UNIT_TESTS): %: %.o $(OBJECTS)
 $(BUILD)/tests/unit/test_json: PROJECT_LIBS += -Wl,--wrap=input_fill
 
 .PHONY: programs plain-programs sanitized-programs test test-plain test-sanitized
-programs: $(LIBRARY) $(UNIT_TESTS)
+programs: $(LIBRARY) $(STATIC_LIBRARY) $(UNIT_TESTS)
 
 # The library is a prerequisite so that `make -j demo test` does not build it twice at once.
 plain-programs: $(if $(filter all demo,$(MAKECMDGOALS)),$(LIBRARY)) | $(AFTER_DEPS)

@@ -20,7 +20,7 @@ LINKER_CAN_WRAP :=
 else
 
 SQLITE3 ?= sqlite3
-OBJCOPY ?= objcopy
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 LIBRARY_SUFFIX := so
 # The SONAME is the name that `.load profvtab` asks the loader's cache for. nodelete, because
 # SQLite unloads a library whose entry point fails, though its tables may be registered already.

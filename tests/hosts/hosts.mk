@@ -1,12 +1,14 @@
 # make deps-hosts    installs the other languages and programs, from Debian and conda-forge
 # make test-hosts    installs profvtab as a new user would, and runs each example in its host
+# make test-install  only the shell and C, which need no more than `make deps-install`
 #
 # HOST_TESTS picks some: make test-hosts HOST_TESTS=tests/hosts/test_python.py
 
 HOST_TESTS ?= tests/hosts
 HOSTS_CONDA ?= $(abspath $(BUILD))/conda-hosts
 
-HOST_PACKAGES := git
+INSTALL_PACKAGES := git dpkg-dev pkg-config g++
+HOST_PACKAGES := $(INSTALL_PACKAGES)
 HOST_CONDA_PACKAGES :=
 HOST_PACKAGES += ruby ruby-sqlite3 libdbd-sqlite3-perl racket python3-yaml default-jre-headless
 HOST_PACKAGES += chromium chromium-driver python3-selenium
@@ -22,3 +24,10 @@ deps-hosts: deps
 test-hosts: plain-programs
 	@PATH="$$PATH:$(HOSTS_CONDA)/bin" HOSTS_CONDA='$(HOSTS_CONDA)' \
 	    $(RUN_TESTS) $(PLAIN_RUN) -- -rs $(HOST_TESTS)
+
+.PHONY: deps-install test-install
+deps-install: deps
+	@.ci/install-packages $(INSTALL_PACKAGES)
+
+test-install: plain-programs
+	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/hosts/test_install.py tests/hosts/test_c.py
