@@ -136,3 +136,30 @@ def test_the_tables_are_the_shells_and_bad_files_are_listed(tmp_path):
     assert "files, 4 with problems" in (tmp_path / "stdout").read_text()
     shipped = (tmp_path / "spark" / "work").glob(f"*/*/{LIBRARY.name}")
     assert {copy.parent.name for copy in shipped} == {"0", "1"}
+
+
+# An executor's work, with no cluster. The limit on a BLOB is lowered from its 1 GB.
+READ_PARTITION = """
+import json, sqlite3, sys, to_parquet
+db = to_parquet.connect(sys.argv[1])
+db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 10_000)
+to_parquet.connect = lambda library: db
+to_parquet.SparkFiles.get = lambda name: name
+files = to_parquet.fs.LocalFileSystem()
+print(json.dumps(list(to_parquet.read_partition(sys.argv[2:], files, "", "metric=time"))))
+"""
+
+
+def test_a_partition_goes_on_after_files_that_it_cannot_take(write, tmp_path):
+    write("big.folded", "main;work 1\n" * 1000)
+    write("untimed.folded", "main;work 1\n")
+    bad = {"gone.txt": "No such file", "big.folded": "too big", "untimed.folded": "no metric"}
+    command = (conda_program("python"), "-B", "-c", READ_PARTITION, LIBRARY)
+    paths = [*bad, NIGHTLY / "2026-12-01.txt"]
+    printed = output(*command, *paths, cwd=tmp_path, PYTHONPATH=str(EXAMPLES / "spark"))
+    *failed, good = json.loads(printed)
+    for tables, (path, message) in zip(failed, bad.items(), strict=True):
+        [(table, [problem])] = tables.items()
+        assert (table, problem["path"], problem["severity"]) == ("problems", path, "error")
+        assert message in problem["message"]
+    assert [profile["total"] for profile in good["profiles"]] == [1439]
