@@ -2,34 +2,12 @@
 
 #include <stdio.h>
 
-#include "base/array.h"
-
 enum {
     USUAL_PRINTED_SIZE = 128
 };
 
-char *buffer_room(Buffer *buffer, size_t count) {
-    size_t wanted = buffer->len + count + 1;
-    if (wanted > buffer->capacity) {
-        buffer->data = array_grow(buffer->heap, buffer->data, &buffer->capacity, wanted, 1);
-    }
-    return buffer->data + buffer->len;
-}
-
-void buffer_add(Buffer *buffer, Text text) {
-    if (text.len) {
-        memcpy(buffer_room(buffer, text.len), text.ptr, text.len);
-        buffer->len += text.len;
-    }
-}
-
 void buffer_add_string(Buffer *buffer, const char *string) {
     buffer_add(buffer, text_of(string));
-}
-
-void buffer_add_char(Buffer *buffer, char c) {
-    *buffer_room(buffer, 1) = c;
-    buffer->len++;
 }
 
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) {

@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_BASE_BUFFER_H
 #define PROFVTAB_BASE_BUFFER_H
 
-#include "base/heap.h"
+#include "base/array.h"
 #include "base/text.h"
 
 typedef struct {
@@ -13,11 +13,27 @@ typedef struct {
 } Buffer;
 
 /* Room for `count` more bytes; the caller adds what it wrote to `len`. */
-char *buffer_room(Buffer *buffer, size_t count);
+static inline char *buffer_room(Buffer *buffer, size_t count) {
+    size_t wanted = buffer->len + count + 1;
+    if (wanted > buffer->capacity) {
+        buffer->data = array_grow(buffer->heap, buffer->data, &buffer->capacity, wanted, 1);
+    }
+    return buffer->data + buffer->len;
+}
 
-void buffer_add(Buffer *buffer, Text text);
+static inline void buffer_add(Buffer *buffer, Text text) {
+    if (text.len) {
+        memcpy(buffer_room(buffer, text.len), text.ptr, text.len);
+        buffer->len += text.len;
+    }
+}
+
+static inline void buffer_add_char(Buffer *buffer, char c) {
+    *buffer_room(buffer, 1) = c;
+    buffer->len++;
+}
+
 void buffer_add_string(Buffer *buffer, const char *string);
-void buffer_add_char(Buffer *buffer, char c);
 /* Not for %f or %g, which follow the host's locale: see number.h. */
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

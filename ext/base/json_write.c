@@ -4,13 +4,14 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "base/word.h"
 
-void json_put_string(Buffer *json, Text text) {
-    if (!text.ptr) {
-        buffer_add_string(json, "null");
-        return;
-    }
-    buffer_add_char(json, '"');
+static Word flag_not_plain(Word word) {
+    return flag_below(word, ' ') | flag_equal(word, '"') | flag_equal(word, '\\') |
+           (word & WORD_FLAGS);
+}
+
+static void put_escaped(Buffer *json, Text text) {
     const char *plain = text.ptr;
     for (const char *at = plain; at < text_end(text); at++) {
         bool is_control = *at && (unsigned char)*at < ' ';
@@ -22,6 +23,19 @@ void json_put_string(Buffer *json, Text text) {
         plain = at + 1;
     }
     buffer_add_valid_utf8(json, text_between(plain, text_end(text)));
+}
+
+void json_put_string(Buffer *json, Text text) {
+    if (!text.ptr) {
+        buffer_add_string(json, "null");
+        return;
+    }
+    buffer_add_char(json, '"');
+    if (text_has_flagged(text, flag_not_plain)) {
+        put_escaped(json, text);
+    } else {
+        buffer_add(json, text);
+    }
     buffer_add_char(json, '"');
 }
 

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include "base/word.h"
+
 enum {
     ASCII_END = 0x80,
     CONTINUATION_MARK = 0x80,
@@ -59,19 +61,20 @@ size_t utf8_char_length(Text text) {
     return code_point >= LOWEST[length] && is_character(code_point) ? length : 0;
 }
 
+static Word flag_nul_or_not_ascii(Word word) {
+    return flag_equal(word, '\0') | (word & WORD_FLAGS);
+}
+
 /* The length of the valid text that `text` starts with. */
 static size_t valid_length(Text text) {
-    const uint64_t low_bits = 0x0101010101010101;
-    const uint64_t high_bits = 0x8080808080808080;
+    if (!text_has_flagged(text, flag_nul_or_not_ascii)) {
+        return text.len;
+    }
     size_t at = 0;
     while (at < text.len) {
-        uint64_t word = 0;
-        if (text.len - at >= sizeof word) {
-            memcpy(&word, text.ptr + at, sizeof word);
-        }
-        /* Subtracting sets the high bit of a NUL, so this passes eight ASCII characters at once. */
-        bool is_ascii = ((word | (word - low_bits)) & high_bits) == 0;
-        size_t length = is_ascii ? sizeof word : utf8_char_length(text_from(text, at));
+        bool is_ascii =
+            text.len - at >= WORD_SIZE && !flag_nul_or_not_ascii(word_at(text.ptr + at));
+        size_t length = is_ascii ? WORD_SIZE : utf8_char_length(text_from(text, at));
         if (length == 0) {
             break;
         }

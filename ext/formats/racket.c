@@ -1,6 +1,12 @@
 /* The text report of Racket's `profile`: where each report in a file starts and ends. */
+#include "base/word.h"
 #include "formats/racket_report.h"
 #include "formats/racket_scan.h"
+
+enum {
+    USUAL_ITEMS = 256,
+    USUAL_TEXTS_SIZE = 8 * KIB,
+};
 
 typedef struct {
     Reading *reading;
@@ -10,38 +16,72 @@ typedef struct {
 
 static Report new_report(Heap *parent) {
     Heap *heap = heap_child(parent);
-    return (Report){
+    Report report = {
         .heap = heap,
         .header = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN},
         .texts = {.heap = heap},
     };
+    array_reserve(heap, &report.items, USUAL_ITEMS);
+    (void)buffer_room(&report.texts, USUAL_TEXTS_SIZE);
+    return report;
 }
 
-/* Makes each run of white space one character, a newline if it held one. */
-static void add_squeezed(Buffer *buffer, Text text) {
-    text = text_trim(text);
-    char *start = buffer_room(buffer, text.len + 1);
-    char *out = start;
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (!is_space(c)) {
-            *out++ = c;
-        } else if (!is_space(out[-1])) {
-            *out++ = c == '\n' ? '\n' : ' ';
-        } else if (c == '\n') {
-            out[-1] = c;
+/* Returns the one character that stands for it: a newline if it held one. */
+static char take_white_space(Text *text) {
+    char kept = ' ';
+    while (text->len && is_space(text->ptr[0])) {
+        if (text->ptr[0] == '\n') {
+            kept = '\n';
         }
+        *text = text_from(*text, 1);
+        (void)text_take_run(text, ' ');
+    }
+    return kept;
+}
+
+/* Copies up to the next white space, and returns how much. `out` has room for all of `text`. */
+static size_t copy_word(char *out, Text text) {
+    size_t size = 0;
+    Word flags = 0;
+    while (text.len - size >= WORD_SIZE && !flags) {
+        memcpy(out + size, text.ptr + size, WORD_SIZE);
+        flags = flag_below(word_at(text.ptr + size), ' ' + 1);
+        size += flags ? first_flagged(flags) : WORD_SIZE;
+    }
+    for (; size < text.len && !is_space(text.ptr[size]); size++) {
+        out[size] = text.ptr[size];
+    }
+    return size;
+}
+
+/* Trims the text, and makes each run of white space in it one character. */
+static void add_squeezed(Buffer *buffer, Text text) {
+    char *start = buffer_room(buffer, text.len);
+    char *out = start;
+    for (;;) {
+        char space = take_white_space(&text);
+        if (!text.len) {
+            break;
+        }
+        if (out != start) {
+            *out++ = space;
+        }
+        size_t size = copy_word(out, text);
+        out += size;
+        text = text_from(text, size);
     }
     buffer->len += (size_t)(out - start);
 }
 
-static void add_item(Report *report, Item item, Text gap) {
-    item.gap_start = report->texts.len;
+static Item *add_item(Report *report, MarkKind kind, int64_t line, Text gap) {
+    array_reserve(report->heap, &report->items, report->items.count + 1);
+    Item *item = &report->items.items[report->items.count++];
+    item->kind = kind;
+    item->line = line;
+    item->gap_start = report->texts.len;
     add_squeezed(&report->texts, gap);
-    item.gap_size = report->texts.len - item.gap_start;
-    item.row = NO_ID;
-    item.owner = NO_ID;
-    array_append(report->heap, &report->items, item);
+    item->gap_size = report->texts.len - item->gap_start;
+    return item;
 }
 
 /* A line or two that somebody quotes is no report. */
@@ -57,7 +97,7 @@ static bool is_report(const Report *report) {
 static void finish_report(Reading *reading, Report *report, Text gap) {
     if (is_report(report)) {
         report->ends_in_word = !gap.len || !is_space(gap.ptr[gap.len - 1]);
-        add_item(report, (Item){.kind = MARK_END}, gap);
+        add_item(report, MARK_END, 0, gap);
         racket_read_table(report);
         racket_build_profile(report, reading_add_profile(reading, false));
     }
@@ -84,11 +124,13 @@ static void start_headless_report(Reader *reader, const Token *token) {
     reader->report = new_report(reader->reading->scratch);
     reader->report.line = token->line;
     if (start < old.items.count) {
-        add_item(&reader->report, (Item){.kind = MARK_RULE, .line = token->line}, text_of(""));
+        add_item(&reader->report, MARK_RULE, token->line, text_of(""));
     }
     for (size_t i = start; i < old.items.count; i++) {
         Item link = old.items.items[i];
-        add_item(&reader->report, link, (Text){old.texts.data + link.gap_start, link.gap_size});
+        Text gap = {old.texts.data + link.gap_start, link.gap_size};
+        Item *moved = add_item(&reader->report, link.kind, link.line, gap);
+        memcpy(moved->figures, link.figures, sizeof link.figures);
     }
     old.items.count = start;
     finish_report(reader->reading, &old, token->gap);
@@ -97,24 +139,23 @@ static void start_headless_report(Reader *reader, const Token *token) {
 
 static void read_table_mark(Reader *reader, const Token *token) {
     Report *report = &reader->report;
-    Item item = {.kind = token->mark.kind, .line = token->line};
-    if (item.kind != MARK_RULE) {
-        memcpy(item.figures, token->mark.figures, sizeof item.figures);
-    } else {
-        report->last_rule_width = token->mark.text.len;
-    }
-    if (item.kind == MARK_ROW) {
-        if (report->row_count && item_index(&item) <= reader->last_index) {
+    const Mark *mark = &token->mark;
+    if (mark->kind == MARK_RULE) {
+        report->last_rule_width = mark->text.len;
+    } else if (mark->kind == MARK_ROW) {
+        int64_t index = (int64_t)mark->figures[FIGURE_INDEX];
+        if (report->row_count && index <= reader->last_index) {
             start_headless_report(reader, token);
         }
-        reader->last_index = item_index(&item);
+        reader->last_index = index;
         report->row_count++;
     }
     if (!report->line) {
         report->line = token->line;
     }
     report->reflowed_count += token->is_reflowed && report->items.count;
-    add_item(report, item, token->gap);
+    Item *item = add_item(report, mark->kind, token->line, token->gap);
+    memcpy(item->figures, mark->figures, sizeof item->figures);
 }
 
 /* Marks that came before the column heads were no part of the table. */

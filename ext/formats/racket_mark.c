@@ -1,9 +1,9 @@
 #include "formats/racket_mark.h"
 
-#include <limits.h>
 #include <math.h>
 
 #include "base/number.h"
+#include "base/word.h"
 
 enum {
     SHORTEST_RULE = 8,
@@ -18,8 +18,6 @@ typedef struct {
 
 /* Of two that start alike, the longer comes first. */
 static const Phrase PHRASES[] = {
-    {MARK_ROW, "[#] #( ~%) #( ~%)"},
-    {MARK_LINK, "[#] ~%"},
     {MARK_TITLE, "Profiling results -----------------"},
     {MARK_TIME, "Total cpu time observed: #ms (out of #ms)"},
     {MARK_TIME, "Total cpu time observed: #ms"},
@@ -31,39 +29,29 @@ static const Phrase PHRASES[] = {
     {MARK_HEADS, "Total Self Name+src Local% ms(pct) ms(pct) Callee "},
 };
 
-static const bool STARTS_MARK[UCHAR_MAX + 1] = {
-    ['['] = true, ['-'] = true, ['P'] = true, ['T'] = true, ['N'] = true, ['H'] = true,
-};
-
-static size_t take_run(Text *text, char c) {
-    size_t length = 0;
-    while (length < text->len && text->ptr[length] == c) {
-        length++;
-    }
-    *text = text_from(*text, length);
-    return length;
+static inline void skip_space(Text *text) {
+    (void)text_take_run(text, ' ');
+    *text = text_trim_start(*text);
 }
 
-/* Appends digits to `number`, and returns how many. */
-static int take_digits(Text *text, int64_t *number, int most) {
-    int count = 0;
-    for (; count < most && text->len && is_digit(text->ptr[0]); count++) {
-        *number = *number * DECIMAL_BASE + (text->ptr[0] - '0');
-        *text = text_from(*text, 1);
+static inline bool take_whole(Text *text, double *figure) {
+    uint64_t number = 0;
+    size_t count = 0;
+    for (; count < text->len && is_digit(text->ptr[count]); count++) {
+        number = number * DECIMAL_BASE + (uint64_t)(text->ptr[count] - '0');
     }
-    return count;
+    *text = text_from(*text, count);
+    *figure = (double)(int64_t)number;
+    return count && count <= MOST_DIGITS;
 }
 
-/* Racket prints percentages with exactly one decimal. */
-static bool take_figure(Text *text, bool has_decimal, double *figure) {
-    int64_t number = 0;
-    if (!take_digits(text, &number, MOST_DIGITS) || (text->len && is_digit(text->ptr[0]))) {
+/* Racket prints percentages with exactly one decimal. This follows the whole part. */
+static inline bool take_decimal(Text *text, double *figure) {
+    if (text->len < 2 || text->ptr[0] != '.' || !is_digit(text->ptr[1])) {
         return false;
     }
-    if (has_decimal && !(text_take_prefix(text, ".") && take_digits(text, &number, 1))) {
-        return false;
-    }
-    *figure = has_decimal ? (double)number / DECIMAL_BASE : (double)number;
+    *figure = (*figure * DECIMAL_BASE + (text->ptr[1] - '0')) / DECIMAL_BASE;
+    *text = text_from(*text, 2);
     return true;
 }
 
@@ -76,7 +64,8 @@ static bool take_pattern(Text *text, const char *pattern, double figures[MARK_FI
         } else if (*pattern == '?') {
             figures[count++] = NAN;
         } else if (*pattern == '#' || *pattern == '~') {
-            if (!take_figure(text, *pattern == '~', &figures[count++])) {
+            double *figure = &figures[count++];
+            if (!take_whole(text, figure) || (*pattern == '~' && !take_decimal(text, figure))) {
                 return false;
             }
         } else if (text->len && text->ptr[0] == *pattern) {
@@ -98,7 +87,7 @@ static bool match_phrase(Text text, Mark *mark) {
             take_pattern(&rest, PHRASES[i].pattern, mark->figures)) {
             mark->kind = PHRASES[i].kind;
             if (mark->kind == MARK_HEADS) {
-                mark->figures[0] = (double)take_run(&rest, '=');
+                mark->figures[0] = (double)text_take_run(&rest, '=');
             }
             mark->text = text_between(text.ptr, rest.ptr);
             return true;
@@ -107,9 +96,44 @@ static bool match_phrase(Text text, Mark *mark) {
     return false;
 }
 
+/* "( 12.3%)" */
+static inline bool take_share(Text *text, double *pct) {
+    if (!text_take_prefix(text, "(")) {
+        return false;
+    }
+    *text = text_trim_start(*text);
+    return take_whole(text, pct) && take_decimal(text, pct) && text_take_prefix(text, "%)");
+}
+
+/* "[#] ~%" or "[#] #( ~%) #( ~%)". Nearly all marks are these, so no pattern is interpreted. */
+static bool match_link_or_row(Text text, Mark *mark) {
+    double *figures = mark->figures;
+    Text rest = text_from(text, 1);
+    if (!take_whole(&rest, &figures[FIGURE_INDEX]) || !text_take_prefix(&rest, "]")) {
+        return false;
+    }
+    skip_space(&rest);
+    if (!take_whole(&rest, &figures[ROW_TOTAL])) {
+        return false;
+    }
+    bool is_whole_mark = false;
+    if (take_decimal(&rest, &figures[LINK_PCT])) {
+        mark->kind = MARK_LINK;
+        figures[ROW_TOTAL_PCT] = figures[ROW_SELF] = figures[ROW_SELF_PCT] = NAN;
+        is_whole_mark = text_take_prefix(&rest, "%");
+    } else if (take_share(&rest, &figures[ROW_TOTAL_PCT])) {
+        mark->kind = MARK_ROW;
+        skip_space(&rest);
+        is_whole_mark =
+            take_whole(&rest, &figures[ROW_SELF]) && take_share(&rest, &figures[ROW_SELF_PCT]);
+    }
+    mark->text = text_between(text.ptr, rest.ptr);
+    return is_whole_mark;
+}
+
 static bool match_rule(Text text, Mark *mark) {
     Text rest = text;
-    if (take_run(&rest, '-') < SHORTEST_RULE) {
+    if (text_take_run(&rest, '-') < SHORTEST_RULE) {
         return false;
     }
     mark->kind = MARK_RULE;
@@ -117,14 +141,35 @@ static bool match_rule(Text text, Mark *mark) {
     return true;
 }
 
+static bool match_mark(Text text, const char *at, Mark *mark) {
+    Text rest = text_between(at, text_end(text));
+    switch (*at) {
+    case '[':
+        return match_link_or_row(rest, mark);
+    case '-':
+        return (at == text.ptr || is_space(at[-1])) && match_rule(rest, mark);
+    default:
+        return *at >= 'H' && *at <= 'T' && match_phrase(rest, mark);
+    }
+}
+
+/* A mark starts with two dashes, or with a character from H to [, which few names have. */
+static const char *skip_to_likely_mark(const char *at, const char *limit) {
+    for (; (size_t)(limit - at) > WORD_SIZE; at += WORD_SIZE) {
+        Word word = word_at(at);
+        Word flags = flag_below(word, '[' + 1) & ~flag_below(word, 'H');
+        flags |= flag_below((word ^ word_of('-')) | (word_at(at + 1) ^ word_of('-')), 1);
+        if (flags) {
+            return at + first_flagged(flags);
+        }
+    }
+    return at;
+}
+
 bool racket_find_mark(Text text, const char *limit, Mark *mark) {
     for (const char *at = text.ptr; at < limit; at++) {
-        if (!STARTS_MARK[(unsigned char)*at]) {
-            continue;
-        }
-        Text rest = text_between(at, text_end(text));
-        if (*at != '-' ? match_phrase(rest, mark)
-                       : (at == text.ptr || is_space(at[-1])) && match_rule(rest, mark)) {
+        at = skip_to_likely_mark(at, limit);
+        if (match_mark(text, at, mark)) {
             return true;
         }
     }

@@ -19,8 +19,9 @@ typedef struct {
     const Item *items;
     Profile *profile;
     Metric *metric;
-    IdMap functions;       /* by printed index */
-    ARRAY(LinkPair) links; /* by EdgeId */
+    IdArray functions;       /* by the item that is the row */
+    IdMap rowless_functions; /* by printed index */
+    ARRAY(LinkPair) links;   /* by EdgeId */
 } Builder;
 
 static void put_known(Buffer *meta, const char *key, double value) {
@@ -52,7 +53,11 @@ static void add_header(Builder *builder) {
 /* Functions. */
 
 static FunctionId *function_at(Builder *builder, const Item *item) {
-    return id_map_at(builder->report->heap, &builder->functions, (uint64_t)item_index(item));
+    if (item->row != NO_ID) {
+        return &builder->functions.items[item->row];
+    }
+    return id_map_at(builder->report->heap, &builder->rowless_functions,
+                     (uint64_t)item_index(item));
 }
 
 /* Returns the path as this row spells it. */
@@ -111,37 +116,42 @@ static FunctionId end_of_edge(Builder *builder, const Item *item) {
 
 /* Edges. */
 
-static void add_link(Builder *builder, const Item *link, IdMap *edges) {
-    Heap *heap = builder->report->heap;
+/* False if an end of the link's edge is not known. */
+static bool find_ends(Builder *builder, const Item *link, FunctionId *caller, FunctionId *callee) {
     const Item *row = &builder->items[link->owner];
     FunctionId own = end_of_edge(builder, row);
     FunctionId other = end_of_edge(builder, link);
-    if (own == NO_ID || other == NO_ID) {
+    *caller = link > row ? own : other;
+    *callee = link > row ? other : own;
+    return own != NO_ID && other != NO_ID;
+}
+
+static void add_link(Builder *builder, const Item *link) {
+    FunctionId caller;
+    FunctionId callee;
+    if (!find_ends(builder, link, &caller, &callee)) {
         return;
     }
-    bool names_callee = link > row;
-    FunctionId caller = names_callee ? own : other;
-    FunctionId callee = names_callee ? other : own;
-    EdgeId *edge = id_map_at(heap, edges, id_pair(caller, callee));
-    if (*edge == NO_ID) {
-        if (link->is_doubtful) {
-            return;
-        }
-        *edge = profile_intern_edge(builder->profile, caller, callee);
-        array_append(heap, &builder->links, (LinkPair){NULL, NULL});
+    EdgeId edge = link->is_doubtful ? profile_find_edge(builder->profile, caller, callee)
+                                    : profile_intern_edge(builder->profile, caller, callee);
+    if (edge == NO_ID) {
+        return;
     }
-    LinkPair *pair = &builder->links.items[*edge];
+    array_pad(builder->report->heap, &builder->links, (size_t)edge + 1, (LinkPair){NULL, NULL});
+    LinkPair *pair = &builder->links.items[edge];
+    bool names_callee = link > &builder->items[link->owner];
     const Item **side = names_callee ? &pair->under_caller : &pair->above_callee;
     if (!*side) {
         *side = link;
     }
 }
 
-static void add_links(Builder *builder, IdMap *edges, bool doubtful_ones) {
+static void add_links(Builder *builder, bool doubtful_ones) {
+    Task *task = heap_task(builder->report->heap);
     for (const Item *item = builder->items; item->kind != MARK_END; item++) {
-        task_step(heap_task(builder->report->heap));
+        task_step(task);
         if (item->owner != NO_ID && item->is_doubtful == doubtful_ones) {
-            add_link(builder, item, edges);
+            add_link(builder, item);
         }
     }
 }
@@ -193,15 +203,25 @@ static const Item *weigh_edges(Builder *builder) {
     return lone_link;
 }
 
+/* A whole table has a rule for each row, and two links for each edge. */
+static void make_room(Builder *builder) {
+    const Report *report = builder->report;
+    size_t rows = report->row_count;
+    size_t edges = report->items.count / 2 > rows ? report->items.count / 2 - rows : 0;
+    profile_reserve_summary(builder->profile, rows, edges);
+    array_reserve(report->heap, &builder->links, edges);
+    array_pad(report->heap, &builder->functions, report->items.count, NO_ID);
+}
+
 void racket_build_profile(Report *report, Profile *profile) {
     Builder builder = {.report = report, .items = report->items.items, .profile = profile};
     builder.metric = profile_add_metric(profile, text_of("time"), text_of("ms"));
+    make_room(&builder);
     add_header(&builder);
     add_rows(&builder);
 
     /* A doubtful link may be from another block, so it only completes an edge that is known. */
-    IdMap edges = {0};
-    add_links(&builder, &edges, false);
-    add_links(&builder, &edges, true);
+    add_links(&builder, false);
+    add_links(&builder, true);
     racket_warn_of_damage(report, profile, weigh_edges(&builder));
 }

@@ -23,7 +23,7 @@ typedef struct {
 /* A line of the table: a rule, a function's row, or a link to a caller or callee. */
 typedef struct {
     MarkKind kind;
-    double figures[MARK_FIGURES];
+    double figures[MARK_FIGURES]; /* of a row or link */
     int64_t line;
     /* In Report.texts: what came before the mark, with each run of white space as one character. */
     size_t gap_start;

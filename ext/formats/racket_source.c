@@ -1,6 +1,7 @@
 #include "formats/racket_source.h"
 
 #include "base/number.h"
+#include "base/word.h"
 
 #define CUT "..."
 #define NO_SOURCE "(unknown source)"
@@ -180,9 +181,16 @@ static bool spelling_before(const void *first, const void *second, const void *c
     const Spelling *b = second;
     size_t a_left = a->tail.len;
     size_t b_left = b->tail.len;
+    for (; a_left >= WORD_SIZE && b_left >= WORD_SIZE; a_left -= WORD_SIZE, b_left -= WORD_SIZE) {
+        Word a_word = word_at(a->tail.ptr + a_left - WORD_SIZE);
+        Word b_word = word_at(b->tail.ptr + b_left - WORD_SIZE);
+        if (a_word != b_word) {
+            return a_word < b_word;
+        }
+    }
     for (; a_left && b_left; a_left--, b_left--) {
         if (a->tail.ptr[a_left - 1] != b->tail.ptr[b_left - 1]) {
-            return a->tail.ptr[a_left - 1] < b->tail.ptr[b_left - 1];
+            return (unsigned char)a->tail.ptr[a_left - 1] < (unsigned char)b->tail.ptr[b_left - 1];
         }
     }
     return a_left != b_left ? a_left < b_left : a->is_cut && !b->is_cut;

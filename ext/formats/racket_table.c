@@ -13,6 +13,7 @@ typedef struct {
     Item *items;
     size_t count; /* without the end */
     bool has_lines;
+    bool lacks_rows; /* that links name */
 } Table;
 
 static Text gap_of(const Table *table, const Item *item) {
@@ -25,8 +26,10 @@ static Text first_line(Text text) {
 }
 
 static Text last_line(Text text) {
-    const char *newline = text_find_last_char(text, '\n');
-    return newline ? text_between(newline + 1, text_end(text)) : text;
+    for (const char *newline; (newline = text_find_char(text, '\n'));) {
+        text = text_between(newline + 1, text_end(text));
+    }
+    return text;
 }
 
 static void join_lines(Table *table, Text text) {
@@ -37,17 +40,47 @@ static void join_lines(Table *table, Text text) {
     }
 }
 
+/* The indexes of the rows rise, and by one unless some are left out. */
+static uint32_t find_row(const Item *items, const IdArray *rows, int64_t index) {
+    size_t low = 0;
+    size_t high = rows->count;
+    size_t guess = index > 0 && index <= (int64_t)high ? (size_t)index - 1 : high / 2;
+    for (; low < high; guess = low + (high - low) / 2) {
+        int64_t found = item_index(&items[rows->items[guess]]);
+        if (found == index) {
+            return rows->items[guess];
+        }
+        if (found < index) {
+            low = guess + 1;
+        } else {
+            high = guess;
+        }
+    }
+    return NO_ID;
+}
+
+static void clear_findings(Item *item) {
+    item->row = item->owner = NO_ID;
+    item->name = item->source = NO_TEXT;
+    item->follows_odd_text = item->is_doubtful = item->may_be_cut = false;
+}
+
 static void find_rows(Table *table) {
-    IdMap rows = {0};
-    for (uint32_t i = 0; i < table->count; i++) {
-        Item *item = &table->items[i];
-        if (item->kind == MARK_ROW) {
-            *id_map_at(table->report->heap, &rows, (uint64_t)item_index(item)) = i;
+    Item *items = table->items;
+    IdArray rows = {0};
+    array_reserve(table->report->heap, &rows, table->report->row_count);
+    for (uint32_t i = 0; i <= table->count; i++) {
+        clear_findings(&items[i]);
+        if (items[i].kind == MARK_ROW) {
+            items[i].row = i;
+            array_append(table->report->heap, &rows, i);
         }
     }
     for (size_t i = 0; i < table->count; i++) {
-        Item *item = &table->items[i];
-        item->row = item->kind == MARK_RULE ? NO_ID : id_map_get(&rows, (uint64_t)item_index(item));
+        if (items[i].kind == MARK_LINK) {
+            items[i].row = find_row(items, &rows, item_index(&items[i]));
+            table->lacks_rows |= items[i].row == NO_ID;
+        }
     }
 }
 
@@ -192,7 +225,7 @@ static void distrust_first_name(const Table *table) {
 }
 
 void racket_read_table(Report *report) {
-    Table table = {report, report->items.items, report->items.count - 1, true};
+    Table table = {report, report->items.items, report->items.count - 1, true, false};
     Item *items = table.items;
     if (report->reflowed_count * ITEMS_PER_REFLOWED > table.count) {
         table.has_lines = false;
@@ -210,7 +243,9 @@ void racket_read_table(Report *report) {
             find_end_of_row(&table, &items[i]);
         }
     }
-    compare_names_of_missing_rows(&table);
+    if (table.lacks_rows) {
+        compare_names_of_missing_rows(&table);
+    }
     for (uint32_t i = 0; i < table.count; i++) {
         if (items[i].kind == MARK_ROW) {
             part_name_from_source(&items[i]);

@@ -235,8 +235,9 @@ static const PrefixKind *find_next_kind(const LinePrefixes *known, Text text) {
             continue;
         }
         line_count++;
-        /* No prefix starts with a space, and most lines of most reports do. */
-        for (size_t i = 0; i < COUNT_OF(KINDS) && !is_space(line.ptr[0]); i++) {
+        /* No prefix starts with a space or a dash, and most lines of most reports do. */
+        bool may_have_prefix = !is_space(line.ptr[0]) && line.ptr[0] != '-';
+        for (size_t i = 0; i < COUNT_OF(KINDS) && may_have_prefix; i++) {
             if (take_prefix(&KINDS[i], &line)) {
                 count_line(&tallies[i], line_count);
                 break;

@@ -5,7 +5,8 @@
 #include "model/units.h"
 
 enum {
-    MOST_METRICS = 4096
+    MOST_METRICS = 4096,
+    STRINGS_PER_FUNCTION = 3, /* its name, file and extra */
 };
 
 static const Cost UNKNOWN_COST = {NAN, NAN};
@@ -259,19 +260,30 @@ static Edge edge_between(FunctionId caller, FunctionId callee) {
                   .pct_of_callee = NAN};
 }
 
-EdgeId edges_intern(Heap *heap, EdgeArray *edges, Heap *index_heap, HashIndex *index,
-                    FunctionId caller, FunctionId callee) {
-    uint64_t hash = hash_mix(0, id_pair(caller, callee));
-    HashProbe probe = hash_probe(index, hash);
-    EdgeId id = NO_ID;
-    while (hash_next(&probe, &id)) {
+static uint64_t hash_edge(FunctionId caller, FunctionId callee) {
+    return hash_mix(0, id_pair(caller, callee));
+}
+
+static inline EdgeId find_edge(const EdgeArray *edges, const HashIndex *index, FunctionId caller,
+                               FunctionId callee) {
+    HashProbe probe = hash_probe(index, hash_edge(caller, callee));
+    for (EdgeId id; hash_next(&probe, &id);) {
         if (edges->items[id].caller == caller && edges->items[id].callee == callee) {
             return id;
         }
     }
+    return NO_ID;
+}
+
+EdgeId edges_intern(Heap *heap, EdgeArray *edges, Heap *index_heap, HashIndex *index,
+                    FunctionId caller, FunctionId callee) {
+    EdgeId id = find_edge(edges, index, caller, callee);
+    if (id != NO_ID) {
+        return id;
+    }
     id = (EdgeId)edges->count;
     array_append(heap, edges, edge_between(caller, callee));
-    hash_insert(index_heap, index, hash, id);
+    hash_insert(index_heap, index, hash_edge(caller, callee), id);
     return id;
 }
 
@@ -279,6 +291,22 @@ EdgeId profile_intern_edge(Profile *profile, FunctionId caller, FunctionId calle
     Interning *interning = profile->interning;
     return edges_intern(profile->heap, &profile->edges, interning->heap, &interning->edges, caller,
                         callee);
+}
+
+EdgeId profile_find_edge(const Profile *profile, FunctionId caller, FunctionId callee) {
+    return find_edge(&profile->edges, &profile->interning->edges, caller, callee);
+}
+
+void profile_reserve_summary(Profile *profile, size_t functions, size_t edges) {
+    Heap *heap = profile->heap;
+    size_t strings = profile->strings.texts.count + functions * STRINGS_PER_FUNCTION;
+    array_reserve(heap, &profile->strings.texts, strings);
+    hash_reserve(heap, &profile->strings.index, strings);
+    array_reserve(heap, &profile->functions, functions);
+    array_reserve(heap, &profile->default_metric->costs, functions);
+    array_reserve(heap, &profile->edges, edges);
+    array_reserve(heap, &profile->default_metric->edge_totals, edges);
+    hash_reserve(profile->interning->heap, &profile->interning->edges, edges);
 }
 
 double *metric_edge_total(Profile *profile, Metric *metric, EdgeId edge) {

@@ -80,6 +80,10 @@ void metric_add_value(Profile *profile, Metric *metric, SampleId sample, double 
 Cost *metric_cost(Profile *profile, Metric *metric, FunctionId function);
 Cost *metric_printed_pcts(Profile *profile, Metric *metric, FunctionId function);
 EdgeId profile_intern_edge(Profile *profile, FunctionId caller, FunctionId callee);
+/* NO_ID if it has not been interned. */
+EdgeId profile_find_edge(const Profile *profile, FunctionId caller, FunctionId callee);
+/* Saves growing the arrays step by step. The profile must have a metric. */
+void profile_reserve_summary(Profile *profile, size_t functions, size_t edges);
 double *metric_edge_total(Profile *profile, Metric *metric, EdgeId edge);
 
 /* Adds to a count that may be UNKNOWN. Fails if the sum overflows. */

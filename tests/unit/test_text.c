@@ -2,6 +2,7 @@
 #include "base/json_write.h"
 #include "base/option_text.h"
 #include "base/utf8.h"
+#include "base/word.h"
 #include "support.h"
 
 HEAP_TEST(words_and_fields) {
@@ -166,6 +167,36 @@ HEAP_TEST(a_quotation_is_cut_between_characters) {
     assert_int_equal(message.len, QUOTED_TEXT_LIMIT - QUOTED_TEXT_LIMIT % strlen("€"));
 }
 
+HEAP_TEST(a_flag_depends_on_its_own_byte_alone) {
+    for (int byte = 0; byte <= UCHAR_MAX; byte++) {
+        for (int others = 0; others <= UCHAR_MAX; others++) {
+            char bytes[WORD_SIZE];
+            memset(bytes, others, sizeof bytes);
+            bytes[3] = (char)byte;
+            Word word = word_at(bytes);
+            assert_int_equal(flag_below(word, ' ') >> 31 & 1, byte < ' ');
+            assert_int_equal(flag_equal(word, '-') >> 31 & 1, byte == '-');
+        }
+    }
+}
+
+static Word flag_stars(Word word) {
+    return flag_equal(word, '*');
+}
+
+HEAP_TEST(runs_and_flags_are_found_at_every_offset) {
+    for (size_t size = 0; size < 30; size++) {
+        for (size_t star = 0; star <= size; star++) {
+            char *bytes = memset(heap_alloc(heap, size + 1), '-', size + 1);
+            bytes[star] = '*';
+            Text text = {bytes, size};
+            assert_int_equal(text_has_flagged(text, flag_stars), star < size);
+            assert_int_equal(text_take_run(&text, '-'), star);
+            assert_int_equal(text.len, size - star);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(words_and_fields),
@@ -185,6 +216,8 @@ int main(void) {
         cmocka_unit_test(a_quote_ends_the_value),
         cmocka_unit_test(a_flag_is_0_or_1),
         cmocka_unit_test(a_quotation_is_cut_between_characters),
+        cmocka_unit_test(a_flag_depends_on_its_own_byte_alone),
+        cmocka_unit_test(runs_and_flags_are_found_at_every_offset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

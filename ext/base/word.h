@@ -1,0 +1,74 @@
+/* Eight bytes of text at a time. The first byte is the word's lowest on any machine. A test flags
+ * each byte that passes it by setting the byte's high bit. */
+#ifndef PROFVTAB_BASE_WORD_H
+#define PROFVTAB_BASE_WORD_H
+
+#include <limits.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+typedef uint64_t Word;
+
+#define WORD_SIZE sizeof(Word)
+#define WORD_FLAGS word_of('\x80')
+
+static inline Word word_of(char c) {
+    return UINT64_MAX / UCHAR_MAX * (unsigned char)c;
+}
+
+static inline Word word_at(const char *bytes) {
+    Word word;
+    memcpy(&word, bytes, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+/* `end` is an ASCII character. */
+static inline Word flag_below(Word word, char end) {
+    return ~(((word | WORD_FLAGS) - word_of(end)) | word) & WORD_FLAGS;
+}
+
+static inline Word flag_equal(Word word, char c) {
+    return flag_below(word ^ word_of(c), 1);
+}
+
+/* The place of the first byte that is not zero, of which there must be one. */
+static inline size_t first_flagged(Word flags) {
+    return (size_t)__builtin_ctzll(flags) / CHAR_BIT;
+}
+
+/* Takes the run of `c` that `text` starts with, and returns its length. */
+static inline size_t text_take_run(Text *text, char c) {
+    size_t length = 0;
+    Word others = 0;
+    while (text->len - length >= WORD_SIZE && !others) {
+        others = word_at(text->ptr + length) ^ word_of(c);
+        length += others ? first_flagged(others) : WORD_SIZE;
+    }
+    while (!others && length < text->len && text->ptr[length] == c) {
+        length++;
+    }
+    *text = text_from(*text, length);
+    return length;
+}
+
+/* True if `flag` flags any byte of `text`. It must pass over letters. */
+static inline bool text_has_flagged(Text text, Word (*flag)(Word)) {
+    if (text.len < WORD_SIZE) {
+        Word word = word_of('a');
+        for (size_t i = 0; i < text.len; i++) {
+            word = word << CHAR_BIT | (unsigned char)text.ptr[i];
+        }
+        return flag(word) != 0;
+    }
+    Word flags = flag(word_at(text_end(text) - WORD_SIZE));
+    for (size_t at = 0; at + WORD_SIZE < text.len && !flags; at += WORD_SIZE) {
+        flags = flag(word_at(text.ptr + at));
+    }
+    return flags != 0;
+}
+
+#endif
