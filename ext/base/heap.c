@@ -95,9 +95,9 @@ size_t heap_size(const Heap *heap) {
 static size_t allowed_size(const Heap *root, size_t count, size_t size, size_t old_size) {
     size_t limit = root->task->memory_limit;
     size_t wanted = 0;
-    bool overflows = __builtin_mul_overflow(count, size, &wanted) ||
-                     __builtin_add_overflow(wanted, sizeof(Block), &wanted);
-    if (overflows ||
+    bool overflows = __builtin_mul_overflow(count, size, &wanted);
+    wanted += sizeof(Block);
+    if (overflows || wanted < sizeof(Block) ||
         (wanted > old_size && (wanted > limit || root->size - old_size > limit - wanted))) {
         task_fail(root->task,
                   "this needs more than max_memory_mb (%zu); raise it with "

@@ -118,7 +118,7 @@ static inline Text text_trim(Text text) {
 
 /* The finders return NULL for no match. */
 static inline const char *text_find_char(Text text, char c) {
-    return text.len ? memchr(text.ptr, c, text.len) : NULL;
+    return text.len && text.ptr ? memchr(text.ptr, c, text.len) : NULL;
 }
 
 const char *text_find_last_char(Text text, char c);

@@ -104,25 +104,26 @@ Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
 static void index_names(Scope *scope) {
     Heap *heap = scope->snapshot->heap;
     Buffer name = {.heap = task_scratch(heap_task(heap))};
-    IdArray first_of_name = {0};
+    uint32_t *first_of_name = HEAP_ARRAY(heap, uint32_t, (size_t)scope->slot_count + 1);
+    for (size_t id = NO_STRING; id <= scope->slot_count; id++) {
+        first_of_name[id] = NO_ID;
+    }
     for (uint32_t i = scope->slot_count; i-- > 0;) {
         Slot *slot = &scope->slots[i];
         name.len = 0;
         add_profile_name(&name, slot->shown_path, slot->source.file.part);
         StringId id = strings_intern(heap, &scope->names, buffer_text(&name));
-        array_pad(heap, &first_of_name, id, NO_ID);
-        slot->next_of_name = first_of_name.items[id - 1];
-        first_of_name.items[id - 1] = i;
+        slot->next_of_name = first_of_name[id];
+        first_of_name[id] = i;
     }
     scope->first_of_name = first_of_name;
 }
 
 uint32_t scope_find(Scope *scope, Text name) {
-    if (!scope->first_of_name.items) {
+    if (!scope->first_of_name) {
         index_names(scope);
     }
-    StringId id = strings_find(&scope->names, name);
-    return id == NO_STRING ? NO_ID : scope->first_of_name.items[id - 1];
+    return scope->first_of_name[strings_find(&scope->names, name)];
 }
 
 void add_profile_name(Buffer *name, Text path, uint32_t part) {

@@ -18,10 +18,10 @@ struct Scope {
     Text description; /* for messages */
     Slot *slots;
     uint32_t slot_count;
-    uint32_t first_problem; /* the first slot that is known to fail without reading it, or NO_ID */
-    StringTable names;      /* filled by the first scope_find */
-    IdArray first_of_name;
-    View shared; /* with no profile: for what tables build over all the files */
+    uint32_t first_problem;  /* the first slot that is known to fail without reading it, or NO_ID */
+    StringTable names;       /* filled by the first scope_find */
+    uint32_t *first_of_name; /* by StringId */
+    View shared;             /* with no profile: for what tables build over all the files */
 };
 
 Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options);

@@ -22,8 +22,8 @@ void input_watch_for_prefixes(Input *input, bool watches);
 /* Moves on to `place` in the window, counting lines. */
 void input_pass_text(Input *input, const char *place);
 
-/* If much is left, has a second thread read, unpack and mend it. The origin's heap must be a root of its
- * own, which outlives the input's. */
+/* If much is left, has a second thread read, unpack and mend it. The origin's heap must be a root
+ * of its own, which outlives the input's. */
 void input_read_ahead(Input *input);
 
 /* Makes an input from input_from_text read part of another's window, counting lines from 0. */

@@ -16,7 +16,9 @@ bool root_holds(const char *root, const char *real_path) {
 
 /* `path` is shorter than PATH_MAX. */
 static char *terminated(Text path, char out[PATH_MAX]) {
-    memcpy(out, path.ptr, path.len);
+    for (size_t i = 0; i < path.len; i++) {
+        out[i] = path.ptr[i];
+    }
     out[path.len] = '\0';
     return out;
 }

@@ -58,7 +58,8 @@ typedef struct {
     Runs *after;
     Text unit;
     Text unit_setter; /* the first profile; NO_TEXT before it */
-    ARRAY(Pair) pairs;
+    const Pair *pairs;
+    size_t pair_count;
 } Comparison;
 
 static Text unit_or_unknown(Text unit) {
@@ -105,16 +106,20 @@ static void pair_functions(Comparison *comparison) {
     const CallGraph *before = runs_graph(comparison->before);
     const CallGraph *after = runs_graph(comparison->after);
     const uint32_t *partners = match_functions(scratch, before, after);
-    for (uint32_t i = 0; i < after->functions.count; i++) {
-        array_append(heap, &comparison->pairs, (Pair){NO_ID, i});
+    Pair *pairs = HEAP_ARRAY(heap, Pair, before->functions.count + after->functions.count);
+    uint32_t count = 0;
+    for (; count < after->functions.count; count++) {
+        pairs[count] = (Pair){NO_ID, count};
     }
     for (uint32_t i = 0; i < before->functions.count; i++) {
         if (partners[i] == NO_ID) {
-            array_append(heap, &comparison->pairs, (Pair){i, NO_ID});
+            pairs[count++] = (Pair){i, NO_ID};
         } else {
-            comparison->pairs.items[partners[i]].before = i;
+            pairs[partners[i]].before = i;
         }
     }
+    comparison->pairs = pairs;
+    comparison->pair_count = count;
     heap_release(scratch);
 }
 
@@ -135,7 +140,7 @@ static const ScanItem *compare(BoundSource before, BoundSource after) {
 }
 
 static uint64_t prepare(Rows *rows) {
-    return ((const Comparison *)rows->item)->pairs.count;
+    return ((const Comparison *)rows->item)->pair_count;
 }
 
 static const Identity *identity_of(const Runs *runs, uint32_t function) {
@@ -195,7 +200,7 @@ static double cost_of(MeanCosts before, MeanCosts after, int column) {
 
 static Cell cell(Rows *rows, uint64_t row, int column) {
     const Comparison *comparison = (const Comparison *)rows->item;
-    Pair pair = comparison->pairs.items[row];
+    Pair pair = comparison->pairs[row];
     if (column == UNIT) {
         return text_cell(comparison->unit);
     }

@@ -173,7 +173,7 @@ static Text take_values(Search *search, const Query *query) {
         }
     }
     /* A range is found in one profile at a time, which over many files would be quadratic. */
-    if (range_column >= 0 && search->hashed_columns && !profile.ptr &&
+    if (range_column >= 0 && search->hashed_columns && !profile.ptr && search->scope &&
         search->scope->slot_count >= FEWEST_TO_INDEX) {
         search->hashed_columns |= column_bit(range_column);
         range_column = -1;
