@@ -88,6 +88,7 @@ clean:
 	rm -rf $(BUILD)
 
 include ext/packaging/packaging.mk
+include ext/bindings/bindings.mk
 include tests/tests.mk
 include tests/embedded/embedded.mk
 include tests/lint.mk

@@ -13,6 +13,8 @@ HOST_CONDA_PACKAGES :=
 HOST_PACKAGES += ruby ruby-sqlite3 libdbd-sqlite3-perl racket python3-yaml default-jre-headless
 HOST_PACKAGES += chromium chromium-driver python3-selenium
 HOST_CONDA_PACKAGES += datasette pyspark pyarrow
+HOST_PACKAGES += python3-venv python3-pandas python3-matplotlib mypy g++
+HOST_CONDA_PACKAGES += nodejs=20
 
 .PHONY: deps-hosts test-hosts
 deps-hosts: deps

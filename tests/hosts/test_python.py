@@ -1,0 +1,218 @@
+"""The Python package, installed with pip into new environments, with no network."""
+
+import base64
+import csv
+import hashlib
+import json
+import sys
+import sysconfig
+import zipfile
+from importlib.util import find_spec
+
+import pytest
+from installing import NIGHTLY, VERSION, attempt, run
+
+import harness
+from packages import copy_built_checkout, copy_checkout, nightly_runs
+
+EXAMPLE = harness.ROOT / "examples" / "python" / "plot_function.py"
+PRELUDE = "import json, pathlib, sqlite3, sys, profvtab\n"
+
+
+def new_python(directory, *options):
+    if not find_spec("ensurepip"):
+        pytest.skip("not installed: python3-venv")
+    run(sys.executable, "-m", "venv", *options, directory / "venv")
+    return directory / "venv" / "bin" / "python"
+
+
+def pip_install(python, requirement):
+    return [python, "-m", "pip", "install", "--no-index", "--no-cache-dir", requirement]
+
+
+def answer(python, code):
+    """The JSON that the code prints."""
+    return json.loads(run(python, "-c", PRELUDE + code, cwd=python.parent))
+
+
+def failure(python, code):
+    """The last line of the traceback with which the code fails."""
+    process = attempt(python, "-c", PRELUDE + code, cwd=python.parent)
+    assert process.returncode == 1
+    return process.stderr.splitlines()[-1]
+
+
+def check_main_job(python):
+    query = "SELECT name, self FROM nodes(?) ORDER BY self DESC LIMIT 1"
+    path, _, rows = next(nightly_runs())
+    code = f"print(json.dumps(profvtab.connect().execute({query!r}, [{str(path)!r}]).fetchone()))"
+    assert tuple(answer(python, code)) == max(rows, key=lambda row: row[1])
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    checkout = copy_built_checkout(tmp_path_factory.mktemp("wheel"))
+    run("make", "wheel", cwd=checkout)
+    [path] = checkout.glob("build/profvtab-*.whl")
+    return path
+
+
+@pytest.fixture(scope="module")
+def python(wheel, tmp_path_factory):
+    """A Python with the wheel installed, which also sees the system's pandas."""
+    program = new_python(tmp_path_factory.mktemp("python"), "--system-site-packages")
+    run(*pip_install(program, wheel))
+    return program
+
+
+def test_install_from_wheel(python):
+    check_main_job(python)
+
+
+def test_install_from_git_url(tmp_path):
+    harness.need("git")
+    checkout = copy_checkout(tmp_path)
+    git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run(*git, "init")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "-m", "Add the sources")
+    python = new_python(tmp_path)
+    url = f"git+{checkout.as_uri()}#subdirectory=ext/bindings/python"
+    run(*pip_install(python, url), cwd=tmp_path, CFLAGS="-O0")
+    check_main_job(python)
+
+    run(python, "-m", "pip", "uninstall", "--yes", "profvtab")
+    assert not list(tmp_path.glob("venv/**/profvtab*"))
+
+
+def test_install_without_a_compiler_says_what_to_install(python, tmp_path):
+    package = copy_checkout(tmp_path) / "ext" / "bindings" / "python"
+    process = attempt(*pip_install(python, package), CC="false")
+    assert process.returncode == 1
+    assert "the library did not compile; install make, a C compiler" in process.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the tag is Linux's")
+def test_wheel_is_for_this_platform_and_any_python(wheel):
+    platform = sysconfig.get_platform().replace("-", "_")
+    assert wheel.name == f"profvtab-{VERSION}-py3-none-{platform}.whl"
+
+
+def test_wheel_records_every_file(wheel):
+    record = f"profvtab-{VERSION}.dist-info/RECORD"
+    with zipfile.ZipFile(wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    lines = list(csv.reader(files.pop(record).decode().splitlines()))
+    assert lines.pop() == [record, "", ""]
+    assert [name for name, _, _ in lines] == list(files)
+    for name, digest, size in lines:
+        stated = base64.urlsafe_b64decode(digest.removeprefix("sha256=") + "=")
+        assert (stated, int(size)) == (hashlib.sha256(files[name]).digest(), len(files[name]))
+
+
+def test_one_version(python):
+    code = """
+[library] = profvtab.connect().execute('SELECT prof_version()').fetchone()
+print(json.dumps([profvtab.__version__, library]))"""
+    assert answer(python, code) == [VERSION, VERSION]
+
+
+def test_load_keeps_the_connection_and_may_be_repeated(python):
+    code = f"""
+db = sqlite3.connect(':memory:')
+db.execute('CREATE TABLE mine AS SELECT 7')
+profvtab.load(db)
+db.execute('SELECT prof_open(?)', [{str(NIGHTLY)!r}])
+profvtab.load(db)
+print(json.dumps(db.execute('SELECT *, (SELECT count(*) FROM profiles) FROM mine').fetchone()))"""
+    assert answer(python, code) == [7, len(list(nightly_runs()))]
+
+
+def test_connect_passes_on_its_arguments(python, tmp_path):
+    database = tmp_path / "history.db"
+    code = f"""
+db = profvtab.connect(pathlib.Path({str(database)!r}), isolation_level=None)
+db.execute('CREATE TABLE kept (x)')
+db.execute('INSERT INTO kept VALUES (7)')
+print(json.dumps(db.in_transaction))"""
+    assert answer(python, code) is False
+    assert harness.value("SELECT x FROM kept", database=database) == 7
+
+
+def test_loadable_path_is_the_installed_library(python):
+    path = answer(python, "print(json.dumps(profvtab.loadable_path()))")
+    assert path.startswith(str(python.parent.parent.resolve()))
+    shell = [harness.SQLITE3, "-init", "/dev/null", ":memory:"]
+    assert run(*shell, f".load {harness.quote(path)}", "SELECT prof_version()") == f"{VERSION}\n"
+
+
+@pytest.mark.parametrize("before", ["", "profvtab.loadable_path = lambda: 'missing'"])
+def test_loading_is_off_after_success_and_failure(python, before):
+    code = f"""
+import contextlib
+library = profvtab.loadable_path()
+{before}
+db = sqlite3.connect(':memory:')
+with contextlib.suppress(sqlite3.OperationalError):
+    profvtab.load(db)
+db.execute('SELECT load_extension(?)', [library])"""
+    assert failure(python, code) == "sqlite3.OperationalError: not authorized"
+
+
+def test_a_python_that_cannot_load_extensions_is_told_what_to_do(python):
+    code = """
+class WithoutExtensions(sqlite3.Connection):
+    @property
+    def enable_load_extension(self):
+        raise AttributeError
+profvtab.connect(factory=WithoutExtensions)"""
+    message = failure(python, code)
+    assert message.startswith(f"sqlite3.NotSupportedError: profvtab: this Python ({python}) cannot")
+    assert "--enable-loadable-sqlite-extensions" in message
+
+
+def test_a_python_with_an_old_sqlite_is_told_what_to_do(python):
+    code = """
+sqlite3.sqlite_version, sqlite3.sqlite_version_info = '3.39.4', (3, 39, 4)
+profvtab.connect()"""
+    message = failure(python, code)
+    assert "has SQLite 3.39.4, which is too old; use a Python with SQLite 3.40 or later" in message
+
+
+def test_load_refuses_what_is_no_connection(python):
+    assert "pass a sqlite3.Connection" in failure(python, "profvtab.load('history.db')")
+
+
+def test_types_reach_a_checker(python, tmp_path):
+    harness.need("mypy")
+    code = "import profvtab; reveal_type(profvtab.connect()); profvtab.load('history.db')"
+    output = attempt("mypy", "--python-executable", python, "-c", code, cwd=tmp_path).stdout
+    assert "sqlite3.Connection" in output.replace(".dbapi2", "")
+    assert 'Argument 1 to "load" has incompatible type "str"' in output
+
+
+def plot(python, function, directory):
+    if not (find_spec("pandas") and find_spec("matplotlib")):
+        pytest.skip("not installed: pandas, matplotlib")
+    arguments = [NIGHTLY / "*.txt", function, "plot.png"]
+    return attempt(python, EXAMPLE, *arguments, cwd=directory, MPLCONFIGDIR=str(directory))
+
+
+# The last run does not call custom-set-member?.
+@pytest.mark.parametrize("function", ["stop-word?", "custom-set-member?"])
+def test_example_plots_a_function(python, tmp_path, function):
+    process = plot(python, function, tmp_path)
+    assert process.returncode == 0, process.stderr
+    expected = [
+        [path.stem, f"{total}.0", str(float(dict(rows).get(function, "nan"))), "ms"]
+        for path, total, rows in nightly_runs()
+    ]
+    assert [line.lower().split() for line in process.stdout.splitlines()[1:]] == expected
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_example_refuses_an_unknown_function(python, tmp_path):
+    process = plot(python, "absent", tmp_path)
+    assert process.returncode == 1
+    assert "no profile has a function named absent" in process.stderr
+    assert not (tmp_path / "plot.png").exists()
