@@ -35,7 +35,7 @@ LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
-PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd
+PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
 
 # In `make -j deps test`, whatever needs a package waits for this.
 AFTER_DEPS := $(filter deps deps-%,$(MAKECMDGOALS))

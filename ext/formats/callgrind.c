@@ -262,5 +262,6 @@ const Format callgrind_format = {
     .has_stacks = false,
     .sniff_text = sniff_text,
     .can_be_deep_in_text = true,
+    .clues = {"# callgrind format", "creator: xdebug", "positions: "},
     .read = read_callgrind,
 };

@@ -59,5 +59,6 @@ const Format cpuprofile_format = {
     .produced_by = "node --cpu-prof app.js",
     .has_stacks = true,
     .sniff_json = sniff_json,
+    .clues = {"\"callFrame\"", "\"functionName\""},
     .read = read_cpuprofile,
 };

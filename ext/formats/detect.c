@@ -2,12 +2,15 @@
 
 #include "formats/refused.h"
 #include "input/content.h"
+#include "input/encoding.h"
+#include "input/line_prefix.h"
 
 enum {
     HEAD_SIZE = 64 * KIB,
     JSON_HEAD_GROWTH = 4,
     LARGEST_JSON_HEAD = 16 * MIB,
     JSON_LINES_TRIED = 8,
+    LONGEST_OPENING_COMMENT = 16 * MIB,
     /* In a search of the whole text, each window starts with this much of the one before. */
     WINDOW_OVERLAP = 64 * KIB,
     WINDOW_SIZE = 4 * WINDOW_OVERLAP,
@@ -100,9 +103,22 @@ static const Format *sniff_json_at(Detector *detector, size_t offset) {
     }
 }
 
+/* No-break spaces in JSON's strings are meant, unless they have replaced every space, or stand
+ * where only a space can. */
+static bool json_needs_mending(const Detector *detector, Text value) {
+    if (!text_find(value, UTF8_NO_BREAK_SPACE) && !text_find(value, "&nbsp;")) {
+        return false;
+    }
+    Heap *heap = heap_child(detector->scratch);
+    const JsonOutline *outline = json_outline(heap, value);
+    bool is_sound = json_outline_is_cut(outline) || json_outline_is_closed(outline);
+    heap_release(heap);
+    return !is_sound || !text_find_char(value, ' ');
+}
+
 static const Format *sniff_leading_json(Detector *detector) {
     Text value = text_trim_start(detector->probe.head);
-    if (!starts_with_json(value)) {
+    if (!starts_with_json(value) || json_needs_mending(detector, value)) {
         return NULL;
     }
     return sniff_json_at(detector, detector->probe.head.len - value.len);
@@ -137,6 +153,19 @@ static const Format *sniff_json_below_text(Detector *detector) {
         offset = (size_t)(newline - head.ptr);
     }
     return NULL;
+}
+
+bool detect_report_in(Heap *scratch, const Format *format, Text text) {
+    bool is_found = format->sniff_text && format->sniff_text(&(Probe){.head = text});
+    for (size_t offset = 0; !is_found && format->sniff_json && find_json_line(text, &offset);) {
+        Heap *heap = heap_child(scratch);
+        const JsonOutline *outline = json_outline(heap, text_from(text, offset));
+        is_found = format->sniff_json(outline);
+        size_t length = json_outline_length(outline);
+        offset += length ? length : 1;
+        heap_release(heap);
+    }
+    return is_found;
 }
 
 static bool is_mostly_one_cut_line(const Probe *probe) {
@@ -217,6 +246,17 @@ static const Format *find_mark(const Detector *detector) {
     return NULL;
 }
 
+/* Comment marks are a prefix only if no line lacks them, so the head must reach such a line. */
+static void load_past_comments(Detector *detector) {
+    const Probe *probe = &detector->probe;
+    Text judged = text_head(probe->head, HEAD_SIZE / 2);
+    while (!probe->is_whole && probe->head.len < LONGEST_OPENING_COMMENT &&
+           lines_are_comments(judged)) {
+        load_probe(detector, 2 * probe->head.len);
+        judged = text_head(probe->head, probe->head.len / 2);
+    }
+}
+
 static const Format *detect_in_text(Detector *detector) {
     load_probe(detector, HEAD_SIZE);
     const Format *format = find_mark(detector);
@@ -226,6 +266,7 @@ static const Format *detect_in_text(Detector *detector) {
     if (format) {
         return format;
     }
+    load_past_comments(detector);
     input_mend_text(detector->input);
     bool lines_fit = load_whole_lines(detector);
     format = sniff_mended_text(detector);

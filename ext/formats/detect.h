@@ -8,4 +8,7 @@
  * that is all that it does. Fails with FAULT_NOT_PROFILE if no format fits. */
 const Format *detect_format(Heap *scratch, Input *input, const Format *named);
 
+/* True if a report of `format` starts somewhere in `text`, which is mended. */
+bool detect_report_in(Heap *scratch, const Format *format, Text text);
+
 #endif

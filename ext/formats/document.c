@@ -1,6 +1,7 @@
 #include "formats/document.h"
 
 #include "formats/detect.h"
+#include "formats/other_reports.h"
 #include "input/content.h"
 
 typedef struct {
@@ -27,6 +28,24 @@ static Stream *open_origin(const Job *job, Heap *scratch) {
                           &job->document->stamp);
 }
 
+/* Readers of reports in logs go through all the text, and pass over what is not theirs. The others
+ * stop where their report does. Whoever names a format has chosen among the reports. */
+static Digest read_to_end(Reading *reading, const Format *format, bool is_named) {
+    OtherReports *others = NULL;
+    if (!is_named && format->can_be_deep_in_text) {
+        others = other_reports_watch(reading->scratch, reading->input, format);
+    }
+    format->read(reading);
+    if (!is_named && !others) {
+        others = other_reports_watch(reading->scratch, reading->input, format);
+    }
+    Digest digest = input_finish(reading->input);
+    if (others && reading->document->profiles.count) {
+        other_reports_warn(others, reading->document->profiles.items[0]);
+    }
+    return digest;
+}
+
 static void read_profiles(void *argument) {
     const Job *job = argument;
     Document *document = job->document;
@@ -42,8 +61,7 @@ static void read_profiles(void *argument) {
     if (reading.threads > 1) {
         input_read_ahead(reading.input);
     }
-    document->format->read(&reading);
-    Digest digest = input_finish(reading.input);
+    Digest digest = read_to_end(&reading, document->format, job->request->format != NULL);
     heap_release(scratch);
     if (!document->profiles.count) {
         task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,

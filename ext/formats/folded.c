@@ -3,10 +3,11 @@
  * Any line that ends in a number could be a stack, and so could a title. This file decides which
  * lines are: one in doubt is held until it is known whether stacks stand on both sides of it. */
 #include "formats/folded_samples.h"
+#include "formats/folded_title.h"
+#include "formats/report_text.h"
 #include "formats/split.h"
 
 enum {
-    WORDS_OF_A_TITLE = 3,
     PAIRS_THAT_SHOW_A_CUT = 3,
 };
 
@@ -23,7 +24,8 @@ typedef struct {
     FoldedSamples *samples;
     bool is_marked;
 
-    ARRAY(HeldLine) held; /* since the last sure stack */
+    ARRAY(HeldLine) held;   /* since the last sure stack */
+    ARRAY(HeldLine) titles; /* likely ones, unless stacks further on have a frame of that name */
     Arena held_texts;
     int64_t last_stack_number; /* 0 before the first */
     Buffer last_root;
@@ -37,18 +39,6 @@ static void begin_profile(FoldedReader *reader) {
     }
 }
 
-/* "$ ...", "PS C:\> ..." or "ann@box:~$ ...". */
-static bool is_prompt(Text text) {
-    Text word = text_take_word(&text);
-    if (!word.len || !text.len) {
-        return false;
-    }
-    char last = word.ptr[word.len - 1];
-    bool ends_prompt = last == '$' || last == '%' || last == '>' || last == '#';
-    bool names_place = text_find_char(word, '@') || text_find_char(word, '\\');
-    return text_is(word, "PS") || (ends_prompt && (word.len == 1 || names_place));
-}
-
 static bool looks_damaged(const FoldedReader *reader, Text text) {
     Text root = buffer_text(&reader->last_root);
     if (text_ends_with(text, ";")) {
@@ -60,7 +50,7 @@ static bool looks_damaged(const FoldedReader *reader, Text text) {
     bool is_cut_in_root =
         input_line_is_unterminated(reader->reading->input) &&
         text_equal(text_head(root, text.len), colon ? text_head(text, root.len) : text);
-    return is_cut_in_root || (folded_has_frames(text) && !is_prompt(text));
+    return is_cut_in_root || (folded_has_frames(text) && !report_is_prompt(text));
 }
 
 static void hold(FoldedReader *reader, FoldedLine line) {
@@ -114,14 +104,6 @@ typedef struct {
     Text root;            /* its first frame */
 } Border;
 
-static size_t word_count(Text text) {
-    size_t count = 0;
-    while (text_take_word(&text).len) {
-        count++;
-    }
-    return count;
-}
-
 /* How many of the held lines, from the border outwards, join on to the stacks. */
 static size_t count_joined_lines(const FoldedReader *reader, const Border *border) {
     size_t count = reader->held.count;
@@ -131,8 +113,8 @@ static size_t count_joined_lines(const FoldedReader *reader, const Border *borde
         const HeldLine *held = &reader->held.items[border->is_above ? count - 1 - joined : joined];
         int64_t gap =
             border->is_above ? inner_number - held->last_number : held->number - inner_number;
-        bool is_phrase = held->line.kind == FOLDED_PHRASE;
-        bool is_text = is_phrase ? is_prompt(held->line.stack) : !held->looks_damaged;
+        bool is_phrase = held->line.kind != FOLDED_NO_COUNT;
+        bool is_text = is_phrase ? report_is_prompt(held->line.stack) : !held->looks_damaged;
         if (is_text || (is_phrase && gap > 1 && border->blank_sets_apart)) {
             return joined;
         }
@@ -147,27 +129,47 @@ static size_t count_joined_lines(const FoldedReader *reader, const Border *borde
     return count;
 }
 
+static bool has_frame(const FoldedReader *reader, const FoldedLine *line) {
+    return folded_samples_has_frame(reader->samples, line->stack) ||
+           folded_samples_has_frame(reader->samples,
+                                    text_head(line->stack, line->shorter_stack_size));
+}
+
 static void release_outer_line(FoldedReader *reader, const Border *border, const HeldLine *held,
                                bool is_joined) {
-    Text name = held->line.stack;
-    if (held->line.kind == FOLDED_NO_COUNT) {
+    const FoldedLine *line = &held->line;
+    if (line->kind == FOLDED_NO_COUNT) {
         if (is_joined) {
             warn_no_count(reader, held);
         }
         return;
     }
-    bool is_known = name.len && (text_equal(name, border->root) ||
-                                 folded_samples_has_frame(reader->samples, name));
-    if (!is_known && !is_joined) {
+    Text name = text_head(line->stack, line->shorter_stack_size);
+    if (name.len && (text_equal(name, border->root) || has_frame(reader, line))) {
+        folded_samples_add(reader->samples, line);
         return;
     }
-    if (!is_known && (word_count(name) >= WORDS_OF_A_TITLE || text_ends_with(name, ":"))) {
-        profile_warn(reader->profile, held->number,
-                     "\"%.*s\" could be a title or a note; it is counted as a stack, unless you "
-                     "set it apart with a blank line",
-                     QUOTED(name));
+    TitleOdds odds = folded_title_odds(line);
+    if (odds == TITLE_LIKELY) {
+        array_append(reader->reading->scratch, &reader->titles, *held);
+    } else if (is_joined || line->kind == FOLDED_NAME) {
+        if (odds == TITLE_PERHAPS || !is_joined) {
+            profile_warn(reader->profile, held->number,
+                         "\"%.*s\" could be a title or a note; it is counted as a stack, unless "
+                         "you put \"# \" before it",
+                         QUOTED(name));
+        }
+        folded_samples_add(reader->samples, line);
     }
-    folded_samples_add(reader->samples, &held->line);
+}
+
+static void release_titles(FoldedReader *reader) {
+    for (size_t i = 0; i < reader->titles.count; i++) {
+        task_step(reader->reading->task);
+        if (has_frame(reader, &reader->titles.items[i].line)) {
+            folded_samples_add(reader->samples, &reader->titles.items[i].line);
+        }
+    }
 }
 
 static void release_outer_lines(FoldedReader *reader, const Border *border) {
@@ -232,14 +234,16 @@ static void read_comment(FoldedReader *reader, Text text) {
 }
 
 static bool is_sure_stack(const FoldedReader *reader, const FoldedLine *line) {
-    return line->kind >= FOLDED_NAME || (line->kind == FOLDED_PHRASE && reader->is_marked);
+    return line->kind == FOLDED_FRAMES ||
+           (line->kind >= FOLDED_PHRASE &&
+            (reader->is_marked || folded_title_odds(line) == TITLE_NO));
 }
 
 static void read_line(FoldedReader *reader, Text text) {
     FoldedLine line = folded_parse_line(text);
     if (is_sure_stack(reader, &line)) {
         add_stack(reader, &line);
-    } else if (line.kind == FOLDED_PHRASE || line.kind == FOLDED_NO_COUNT) {
+    } else if (line.kind >= FOLDED_PHRASE || line.kind == FOLDED_NO_COUNT) {
         hold(reader, line);
     } else if (line.kind == FOLDED_COMMENT) {
         read_comment(reader, text);
@@ -252,10 +256,10 @@ static void read_line(FoldedReader *reader, Text text) {
     }
 }
 
-/* Only format=folded leads to a file with no sure stack. Then the phrases are what was meant. */
+/* In a file with no sure stack, the lines in doubt are what was meant. */
 static void release_all_phrases(FoldedReader *reader) {
     for (size_t i = 0; i < reader->held.count && !reader->profile; i++) {
-        if (reader->held.items[i].line.kind == FOLDED_PHRASE) {
+        if (reader->held.items[i].line.kind >= FOLDED_PHRASE) {
             begin_profile(reader);
             release_inner_lines(reader);
         }
@@ -309,6 +313,7 @@ static void read_folded(Reading *reading) {
                          .stack_number = reader.last_stack_number,
                          .root = buffer_text(&reader.last_root)};
         release_outer_lines(&reader, &border);
+        release_titles(&reader);
     } else {
         release_all_phrases(&reader);
     }

@@ -1,6 +1,7 @@
 #include "formats/folded_line.h"
 
 #include "base/number.h"
+#include "formats/report_text.h"
 #include "model/frame_text.h"
 
 enum {
@@ -84,6 +85,10 @@ static FoldedLine parse_counts(Text text) {
         line.has_two_counts = take_last_count(&shorter, &line.first_count) == NUMBER_CLEAR;
         line.shorter_stack_size = shorter.len;
         line.kind = kind_of_stack(&line);
+        if (line.kind != FOLDED_FRAMES) {
+            Text count = text_from(text, line.stack.len);
+            line.has_decimals = text_find_char(count, '.') || text_find_char(count, ',');
+        }
     } else if (number == NUMBER_UNCLEAR && folded_has_frames(text)) {
         line.kind = FOLDED_UNCLEAR_COUNT;
     }
@@ -104,7 +109,7 @@ FoldedLine folded_parse_line(Text text) {
 }
 
 typedef struct {
-    size_t lines; /* without blank ones and comments */
+    size_t lines; /* without blank ones, comments and prompts */
     size_t with_frames;
     size_t names;
     size_t phrases;
@@ -169,7 +174,9 @@ bool folded_sniff(const Probe *probe) {
         }
         if (probe->is_whole || text_end(text) != text_end(probe->head)) {
             FoldedLine line = folded_parse_line(text);
-            count_line(&census, &line);
+            if (line.kind >= FOLDED_NAME || !report_is_prompt(text)) {
+                count_line(&census, &line);
+            }
         }
     }
     if (census.run >= CONVINCING_RUN) {

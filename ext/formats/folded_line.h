@@ -22,6 +22,7 @@ typedef struct {
     FoldedKind kind;
     Text stack; /* all before the last count, or the whole line if it has none */
     double count;
+    bool has_decimals; /* as written; not set for FOLDED_FRAMES */
     /* If `stack` ends in a number too, the line can also be read as one with two counts. */
     bool has_two_counts;
     size_t shorter_stack_size;

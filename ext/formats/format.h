@@ -6,6 +6,11 @@
 #include "input/json_outline.h"
 #include "model/builder.h"
 
+enum {
+    MOST_CLUES = 3,
+    SHORTEST_CLUE = 11,
+};
+
 /* The start of some content, for a sniffer to look at. */
 typedef struct {
     Text head;     /* at least 64 KiB, if the content has that much */
@@ -48,6 +53,9 @@ typedef struct {
     bool can_be_deep_in_text;
     /* sniff_text has little to go by, so it waits until JSON below a title has been looked for. */
     bool is_last_resort;
+    /* For finding a report beside one of another format: it has one of these near its start. Each
+     * is at least SHORTEST_CLUE bytes long. */
+    const char *clues[MOST_CLUES];
 
     /* With format=NAME this is called even if no sniffer agrees. */
     void (*read)(Reading *reading);

@@ -62,5 +62,6 @@ const Format ghc_format = {
     .sniff_json = sniff_json,
     .sniff_text = sniff_text,
     .can_be_deep_in_text = true,
+    .clues = {"COST CENTRE", "\"rts_arguments\""},
     .read = read_ghc,
 };

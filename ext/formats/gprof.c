@@ -476,5 +476,6 @@ const Format gprof_format = {
     .produced_by = "gcc -pg -o prog prog.c && ./prog && gprof prog gmon.out",
     .sniff_text = gprof_sniff,
     .can_be_deep_in_text = true,
+    .clues = {"Each sample counts", "granularity:"},
     .read = read_gprof,
 };

@@ -115,5 +115,6 @@ const Format heapprofile_format = {
     .produced_by = "node --heap-prof app.js",
     .has_stacks = true,
     .sniff_json = sniff_json,
+    .clues = {"\"selfSize\":"},
     .read = read_heapprofile,
 };

@@ -138,7 +138,7 @@ static void read_text(Reader *reader, Text text) {
     bool follows_rows = table->other_lines == 0 && table->layout.columns;
     if (follows_rows && report_is_ellipsis(text) && !is_complete(table)) {
         warn(table, reader->line.number, "rows are left out here; this is an excerpt");
-    } else if (follows_rows && is_cut_row(reader, text)) {
+    } else if (follows_rows && is_cut_row(reader, text) && !report_is_prompt(text)) {
         leave_out_row(reader);
     } else {
         pass_over_text(reader);
@@ -295,5 +295,6 @@ const Format mlprof_format = {
     .produced_by = "mlprof -raw true -show-line true PROGRAM mlmon.out",
     .sniff_text = mlprof_sniff_table,
     .can_be_deep_in_text = true,
+    .clues = {"of CPU time", "bytes allocated", "cur  stack "},
     .read = read_mlprof,
 };

@@ -382,5 +382,6 @@ const Format mlprof_dot_format = {
     .produced_by = "mlprof -raw true -show-line true -call-graph FILE PROGRAM mlmon.out",
     .sniff_text = sniff_mlprof_dot,
     .can_be_deep_in_text = true,
+    .clues = {"call-stack graph"},
     .read = read_mlprof_dot,
 };

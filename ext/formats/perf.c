@@ -136,16 +136,17 @@ static bool starts_bare_chain(const PerfReader *reader) {
     if (reader->layout.style != PERF_BARE_CHAINS) {
         return false;
     }
+    int64_t blank_lines = reader->blank_lines / (reader->layout.is_double_spaced ? 2 : 1);
     if (reader->place == BELOW_HEADING) {
-        return reader->is_doubtful && reader->blank_lines;
+        return reader->is_doubtful && blank_lines;
     }
-    return reader->place == OUTSIDE_SAMPLE || reader->blank_lines > 1;
+    return reader->place == OUTSIDE_SAMPLE || blank_lines > 1;
 }
 
 static void read_frame(PerfReader *reader, StringId frame) {
     if (starts_bare_chain(reader)) {
         begin_sample(reader, &(PerfHeading){0});
-        reader->blank_lines = 0;
+        reader->blank_lines = reader->layout.is_double_spaced ? 1 : 0;
     }
     if (reader->odd_line) {
         lose_chain_at_odd_line(reader);
@@ -206,7 +207,8 @@ static void read_record(PerfReader *reader, Text line) {
 /* A heading that lacks what the others have is damaged, or a frame without its indentation. */
 static bool fits_layout(const PerfLayout *layout, const PerfHeading *heading) {
     return layout->style == PERF_HEADINGS && (heading->seconds.len || !layout->has_times) &&
-           (heading->event.len || !layout->has_events);
+           (heading->event.len || !layout->has_events) &&
+           (!layout->has_numbers || perf_heading_has_number(heading));
 }
 
 static bool read_heading(PerfReader *reader, Text line) {
@@ -229,6 +231,9 @@ static bool read_heading(PerfReader *reader, Text line) {
 }
 
 static bool read_bare_heading(PerfReader *reader, Text line) {
+    if (report_is_prompt(line)) {
+        return false;
+    }
     PerfHeading heading;
     perf_parse_bare_heading(line, &heading);
     bool has_chains = reader->layout.style == PERF_BARE_CHAINS;
@@ -236,8 +241,10 @@ static bool read_bare_heading(PerfReader *reader, Text line) {
                    : !heading.frame.len) {
         return false;
     }
+    bool is_doubtful = has_chains && !text_ends_with(line, " ");
+    reader->is_known_command = is_doubtful && perf_samples_know_command(&reader->samples, line);
     begin_sample(reader, &heading);
-    reader->is_doubtful = has_chains && !text_ends_with(line, " ");
+    reader->is_doubtful = is_doubtful;
     return true;
 }
 
@@ -403,6 +410,9 @@ static bool is_last_sample_cut(const PerfReader *reader) {
     const PerfSample *sample = &samples->sample;
     if (!is_in_sample(reader) || reader->blank_lines || reader->odd_line) {
         return false;
+    }
+    if (reader->place == BELOW_HEADING && reader->is_doubtful) {
+        return reader->is_known_command || input_line_is_unterminated(reader->input);
     }
     unsigned parts = parts_of_sample(reader);
     bool has_heading_frame = !(parts & HAS_CHAIN) && (parts & HAS_FRAME);

@@ -105,6 +105,11 @@ PerfOrigin perf_parse_origin(Text text, bool is_padded) {
     return origin;
 }
 
+bool perf_heading_has_number(const PerfHeading *heading) {
+    return heading->seconds.len || heading->period.len ||
+           perf_parse_origin(heading->origin, heading->is_padded).tid != UNKNOWN;
+}
+
 static bool is_period(Field field, bool is_padded) {
     int64_t number = 0;
     if (!is_number(field.word)) {

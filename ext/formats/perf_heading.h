@@ -42,4 +42,7 @@ typedef struct {
 
 PerfOrigin perf_parse_origin(Text origin, bool is_padded);
 
+/* False for a line with no time, period or thread id, which could be prose: "Ann wrote:". */
+bool perf_heading_has_number(const PerfHeading *heading);
+
 #endif

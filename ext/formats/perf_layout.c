@@ -10,12 +10,14 @@ enum {
     MICROSECOND_DIGITS = 6,
     LONGEST_BARE_ORIGIN = 64,
     MOST_LINES_BESIDE_PREAMBLE = 4,
+    BLANK_LINES_BETWEEN_CHAINS = 2,
 };
 
 typedef struct {
     size_t count;
     size_t with_time;
     size_t with_event;
+    size_t with_number;
     int64_t epoch;
 } Headings;
 
@@ -29,6 +31,10 @@ typedef struct {
     bool has_foreign_chain; /* a bracket closes it, as in bpftrace's maps */
 
     size_t preamble_lines; /* of --header, and the records of --show-mmap-events and the like */
+
+    size_t blank_lines; /* since the last line that was not */
+    bool has_adjacent_frames;
+    bool has_wide_gap; /* above a frame, and wider than perf leaves */
 
     bool is_in_header;
     bool follows_frame;
@@ -57,6 +63,7 @@ bool perf_is_comment(Text line, bool *is_in_header) {
 
 static void count_heading(Headings *headings, const PerfHeading *heading) {
     headings->count++;
+    headings->with_number += perf_heading_has_number(heading);
     headings->with_event += heading->event.len > 0;
     if (heading->seconds.len && headings->with_time++ == 0) {
         (void)parse_unsigned(heading->seconds, &headings->epoch);
@@ -86,6 +93,11 @@ static void survey_heading(Survey *survey, Text line, const PerfHeading *heading
 }
 
 static void survey_frame(Survey *survey, Text line) {
+    survey->has_wide_gap |=
+        survey->aligned_frames && survey->blank_lines > BLANK_LINES_BETWEEN_CHAINS;
+    if (survey->has_pending && survey->blank_lines) {
+        survey->has_pending = survey->doubtful.count || perf_heading_has_number(&survey->pending);
+    }
     survey->has_chains |= survey->has_pending || survey->certain.count;
     if (survey->has_pending) {
         count_heading(&survey->certain, &survey->pending);
@@ -138,6 +150,7 @@ static void survey_line(Survey *survey, Text line) {
     } else if (is_indented || (text_ends_with(line, ")") && perf_is_unmistakable_frame(line) &&
                                (survey->has_pending || survey->certain.count))) {
         survey_frame(survey, line);
+        survey->has_adjacent_frames |= follows_frame;
         survey->follows_frame = true;
     } else if (text_starts_with(line, "  ") && (follows_frame || survey->bare_lines) &&
                perf_parse_source(line, &source)) {
@@ -161,6 +174,7 @@ static PerfLayout layout_of_headings(const Survey *survey, const Headings *headi
         .has_chains = survey->has_chains,
         .has_times = headings->with_time == headings->count,
         .has_events = headings->with_event == headings->count,
+        .has_numbers = headings->with_number == headings->count,
         .epoch = headings->epoch,
     };
 }
@@ -177,6 +191,7 @@ static PerfLayout judge(const Survey *survey) {
     } else if (survey->aligned_frames && !survey->has_foreign_chain &&
                survey->aligned_frames * LINES_PER_EXCEPTION >= survey->lines) {
         layout = (PerfLayout){.style = PERF_BARE_CHAINS, .has_chains = true};
+        layout.is_double_spaced = survey->has_wide_gap && !survey->has_adjacent_frames;
         evidence = survey->aligned_frames;
     } else if (is_most_of_the_text(survey, survey->bare_lines)) {
         layout = (PerfLayout){.style = PERF_BARE_LINES};
@@ -198,6 +213,7 @@ PerfLayout perf_survey(const Probe *probe) {
     Text rest = probe->head;
     for (Text line; !has_seen_enough(&survey) && text_take_field(&rest, '\n', &line);) {
         survey_line(&survey, line);
+        survey.blank_lines = text_trim_start(line).len ? 0 : survey.blank_lines + 1;
     }
     PerfLayout layout = judge(&survey);
     layout.needs_more = !probe->is_whole && !has_seen_enough(&survey);

@@ -17,15 +17,17 @@ typedef struct {
     bool needs_more; /* the text ended before there was enough to go by */
     PerfStyle style;
     bool has_chains;
-    bool has_times;  /* every heading does */
-    bool has_events; /* likewise */
+    bool has_times;        /* every heading does */
+    bool has_events;       /* likewise */
+    bool has_numbers;      /* likewise: see perf_heading_has_number */
+    bool is_double_spaced; /* known only for bare chains */
     /* Times count from this second, so that a double holds their nanoseconds exactly. */
     int64_t epoch;
 } PerfLayout;
 
 PerfLayout perf_survey(const Probe *probe);
 
-/* True for a comment. Where --header fills the file's start, the input layer takes "# " for a
+/* True for a comment. Where --header fills the file, the input layer takes "# " for a
  * prefix and removes it; then `is_in_header`, false at first, follows the header from line to line.
  */
 bool perf_is_comment(Text line, bool *is_in_header);

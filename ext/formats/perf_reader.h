@@ -24,6 +24,7 @@ typedef struct {
     Place place;
     bool is_in_header;
     bool is_doubtful;      /* the heading is any text, unless frames follow */
+    bool is_known_command; /* the doubtful heading starts as an earlier one did */
     bool may_have_chain;   /* going by the heading's indentation */
     bool has_data_fields;  /* before the frame on the heading's line */
     int64_t blank_lines;   /* since the last line that was not */

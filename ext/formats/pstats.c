@@ -35,5 +35,6 @@ const Format pstats_format = {
     .sniff_binary = pstats_sniff_dump,
     .sniff_text = pstats_sniff_table,
     .can_be_deep_in_text = true,
+    .clues = {"filename:lineno("},
     .read = read_pstats,
 };

@@ -259,5 +259,6 @@ const Format racket_format = {
     .has_stacks = false,
     .sniff_text = sniff_racket,
     .can_be_deep_in_text = true,
+    .clues = {"cpu time observed"},
     .read = read_racket,
 };

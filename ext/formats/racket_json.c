@@ -328,5 +328,6 @@ const Format racket_json_format = {
     .sniff_json = racket_sniff_json,
     .sniff_text = racket_sniff_value,
     .can_be_deep_in_text = true,
+    .clues = {"\"sample_number\"", "(sample_number", "\"cpu_time\":"},
     .read = read_racket_json,
 };

@@ -37,6 +37,19 @@ bool report_is_ellipsis(Text text) {
     return false;
 }
 
+bool report_is_prompt(Text line) {
+    Text word = text_take_word(&line);
+    if (!word.len) {
+        return false;
+    }
+    if (text_is(word, "PS")) {
+        return text_find_char(line, '>') != NULL;
+    }
+    bool ends_prompt = text_find_char(text_of("$%>#"), word.ptr[word.len - 1]);
+    bool names_place = text_find_char(word, '@') || text_find_char(word, '\\');
+    return ends_prompt && (word.len == 1 || names_place);
+}
+
 bool report_is_lost_row(const Input *input, Text line) {
     Text rest = text_trim_start(line);
     (void)text_take_prefix(&rest, "[");

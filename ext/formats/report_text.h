@@ -15,6 +15,9 @@ bool report_take_thousandths(Text *text, double *thousandths);
 /* True for the "..." and the like that people put where they left rows out. */
 bool report_is_ellipsis(Text text);
 
+/* "$ ...", "PS C:\> ..." or "ann@box:~$ ...", with or without a command. */
+bool report_is_prompt(Text line);
+
 /* For the line just read, which is no row but follows one: true if it stands for a row. */
 bool report_is_lost_row(const Input *input, Text line);
 

@@ -354,5 +354,6 @@ const Format speedscope_format = {
     .produced_by = "py-spy record -f speedscope -o profile.json -- python app.py",
     .has_stacks = true,
     .sniff_json = sniff_json,
+    .clues = {"speedscope.app"},
     .read = read_speedscope,
 };

@@ -5,6 +5,10 @@
 #include "base/number.h"
 #include "formats/json_profiles.h"
 
+enum {
+    LONGEST_TEXT_BELOW = 64 * KIB
+};
+
 static const double NANOSECONDS_PER_MS = 1e6;
 
 /* Its members come in any order. Times are in microseconds, and NAN where it has none. */
@@ -298,11 +302,28 @@ static void read_event(EventReader *reader, Json *json) {
     }
 }
 
+/* A prompt or a note on lines of its own, and no damaged event, follows line `last_line`. */
+static bool is_at_text_below(Input *input, int64_t last_line) {
+    return input->line > last_line && !input_need(input, LONGEST_TEXT_BELOW) &&
+           !text_find(input_window(input), "\":");
+}
+
 /* The format lets a writer stop after any event, or after the comma that follows it. */
+static bool has_writer_stopped(Input *input, Json *json) {
+    int64_t last_line = input->line;
+    JsonType type = json_peek(json);
+    if (type == JSON_END) {
+        return true;
+    }
+    return type != JSON_OBJECT && *input->pos != ',' && *input->pos != ']' &&
+           is_at_text_below(input, last_line);
+}
+
 static void read_events(EventReader *reader, Json *json) {
     reader->has_events = true;
     json_enter_array(json);
-    while (json_next_item(json) && json_peek(json) != JSON_END) {
+    while (!has_writer_stopped(reader->input, json) && json_next_item(json) &&
+           !has_writer_stopped(reader->input, json)) {
         if (*reader->input->pos != ']') {
             read_event(reader, json);
         }
@@ -393,5 +414,6 @@ const Format trace_format = {
     .produced_by = "clang -ftime-trace -c app.c",
     .has_stacks = true,
     .sniff_json = sniff_json,
+    .clues = {"\"traceEvents\"", "\"process_name\"", "\"thread_name\""},
     .read = read_trace,
 };

@@ -66,6 +66,14 @@ void input_watch_for_prefixes(Input *input, bool watches) {
     input->state->mender.keeps_looking = watches;
 }
 
+void input_show_text(Input *input, TextViewer *viewer, void *argument) {
+    if (input->state->is_text) {
+        input->state->viewer = viewer;
+        input->state->viewer_argument = argument;
+        viewer(argument, input_window(input));
+    }
+}
+
 typedef struct {
     Stream stream;
     Input *input;
@@ -111,8 +119,11 @@ void input_read_ahead(Input *input) {
 
 Digest input_finish(Input *input) {
     InputState *state = input->state;
-    while (stream_read(state->source, state->buffer, state->capacity)) {
+    if (state->viewer && !state->is_mending) {
+        input_mend_text(input);
     }
-    input->pos = input->end;
+    do {
+        input->pos = input->end;
+    } while (input_fill(input));
     return digest_of_stream(state->digested);
 }

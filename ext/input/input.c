@@ -103,6 +103,9 @@ void input_admit_bytes(Input *input, bool is_at_end) {
     }
     input->end += size;
     clear_padding(state);
+    if (state->viewer) {
+        state->viewer(state->viewer_argument, (Text){block, size});
+    }
 }
 
 void input_fail_record_limit(Input *input) {

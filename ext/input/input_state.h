@@ -3,7 +3,7 @@
 #define PROFVTAB_INPUT_INPUT_STATE_H
 
 #include "base/buffer.h"
-#include "input/input.h"
+#include "input/content.h"
 #include "input/mend.h"
 #include "input/stream.h"
 
@@ -22,6 +22,8 @@ struct InputState {
     bool is_text;
     bool is_mending;
     Mender mender;
+    TextViewer *viewer; /* may be NULL */
+    void *viewer_argument;
 
     bool is_inside_line; /* `pos` is in line `line`, and not at the start of the next */
     bool line_is_unterminated;

@@ -199,6 +199,44 @@ Text line_without_prefixes(const LinePrefixes *prefixes, Text line) {
     return line;
 }
 
+bool lines_are_comments(Text text) {
+    for (Text line; text_take_field(&text, '\n', &line);) {
+        line = text_trim_end(line);
+        if (line.len && line.ptr[0] != '#' && line.ptr[0] != '/') {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* JSON or a folded stack. */
+static bool could_be_whole_report(Text line) {
+    const char *semicolon = text_find_last_char(line, ';');
+    bool has_frames = semicolon && semicolon + 1 < text_end(line) && !is_space(semicolon[1]);
+    return text_starts_with(line, "{\"") || text_starts_with(line, "[{") ||
+           (has_frames && is_digit(line.ptr[line.len - 1]));
+}
+
+/* A report of a line or two makes no run. It shows by being most of the text, or the only thing
+ * of its kind. */
+static bool marks_short_report(const LinePrefixes *known, const PrefixKind *kind, Text text) {
+    size_t size = text.len;
+    size_t unmarked_size = 0;
+    bool has_report = false;
+    for (Text line; text_take_field(&text, '\n', &line);) {
+        line = line_without_prefixes(known, line);
+        bool has_prefix = take_prefix(kind, &line);
+        unmarked_size += has_prefix ? 0 : line.len;
+        if (could_be_whole_report(line)) {
+            if (!has_prefix) {
+                return false;
+            }
+            has_report = true;
+        }
+    }
+    return has_report || unmarked_size * LINES_PER_EXCEPTION <= size;
+}
+
 typedef struct {
     size_t lines;
     size_t run;
@@ -229,7 +267,7 @@ static bool is_convincing(const Tally *tally, Evidence evidence, size_t line_cou
 static const PrefixKind *find_next_kind(const LinePrefixes *known, Text text) {
     Tally tallies[COUNT_OF(KINDS)] = {{0}};
     size_t line_count = 0;
-    for (Text line; text_take_field(&text, '\n', &line);) {
+    for (Text line, rest = text; text_take_field(&rest, '\n', &line);) {
         line = line_without_prefixes(known, line);
         if (!line.len) {
             continue;
@@ -248,7 +286,8 @@ static const PrefixKind *find_next_kind(const LinePrefixes *known, Text text) {
     size_t most_lines = 0;
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
         if (tallies[i].lines > most_lines &&
-            is_convincing(&tallies[i], KINDS[i].evidence, line_count)) {
+            (is_convincing(&tallies[i], KINDS[i].evidence, line_count) ||
+             (KINDS[i].evidence == ON_A_RUN && marks_short_report(known, &KINDS[i], text)))) {
             best = &KINDS[i];
             most_lines = tallies[i].lines;
         }

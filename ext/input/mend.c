@@ -7,7 +7,6 @@
 
 #define ESCAPE '\x1b'
 #define LATIN1_NO_BREAK_SPACE '\xa0'
-#define UTF8_NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
     LONGEST_PIECE = 4 * KIB, /* of the tags and escapes that are sure to be seen whole */
@@ -42,10 +41,9 @@ static size_t mendable_part_of_line(Text text) {
 }
 
 size_t mendable_size(Text text) {
-    if (!text_find_char(text, '\n')) {
-        return mendable_part_of_line(text);
-    }
-    return (size_t)(text_find_last_char(text, '\n') + 1 - text.ptr);
+    size_t whole_lines =
+        text_find_char(text, '\n') ? (size_t)(text_find_last_char(text, '\n') + 1 - text.ptr) : 0;
+    return whole_lines + mendable_part_of_line(text_from(text, whole_lines));
 }
 
 /* Text that was converted twice ends its lines with CR CR LF. */

@@ -14,7 +14,8 @@ typedef struct {
     LinePrefixes prefixes;
 } Mender;
 
-/* How much of `text` can be mended without seeing what follows: whole lines, if it has any. */
+/* How much of `text` can be mended without seeing what follows: whole lines, and most of a
+ * very long one. */
 size_t mendable_size(Text text);
 
 /* Mends the next block in place, and returns its new size. */

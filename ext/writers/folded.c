@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "formats/detect.h"
 #include "formats/document.h"
-#include "formats/folded_line.h"
+#include "formats/folded_title.h"
 #include "input/content.h"
 #include "writers/stack_list.h"
 #include "writers/xml_text.h"
@@ -117,10 +117,10 @@ static void try_reading(void *argument) {
             return;
         }
         FoldedLine line = folded_parse_line(written);
-        has_phrase |= line.kind == FOLDED_PHRASE;
+        has_phrase |= folded_title_odds(&line) != TITLE_NO;
         has_one_count |= !line.has_two_counts;
     }
-    /* Whether a phrase is a stack depends on the lines around it. */
+    /* Whether what could be a title is a stack depends on the lines around it. */
     trial->reads_back = has_one_count && (!has_phrase || reader_takes_every_line(trial, format));
 }
 

@@ -122,7 +122,9 @@ static void put_profile(Buffer *out, const State *state, const StackList *list) 
 static void finish(void *argument, Buffer *out) {
     const State *state = argument;
     StackList list = stack_list_new(state->tree);
-    json_put_string_member(out, "$schema", text_of(SCHEMA));
+    /* A plain space shows our reader that any no-break space is meant. */
+    start_member(out, "$schema", " ");
+    json_put_string(out, text_of(SCHEMA));
     json_put_string_member(out, "name", state->title);
     json_put_string_member(out, "exporter", text_of("profvtab@" PROFVTAB_VERSION));
     start_member(out, "shared", "{");

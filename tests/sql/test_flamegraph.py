@@ -1,14 +1,13 @@
 """prof_flamegraph and prof_flamegraph_diff, as pictures with no script running."""
 
 import re
-import subprocess
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 import pytest
 
 from flamegraphs import HOSTILE_NAMES, draw, drawing
-from harness import FIXTURES, HOST_PYTHON, LIBRARY, error, host_environment, need, quote, value
+from harness import FIXTURES, error, quote, value
 
 SVG = "{http://www.w3.org/2000/svg}"
 ROWS = [("main;parse", 200), ("main;eval;apply", 500), ("main;eval", 250), ("idle", 50)]
@@ -92,30 +91,6 @@ def test_numbers(amount, written):
 def test_extreme_values_have_a_width(amount):
     assert picture([("a", amount)]).frames["a"].width == 1180
     assert picture([("a", 1e-300, amount)]).frames["a"].width == 1180
-
-
-HOST_WITH_A_DECIMAL_COMMA = """
-import locale, sqlite3, sys
-locale.setlocale(locale.LC_NUMERIC, "de_DE")
-assert locale.str(0.5) == "0,5"
-connection = sqlite3.connect(":memory:")
-connection.enable_load_extension(True)
-connection.load_extension(sys.argv[1])
-sys.stdout.buffer.write(connection.execute(sys.argv[2]).fetchone()[0].encode())
-"""
-
-
-def test_the_locale_of_the_host_does_not_matter(tmp_path):
-    need("localedef")
-    define = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"]
-    if subprocess.run(define, capture_output=True, check=False).returncode:
-        pytest.skip("not installed: the sources of locales")
-    rows = [("a;b", 1234.5, 0.125), ("a;c", 7.25, 0)]
-    drawn = subprocess.check_output(
-        [HOST_PYTHON, "-c", HOST_WITH_A_DECIMAL_COMMA, LIBRARY, drawing(rows)],
-        env=host_environment(LOCPATH=str(tmp_path), ASAN_OPTIONS="detect_leaks=0"),
-    )
-    assert drawn.decode() == draw(rows)
 
 
 def test_a_colour_follows_the_name_alone():

@@ -79,6 +79,9 @@ def test_a_bare_count_has_no_frame():
         "$ collapse out.perf | head -n 3\n" + STACKS + "$\n",
         "# made in 2024\n" + STACKS,
         "1\n2\n3\n" + STACKS,
+        "Profile 2024\n" + STACKS + "Total 6\n",
+        "Run 42\n" + STACKS + "Page 1 of 1\n",
+        STACKS + "real 0.5\nuser 0.41\nsys 0.00\n",
     ],
 )
 def test_text_around_is_passed_over(text):
@@ -91,6 +94,29 @@ def test_text_around_is_passed_over(text):
 )
 def test_damage_is_a_warning(text, line):
     assert (samples(text), warned_lines(text)) == (SAMPLES, [line])
+
+
+@pytest.mark.parametrize(
+    "title", ["Nightly 2024\n", "Build 7\n", "Nightly 7\n\n", "Second run 7\n"]
+)
+def test_a_line_that_could_be_a_title_counts_with_a_warning(title):
+    assert (samples(title + STACKS)[1:], warned_lines(title + STACKS)) == (SAMPLES, [1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Xorg 5\n" + STACKS + "user 3\n",
+        "Run 5\n" + STACKS + "Run;step 2\n",
+        "main;a 1\nTotal 5\nmain;b 1\n",
+        "# folded\nProfile 2024\n" + STACKS,
+        "Alpha 3\nBeta 4\n",
+    ],
+)
+def test_a_stack_of_one_frame_is_no_title(text):
+    lines = [line.split() for line in text.splitlines() if line != "# folded"]
+    assert sorted(samples(text)) == sorted((stack, int(count)) for stack, count in lines)
+    assert warned_lines(text) == []
 
 
 def test_prose_is_no_profile_unless_marked():
