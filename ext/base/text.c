@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/utf8.h"
+#include "base/word.h"
 
 int text_quoted_length(Text text) {
     size_t len = 0;
@@ -47,6 +48,9 @@ Text text_take_word(Text *text) {
 Text text_take_last_word(Text *text) {
     Text rest = text_trim_end(*text);
     size_t start = rest.len;
+    while (start >= WORD_SIZE && !flag_below(word_at(rest.ptr + start - WORD_SIZE), ' ' + 1)) {
+        start -= WORD_SIZE;
+    }
     while (start > 0 && !is_space(rest.ptr[start - 1])) {
         start--;
     }

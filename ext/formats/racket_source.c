@@ -27,7 +27,7 @@ static bool has_suffix(Text text, Text suffix) {
 }
 
 /* Digits, or the #f that stands for a missing number. */
-static bool take_last_number(Text *text, int32_t *number) {
+static inline bool take_last_number(Text *text, int32_t *number) {
     *number = NO_LINE;
     if (text_take_suffix(text, "#f")) {
         return true;
@@ -37,7 +37,7 @@ static bool take_last_number(Text *text, int32_t *number) {
         start--;
     }
     int64_t value = 0;
-    if (!parse_unsigned(text_from(*text, start), &value)) {
+    if (start == text->len || !parse_unsigned(text_from(*text, start), &value)) {
         return false;
     }
     *number = to_line(value);

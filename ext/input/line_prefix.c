@@ -123,7 +123,8 @@ static bool take_timestamp(Text *line) {
                                         "99/99/9999 ", "99.99.9999 ", "99/99/99 "};
     static const char *const OUTPUTS[] = {" 99O", " 99E"};
     bool is_bracketed = text_take_prefix(line, "[");
-    if (!line->len || !is_digit(line->ptr[0])) {
+    if (!line->len || !is_digit(line->ptr[0]) ||
+        !text_find_char(text_head(*line, strlen("9999-99-99T99:")), ':')) {
         return false;
     }
     (void)take_any_shape(line, DATES, COUNT_OF(DATES));
@@ -155,7 +156,7 @@ static bool take_log_level(Text *line) {
     static const char *const LEVELS[] = {"INFO",   "DEBUG", "WARNING", "WARN",    "ERROR", "TRACE",
                                          "NOTICE", "info",  "debug",   "warning", "warn",  "error"};
     bool is_bracketed = text_take_prefix(line, "[");
-    if (!take_any_shape(line, LEVELS, COUNT_OF(LEVELS))) {
+    if (!line->len || !is_letter(line->ptr[0]) || !take_any_shape(line, LEVELS, COUNT_OF(LEVELS))) {
         return false;
     }
     if (is_bracketed) {
