@@ -53,6 +53,11 @@ static bool looks_damaged(const FoldedReader *reader, Text text) {
     return is_cut_in_root || (folded_has_frames(text) && !report_is_prompt(text));
 }
 
+static bool continues_run(const HeldLine *last, const HeldLine *next) {
+    return last->line.kind == FOLDED_NO_COUNT && last->last_number + 1 == next->number &&
+           last->looks_damaged == next->looks_damaged;
+}
+
 static void hold(FoldedReader *reader, FoldedLine line) {
     Heap *scratch = reader->reading->scratch;
     int64_t number = reader->reading->input->line;
@@ -60,10 +65,8 @@ static void hold(FoldedReader *reader, FoldedLine line) {
     if (line.kind == FOLDED_NO_COUNT) {
         held.looks_damaged = looks_damaged(reader, line.stack);
         held.line.stack = NO_TEXT;
-        HeldLine *last = reader->held.count ? &array_last(&reader->held) : NULL;
-        if (last && last->line.kind == FOLDED_NO_COUNT && last->last_number + 1 == number &&
-            last->looks_damaged == held.looks_damaged) {
-            last->last_number = number;
+        if (reader->held.count && continues_run(&array_last(&reader->held), &held)) {
+            array_last(&reader->held).last_number = number;
             return;
         }
     } else {
