@@ -1,5 +1,6 @@
 /* The format of callgrind, cachegrind and Xdebug: finding runs and parts, and sorting lines. */
 #include "formats/callgrind_run.h"
+#include "formats/report_text.h"
 
 typedef struct {
     Reading *reading;
@@ -80,6 +81,12 @@ static void read_header_line(Reader *reader, Text key, Text value) {
     callgrind_read_header(reader->run, key, value);
 }
 
+/* Such a line is no text below the profile, even if nothing follows it. */
+static bool looks_like_costs(const Part *part, Text line) {
+    return part->has_body && !part->is_closed && is_digit(line.ptr[0]) &&
+           report_is_meant_as_number(text_take_last_word(&line));
+}
+
 /* Any line but a cost line. A newline follows it. */
 static void read_other_line(Reader *reader, Text line) {
     Run *run = reader->run;
@@ -98,9 +105,13 @@ static void read_other_line(Reader *reader, Text line) {
     } else if (callgrind_split_header(line, &key, &value)) {
         read_header_line(reader, key, value);
     } else if (run->part.has_body || (run->header.events.len && is_digit(line.ptr[0]))) {
+        bool is_damaged_cost = !reader->first_odd_line && looks_like_costs(&run->part, line);
         reader->first_odd_line =
             reader->first_odd_line ? reader->first_odd_line : reader->reading->input->line;
         run->body.is_in_call = false;
+        if (is_damaged_cost) {
+            report_odd_lines(reader);
+        }
     }
 }
 

@@ -105,12 +105,9 @@ static bool take_rule(Text *text) {
     return has_columns;
 }
 
-/* Tries each piece that can start in `word`, the first of `text`. Returns its start, or NULL. */
+/* Tries each other piece that can start in `word`, the first of `text`. Returns its start, or NULL.
+ */
 static const char *take_piece_at(Text word, Text *text, MlprofPiece *piece) {
-    if (is_digit(word.ptr[0]) && mlprof_take_numbers(text, &piece->numbers)) {
-        piece->type = MLPROF_PIECE_NUMBERS;
-        return word.ptr;
-    }
     if (is_digit(word.ptr[word.len - 1])) {
         const char *start = last_number(word);
         Text rest = text_between(start, text_end(*text));
@@ -138,6 +135,13 @@ bool mlprof_take_piece(Text *line, MlprofPiece *piece) {
     }
     *piece = (MlprofPiece){.type = MLPROF_PIECE_TEXT, .before = *line};
     while (rest.len) {
+        /* Tried before the word's end is sought, as a long word could hold many of these. */
+        const char *word = rest.ptr;
+        if (is_digit(*word) && mlprof_take_numbers(&rest, &piece->numbers)) {
+            piece->type = MLPROF_PIECE_NUMBERS;
+            piece->before = text_between(line->ptr, word);
+            break;
+        }
         Text after_word = rest;
         const char *start = take_piece_at(text_take_word(&after_word), &rest, piece);
         if (start) {

@@ -103,7 +103,9 @@ static void begin_sample(PerfReader *reader, PerfHeading *heading) {
                      (long long)reader->input->line);
     }
     if (!perf_samples_begin(&reader->samples, heading, reader->layout.epoch)) {
-        input_fail(reader->input, "the time or period overflows 64 bits; the file is damaged");
+        input_fail(
+            reader->input,
+            "the time or period overflows 64 bits or is no whole number; the file is damaged");
     }
     reader->samples.sample.line_number = reader->input->line;
     reader->place = BELOW_HEADING;

@@ -3,6 +3,7 @@
 #include "formats/perf_heading.h"
 
 #include "base/number.h"
+#include "formats/report_text.h"
 
 enum {
     TID_WIDTH = 5, /* 7 since Linux 6.5 */
@@ -216,6 +217,12 @@ static void read_event_and_details(Text rest, PerfHeading *heading) {
     heading->details = text_trim_end(rest);
 }
 
+/* Taken for the start of the details, it would make the sample weigh 1, in another metric. */
+static bool is_damaged_period(Text word, size_t width, Text next) {
+    return is_event(next) && !is_event(word) && width < PERF_ADDRESS_WIDTH &&
+           report_is_meant_as_number(word);
+}
+
 static void read_after_time(Text rest, PerfHeading *heading) {
     Text after = rest;
     Text word = text_take_word(&after);
@@ -227,6 +234,9 @@ static void read_after_time(Text rest, PerfHeading *heading) {
             heading->period = word;
             rest = after;
         }
+    } else if (is_damaged_period(word, rest.len - after.len, first_word(after))) {
+        heading->period = word;
+        rest = after;
     }
     read_event_and_details(rest, heading);
 }

@@ -24,6 +24,12 @@ bool report_take_thousandths(Text *text, double *thousandths) {
     return true;
 }
 
+bool report_is_meant_as_number(Text word) {
+    (void)text_take_prefix(&word, "-");
+    return word.len && (is_digit(word.ptr[0]) || text_is(word, "NaN") || text_is(word, "nan") ||
+                        text_is(word, "inf"));
+}
+
 bool report_is_ellipsis(Text text) {
     static const char *const marks[] = {"...", ". . .", "\u2026", "\u22EE", "snip"};
     while (text.len && text_find_char(text_of("[(<*- "), text.ptr[0])) {

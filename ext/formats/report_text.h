@@ -12,6 +12,9 @@ enum {
  * thousandths: seconds become exact milliseconds. */
 bool report_take_thousandths(Text *text, double *thousandths);
 
+/* True for a word that starts with a digit, or is how printf spells what is not finite. */
+bool report_is_meant_as_number(Text word);
+
 /* True for the "..." and the like that people put where they left rows out. */
 bool report_is_ellipsis(Text text);
 
