@@ -111,7 +111,7 @@ def run_python(body):
         pytest.skip("this Python cannot load extensions")
     prelude = (
         "import json, pathlib, sqlite3\n"
-        "db = sqlite3.connect(':memory:')\n"
+        "db = sqlite3.connect(':memory:', check_same_thread=False)\n"
         "db.enable_load_extension(True)\n"
         f"db.load_extension({str(LIBRARY)!r})\n"
     )

@@ -1,0 +1,208 @@
+"""What is within the limits works, and what is past them is refused by name."""
+
+import gzip
+import re
+import subprocess
+
+import chains
+import pytest
+
+from harness import PRELOAD, TIMEOUT_SECONDS, error, results, rows, run_python, shell_command
+
+DEPTH = 100_000
+NAME_SIZE = 10_000_000
+MIB = 1 << 20
+SMALL_STACK = (512 if PRELOAD else 128) * 1024  # musl's default; the sanitizer's frames are larger
+BUILDERS = chains.WITH_STACKS + chains.WITH_EDGES + chains.WITH_ROWS
+
+
+def on_small_stack(statements):
+    """The one row of each statement, run on a thread of Python's."""
+    return run_python(
+        "import threading\n"
+        f"threading.stack_size({SMALL_STACK})\n"
+        "def run():\n"
+        f"    print(json.dumps([db.execute(s).fetchone() for s in {list(statements)!r}]))\n"
+        "thread = threading.Thread(target=run)\n"
+        "thread.start()\n"
+        "thread.join()\n"
+    )
+
+
+def read_back(writer, source):
+    written = f"(SELECT CAST({writer}(stack, value) AS BLOB) FROM samples({source}))"
+    return f"SELECT max(depth), max(length(name)) FROM samples({written}) WHERE value > 0"
+
+
+def expectations(build, count):
+    """Statements on the file `p`, and the row that each must give."""
+    depth = count if build in chains.WITH_STACKS else 1
+    edges = 0 if build in chains.WITH_ROWS else count - 1
+    leaf = "length(name) FROM"
+    expected = {
+        "SELECT count(*) FROM problems('p')": [0],
+        "SELECT has_stacks FROM profiles('p')": [build in chains.WITH_STACKS],
+        "SELECT count(*) FROM metrics('p') WHERE is_default": [1],
+        "SELECT count(*), max(length(key)) >= max(length(name)) FROM nodes('p')": [count, 1],
+        f"SELECT self_pct, {leaf} nodes('p') WHERE self > 0": [100, NAME_SIZE],
+        "SELECT count(*) FROM edges('p')": [edges],
+        f"SELECT depth, {leaf} samples('p') WHERE value > 0": [depth, NAME_SIZE],
+        "SELECT count(*), max(length(name)) FROM frames('p') "
+        "WHERE sample_id = (SELECT id FROM samples('p') WHERE value > 0)": [depth, NAME_SIZE],
+        "SELECT count(*), sum(match = 'same') FROM prof_diff('p', 'p')": [count, count],
+    }
+    if build in chains.WITH_STACKS:
+        expected["SELECT count(*), max(length(name)) FROM tree('p')"] = [count, NAME_SIZE]
+    elif edges:
+        expected["SELECT max(depth) > 0 FROM tree('p', 'stacks=estimate')"] = [1]
+    return expected
+
+
+def write_chain(write, build):
+    # GHC's text shows depth by indenting, so 100,000 levels would take 5 GB.
+    count = 2000 if build is chains.ghc_text else DEPTH
+    write("p", build([f"f{n}" for n in range(1, count)] + ["x" * NAME_SIZE]))
+    return count
+
+
+@pytest.mark.parametrize("build", BUILDERS, ids=lambda build: build.__name__)
+def test_a_deep_stack_and_a_long_name_in_every_table(build, write):
+    expected = expectations(build, write_chain(write, build))
+    assert dict(zip(expected, on_small_stack(expected), strict=True)) == expected
+
+
+ANALYSES = {
+    **{
+        read_back(writer, "'p'"): [DEPTH, NAME_SIZE]
+        for writer in ("prof_folded", "prof_pprof", "prof_speedscope")
+    },
+    **{
+        f"SELECT {picture} LIKE '%</svg>%' FROM samples('p')": [1]
+        for picture in ("prof_flamegraph(stack, value)", "prof_flamegraph_diff(stack, 1, value)")
+    },
+    "SELECT (length(d) - length(replace(d, ' -> ', ''))) / 4 "
+    "FROM (SELECT prof_dot(caller, callee, total) AS d FROM edges('p'))": [DEPTH - 1],
+    **{
+        f"SELECT count(*), max(length(name)) FROM tree('p', '{options}')": [DEPTH, NAME_SIZE]
+        for options in ("invert=1", "recursion=collapse", "by=name", "focus=^f1$", "names=full")
+    },
+    "SELECT count(*), sum(match = 'same') FROM prof_diff('p', 'renamed')": [DEPTH + 1, DEPTH - 1],
+}
+
+
+@pytest.mark.parametrize("small_stack", [False, True])
+def test_a_deep_stack_and_a_long_name_in_every_writer_and_analysis(small_stack, write):
+    write_chain(write, chains.folded)
+    write("renamed", chains.folded([f"f{n}" for n in range(1, DEPTH)] + ["y" * NAME_SIZE]))
+    if small_stack:
+        found = on_small_stack(ANALYSES)
+    else:
+        found = [list(*answer) for answer in results(*ANALYSES)]
+    assert dict(zip(ANALYSES, found, strict=True)) == ANALYSES
+
+
+def zstd_frame(content):
+    return subprocess.run(["zstd", "-c"], input=content, capture_output=True, check=True).stdout
+
+
+def bomb(pack, head, piece):
+    """Members or frames that unpack to `head`, and then to 4 GiB of `piece`."""
+    return pack(head) + pack(piece * (16 * MIB // len(piece))) * 256
+
+
+PERF_SAMPLE = chains.perf(["main", "work"]).encode()
+SAMPLED = b'{"shared":{"frames":[{"name":"f"}]},"profiles":[{"type":"sampled","unit":"none",'
+BOMBS = {
+    "zeros after samples": (b"main;work 1\n" * 10_000, b"\0"),
+    "newlines": (b"", b"\n"),
+    "newlines after samples": (PERF_SAMPLE, b"\n"),
+    "one line": (b"", b"x"),
+    "one stack": (b"main;work 1\n" * 10_000, b"f;"),
+    "folded samples": (b"", b"main;work 1\n"),
+    "perf samples": (b"", PERF_SAMPLE),
+    "pprof samples": (chains.pprof(["main"]), b"\x12\x04\x08\x01\x10\x01"),
+    "callgrind costs": (b"events: Ir\nfn=f\n", b"1 1\n"),
+    "racket reports": (b"", chains.racket(["main"]).encode()),
+    "trace events": (b"[", b'{"ph":"B","ts":0,"name":"f"},'),
+    "speedscope samples": (SAMPLED + b'"samples":[', b"[0],"),
+    "brackets": (b"", b"["),
+    "brackets in a profile": (SAMPLED + b'"other":', b"["),
+    "objects": (b"", b'{"a":'),
+    "white space": (b"", b" "),
+    "white space in a profile": (SAMPLED, b" "),
+    "one string": (SAMPLED + b'"name":"', b"x"),
+}
+NAMES_A_LIMIT = re.compile(r"profvtab: p\b.*(limit of \d+|max_memory_mb \(\d+\))")
+
+
+def confined(query):
+    """Runs it in 1 GiB of address space. A run that spins is ended by a signal."""
+    limited = ["sh", "-c", 'ulimit -v 1048576 && ulimit -t 20 && exec "$@"', "sh"]
+    return subprocess.run(
+        [*limited, *shell_command(), query],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+
+
+def refusal():
+    process = confined("SELECT count(*) FROM nodes('p')")
+    assert process.returncode == 1, process.stderr  # the shell exits with the result code
+    assert "out of memory" not in process.stderr
+    return process.stderr
+
+
+# AddressSanitizer reserves terabytes of address space, so it cannot run under `ulimit -v`.
+if not PRELOAD:
+
+    @pytest.mark.parametrize("content", BOMBS)
+    def test_a_small_gzip_that_unpacks_to_gigabytes(content, write):
+        write("p", bomb(gzip.compress, *BOMBS[content]))
+        assert NAMES_A_LIMIT.search(refusal())
+
+    @pytest.mark.parametrize(
+        "content", ["newlines", "one line", "folded samples", "brackets", "white space"]
+    )
+    def test_a_small_zstd_that_unpacks_to_gigabytes(content, write):
+        write("p", bomb(zstd_frame, *BOMBS[content]))
+        assert NAMES_A_LIMIT.search(refusal())
+
+    def test_a_word_of_a_million_percentages_takes_no_quadratic_time(write):
+        write("p", chains.mlprof(["main"]) + "<gc> " + "10.0%" * 1_000_000 + "\n")
+        assert confined("SELECT format FROM profiles('p')").stdout == "mlprof\n"
+
+    @pytest.mark.parametrize("pack", [gzip.compress, zstd_frame], ids=["gzip", "zstd"])
+    def test_gigabytes_of_zeros_are_no_profile_from_their_start(pack, write):
+        write("p", bomb(pack, b"", b"\0"))
+        assert "not a profile" in refusal()
+
+    def test_a_bomb_inside_another(write):
+        write("p", gzip.compress(bomb(gzip.compress, b"", b"\n")))
+        assert NAMES_A_LIMIT.search(refusal())
+
+    @pytest.mark.parametrize("build", BUILDERS, ids=lambda build: build.__name__)
+    def test_a_name_past_the_limit(build, write):
+        write("p", build([*(f"f{n}" for n in range(2000)), "x" * (65 * MIB)]))
+        assert "limit of 64 MiB" in refusal()
+
+    @pytest.mark.parametrize(
+        ("content", "limit"),
+        [
+            (SAMPLED + b'"other":' + b"[" * 1_000_000, "limit of 1000000 levels"),
+            (chains.pstats(["main"])[:-1] + b")\1" * 100_000, "limit of 2000"),
+        ],
+        ids=["JSON", "marshal"],
+    )
+    def test_nesting_past_the_limit(content, limit, write):
+        write("p", content)
+        assert limit in refusal()
+
+
+@pytest.mark.parametrize("build", BUILDERS, ids=lambda build: build.__name__)
+def test_max_memory_mb(build, write):
+    write("p", build([f"f{n}{'x' * 2000}" for n in range(1500)]))
+    query = "SELECT count(*) FROM nodes('p')"
+    assert "max_memory_mb (2)" in error("SELECT prof_config('max_memory_mb', 2)", query)
+    assert rows(query) == [(1500,)]
