@@ -23,7 +23,7 @@ SQLITE3 = os.environ.get("SQLITE3", "sqlite3")
 PRELOAD = os.environ.get("PROFVTAB_PRELOAD")
 EMULATOR = os.environ.get("PROFVTAB_EMULATOR", "").split()
 HOST_PYTHON = os.environ.get("PROFVTAB_PYTHON", sys.executable)
-TIMEOUT_SECONDS = 300
+TIMEOUT_SECONDS = 3000 if EMULATOR else 300
 
 
 def need(*programs):

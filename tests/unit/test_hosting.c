@@ -208,6 +208,10 @@ static void forking_between_queries_on_threads(void **state) {
 
 static void forking_while_a_thread_reads_ahead(void **state) {
     (void)state;
+    /* qemu-user itself aborts when the child of a process with threads starts a thread. */
+    if (getenv("PROFVTAB_EMULATOR")) {
+        skip();
+    }
     Answer right = right_answer(SCAN);
     PausedScan scan = pause_scan();
     pid_t child = fork();
