@@ -1,8 +1,6 @@
 #include "analysis/match_files.h"
 
-#include "formats/racket_source.h"
-
-#define CUT "..."
+#include "model/place.h"
 
 enum {
     PAIRING_ROUNDS = 4 /* lib/util.c finds its partner first, which leaves util.c alone */
@@ -72,7 +70,7 @@ static void number_files(Matcher *matcher, int side_index, PathArray *paths) {
     for (size_t i = 0; i < count; i++) {
         longest[i] = with_forward_slashes(heap, spellings.texts.items[i]);
     }
-    racket_lengthen_paths(heap, longest, count);
+    lengthen_cut_paths(heap, longest, count);
 
     IdMap files = {0};
     uint32_t *file_of_spelling = HEAP_ARRAY(heap, uint32_t, count);

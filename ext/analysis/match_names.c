@@ -1,7 +1,7 @@
 #include "analysis/match_names.h"
 
 #include "base/number.h"
-#include "formats/racket_source.h"
+#include "model/place.h"
 
 #define ANONYMOUS "???"
 
@@ -137,8 +137,8 @@ static NameKind kind_of(Text name) {
 }
 
 static bool is_location(Text name) {
-    return name.len && is_digit(name.ptr[name.len - 1]) &&
-           racket_place(name, NO_TEXT).line != NO_LINE;
+    Place place = NOWHERE;
+    return parse_place(name, &place) && place.line != NO_LINE && is_digit(name.ptr[name.len - 1]);
 }
 
 Name match_read_name(const Identity *function) {

@@ -96,7 +96,7 @@ static void add_rows(Builder *builder) {
             paths[count++] = add_row(builder, item, &extra);
         }
     }
-    racket_lengthen_paths(report->heap, paths, count);
+    lengthen_cut_paths(report->heap, paths, count);
     for (size_t i = 0; i < count; i++) {
         profile->functions.items[i].file = profile_optional_string(profile, paths[i]);
     }

@@ -1,9 +1,7 @@
 #include "formats/racket_source.h"
 
 #include "base/number.h"
-#include "base/word.h"
 
-#define CUT "..."
 #define NO_SOURCE "(unknown source)"
 
 enum {
@@ -11,8 +9,6 @@ enum {
     UTF8_TAIL_MASK = 0xC0,
     UTF8_TAIL = 0x80,
 };
-
-static const Place NOWHERE = {{NULL, 0}, NO_LINE, NO_LINE};
 
 static size_t width_of(Text text) {
     size_t width = 0;
@@ -22,52 +18,12 @@ static size_t width_of(Text text) {
     return width;
 }
 
-static bool has_suffix(Text text, Text suffix) {
-    return text.len >= suffix.len && text_equal(text_from(text, text.len - suffix.len), suffix);
-}
-
-/* Digits, or the #f that stands for a missing number. */
-static inline bool take_last_number(Text *text, int32_t *number) {
-    *number = NO_LINE;
-    if (text_take_suffix(text, "#f")) {
-        return true;
-    }
-    size_t start = text->len;
-    while (start && is_digit(text->ptr[start - 1])) {
-        start--;
-    }
-    int64_t value = 0;
-    if (start == text->len || !parse_unsigned(text_from(*text, start), &value)) {
-        return false;
-    }
-    *number = to_line(value);
-    text->len = start;
-    return true;
-}
-
-/* path:line:col, or path:#position. */
-static bool parse_place(Text text, Place *place) {
-    Place found = NOWHERE;
-    if (!take_last_number(&text, &found.col)) {
-        return false;
-    }
-    if (text_take_suffix(&text, ":#")) {
-        found.col = NO_LINE;
-    } else if (!text_take_suffix(&text, ":") || !take_last_number(&text, &found.line) ||
-               !text_take_suffix(&text, ":")) {
-        return false;
-    }
-    found.path = text_is(text, CUT) || text_is(text, "#f") ? NO_TEXT : text;
-    *place = found;
-    return true;
-}
-
 /* What is left of a source when the name takes nearly all the room: "...", "...2:14", "...ce)". */
 static bool is_stub(Text word) {
     if (!text_take_prefix(&word, CUT)) {
         return false;
     }
-    if (has_suffix(text_of(NO_SOURCE), word)) {
+    if (is_tail_of(word, text_of(NO_SOURCE))) {
         return true;
     }
     while (word.len && (is_digit(word.ptr[0]) || text_find_char(text_of(":#f"), word.ptr[0]))) {
@@ -163,69 +119,4 @@ Place racket_place(Text name, Text source) {
     }
     bool says_more = named.line == place.line && named.path.len > place.path.len;
     return !has_place || says_more ? named : place;
-}
-
-/* Longest spellings. */
-
-typedef struct {
-    Text tail; /* without the dots */
-    Text printed;
-    size_t index;
-    bool is_cut;
-} Spelling;
-
-/* By their bytes from the right, so that a spelling is followed by all those that lengthen it. */
-static bool spelling_before(const void *first, const void *second, const void *context) {
-    (void)context;
-    const Spelling *a = first;
-    const Spelling *b = second;
-    size_t a_left = a->tail.len;
-    size_t b_left = b->tail.len;
-    for (; a_left >= WORD_SIZE && b_left >= WORD_SIZE; a_left -= WORD_SIZE, b_left -= WORD_SIZE) {
-        Word a_word = word_at(a->tail.ptr + a_left - WORD_SIZE);
-        Word b_word = word_at(b->tail.ptr + b_left - WORD_SIZE);
-        if (a_word != b_word) {
-            return a_word < b_word;
-        }
-    }
-    for (; a_left && b_left; a_left--, b_left--) {
-        if (a->tail.ptr[a_left - 1] != b->tail.ptr[b_left - 1]) {
-            return (unsigned char)a->tail.ptr[a_left - 1] < (unsigned char)b->tail.ptr[b_left - 1];
-        }
-    }
-    return a_left != b_left ? a_left < b_left : a->is_cut && !b->is_cut;
-}
-
-static bool can_stand_for(const Spelling *shorter, const Spelling *longer) {
-    if (!longer) {
-        return false;
-    }
-    return shorter->is_cut ? has_suffix(longer->tail, shorter->tail)
-                           : text_equal(longer->printed, shorter->printed);
-}
-
-void racket_lengthen_paths(Heap *heap, Text *paths, size_t count) {
-    ARRAY(Spelling) spellings = {0};
-    array_reserve(heap, &spellings, count);
-    for (size_t i = 0; i < count; i++) {
-        Text tail = paths[i];
-        bool is_cut = text_take_prefix(&tail, CUT);
-        if (tail.len) {
-            array_append(heap, &spellings, (Spelling){tail, paths[i], i, is_cut});
-        }
-    }
-    array_sort(heap, &spellings, spelling_before, NULL);
-
-    /* The two nearest spellings further on that nothing lengthens. */
-    const Spelling *nearest = NULL;
-    const Spelling *second = NULL;
-    for (size_t i = spellings.count; i-- > 0;) {
-        const Spelling *spelling = &spellings.items[i];
-        if (!can_stand_for(spelling, nearest)) {
-            second = nearest;
-            nearest = spelling;
-        } else if (!can_stand_for(spelling, second)) {
-            paths[spelling->index] = nearest->printed;
-        }
-    }
 }

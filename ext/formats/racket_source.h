@@ -3,13 +3,7 @@
 #ifndef PROFVTAB_FORMATS_RACKET_SOURCE_H
 #define PROFVTAB_FORMATS_RACKET_SOURCE_H
 
-#include "model/builder.h"
-
-typedef struct {
-    Text path; /* empty if not known; starts with "..." if it was cut */
-    int32_t line;
-    int32_t col;
-} Place;
+#include "model/place.h"
 
 /* True if `text` is a name and then a source. */
 bool racket_ends_with_source(Text text);
@@ -27,8 +21,5 @@ size_t racket_row_size(Text text, size_t name_size);
 size_t racket_guess_name_size(Text row);
 
 Place racket_place(Text name, Text source);
-
-/* Gives each path that was cut the longest spelling among `paths`, where only one fits. */
-void racket_lengthen_paths(Heap *heap, Text *paths, size_t count);
 
 #endif
