@@ -14,6 +14,7 @@ enum {
     MOST_ROUNDS = 12,
     ROUND_BUDGET = 2 * MIB, /* of links, in the paths and the graph, over all rounds */
     STEPS_PER_POINT = 100,  /* of the miss that is reported */
+    TOLERATED_MISS = 5,     /* points; a larger one is a warning */
     PART_BITS = 10,         /* a self cost is divided into at least 2^10 steps */
 };
 
@@ -121,16 +122,37 @@ static void divide_self(Output *output, const Path *paths, size_t count, double 
     }
 }
 
+static void warn_of_miss(const Profile *summary, Profile *estimated, FunctionId missed,
+                         double pct) {
+    bool lacks_calls = summary->edges.count == 0 && summary->functions.count > 1;
+    if (pct > TOLERATED_MISS) {
+        profile_warn(estimated, NO_POSITION,
+                     "the estimated total of '%.*s' is %.0f points off the report's%s; trust only "
+                     "self costs, and read totals without stacks=estimate",
+                     QUOTED(profile_text(summary, summary->functions.items[missed].name)),
+                     ceil(pct), lacks_calls ? ", which has no call graph" : "");
+    } else if (isnan(pct) && lacks_calls) {
+        profile_warn(estimated, NO_POSITION,
+                     "the report has no call graph, so each estimated stack is one frame; trust "
+                     "only self costs");
+    }
+}
+
 /* Some totals are out of reach of any stacks, so users are told how far off the worst one is. */
 static void note_worst_miss(const Profile *summary, const Metric *metric, Profile *estimated,
                             const Metric *estimated_metric) {
     Metric summed = *estimated_metric; /* the unfinished original must stay without costs */
     metric_need_costs(estimated, &summed);
     double worst = NAN;
+    FunctionId missed = 0;
     double all_self = 0;
     for (FunctionId function = 0; function < summary->functions.count; function++) {
         Cost cost = summed.costs.items[function];
-        worst = fmax(worst, fabs(cost.total - metric->costs.items[function].total));
+        double miss = fabs(cost.total - metric->costs.items[function].total);
+        if (miss > worst || isnan(worst)) {
+            worst = miss;
+            missed = function;
+        }
         all_self += fabs(cost.self);
     }
     heap_free(estimated->heap, summed.costs.items);
@@ -138,6 +160,9 @@ static void note_worst_miss(const Profile *summary, const Metric *metric, Profil
     pct = round(pct * STEPS_PER_POINT) / STEPS_PER_POINT;
     if (isfinite(pct)) {
         json_put_number_member(&estimated->meta, "worst_miss_pct", pct);
+    }
+    if (all_self > 0 || worst > 0) {
+        warn_of_miss(summary, estimated, missed, pct);
     }
 }
 

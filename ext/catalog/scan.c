@@ -250,13 +250,6 @@ static bool enter_profile(Scan *scan, uint32_t part) {
         return handle_fault(scan, FAULT_ERROR, NO_POSITION,
                             describe_missing_metric(scan, profile, wanted));
     }
-    /* `problems` lists each of the warnings itself. */
-    if (item->options->is_strict && profile->warnings.count && scan->handling != FAULTS_ARE_ITEMS) {
-        const Warning *first = &profile->warnings.items[0];
-        scan->message.len = 0;
-        buffer_printf(&scan->message, "%s (an error under strict=1)", first->message);
-        return handle_fault(scan, FAULT_ERROR, first->position, buffer_string(&scan->message));
-    }
     const Shape *shape = &item->options->shape;
     if (!profile->has_stacks && !shape->estimates_stacks &&
         (scan->needs_stacks || shape_changes_stacks(shape))) {
@@ -267,6 +260,14 @@ static bool enter_profile(Scan *scan, uint32_t part) {
     Viewing viewing = {scan, profile, metric};
     if (!task_try(scan->task, find_view, &viewing)) {
         fail_again_in_file(scan->task, item->name);
+    }
+    profile = item->view->profile; /* reshaping can add warnings */
+    /* `problems` lists each of the warnings itself. */
+    if (item->options->is_strict && profile->warnings.count && scan->handling != FAULTS_ARE_ITEMS) {
+        const Warning *first = &profile->warnings.items[0];
+        scan->message.len = 0;
+        buffer_printf(&scan->message, "%s (an error under strict=1)", first->message);
+        return handle_fault(scan, FAULT_ERROR, first->position, buffer_string(&scan->message));
     }
     scan->has_found_profile = true;
     return true;

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from pytest import approx
 
-from harness import FIXTURES, quote, results, rows, value
+from harness import FIXTURES, error, quote, results, rows, value
 from reports import FOLDED, RACKET
 
 EXTRA_STACKS = 4096
@@ -286,3 +286,33 @@ def test_thousands_of_impossible_totals_lose_no_cost(write):
     write("p", callgrind(selfs, {(caller, "leaf"): 10**6 for caller in callers}))
     assert value(f"SELECT sum(value) FROM samples('p', {ESTIMATE})") == 10**6
     assert value(WORST_MISS.format("'p'")) > 99
+
+
+@pytest.mark.parametrize("more", ["", " by=name", " invert=1"])
+def test_a_large_miss_is_a_warning(more, write):
+    # With `lost` go the 6 of 100 seconds that it adds to the total of `main`.
+    write("p", pstats({"main;a": 94, "main;lost": 6}, hidden=["lost"]))
+    options = quote("stacks=estimate" + more)
+    count, [(severity, message)], plain = results(
+        f"SELECT warnings FROM profiles('p', {options})",
+        f"SELECT severity, message FROM problems('p', {options})",
+        "SELECT * FROM problems('p')",
+    )
+    assert (count, severity, plain) == ([(1,)], "warning", [])
+    assert "'main' is 7 points off" in message  # 6 / 94, rounded up
+    assert "points off" in error(f"SELECT * FROM nodes('p', {options} || ' strict=1')")
+
+
+def test_a_small_miss_is_no_warning(write):
+    write("p", pstats({"main;a": 96, "main;lost": 4}, hidden=["lost"]))
+    assert value("SELECT warnings FROM profiles('p', 'stacks=estimate strict=1')") == 0
+
+
+def test_no_call_graph_is_a_warning_after_the_reports_own(write):
+    header = "1.00 seconds of CPU time (0.00 seconds GC)\nfunction  cur\n-------- -----\n"
+    write("p", header + "f        60.0%\ng        40.0%\n")
+    own, estimated = results(
+        "SELECT message FROM problems('p')", f"SELECT message FROM problems('p', {ESTIMATE})"
+    )
+    assert estimated[:-1] == own
+    assert "no call graph" in estimated[-1][0]
