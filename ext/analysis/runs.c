@@ -3,8 +3,9 @@
 #include "model/costs.h"
 
 typedef struct {
-    size_t run_count; /* of the runs that have the function */
-    size_t last_run;  /* counting from 1 */
+    size_t run_count;  /* of the runs that have the function */
+    size_t last_run;   /* counting from 1 */
+    uint64_t spelling; /* in that run */
     double self_sum;
     double self_squares; /* of the distances from the mean, by Welford's method */
     double total_sum;
@@ -106,11 +107,17 @@ static void match_with_previous(Runs *runs, Run *run) {
     heap_release(scratch);
 }
 
+/* An older spelling proves nothing: lines that shift back can give it to a neighbour. */
+static bool is_latest_spelling(const Runs *runs, uint64_t spelling) {
+    uint32_t merged = id_map_get(&runs->by_spelling, spelling);
+    return merged != NO_ID && runs->sums.items[merged].spelling == spelling;
+}
+
 static void merge_functions(Runs *runs, Run *run) {
     size_t count = run->graph.functions.count;
     const uint64_t *spellings = spellings_of(run);
     size_t known = 0;
-    while (known < count && id_map_get(&runs->by_spelling, spellings[known]) != NO_ID) {
+    while (known < count && is_latest_spelling(runs, spellings[known])) {
         known++;
     }
     if (known < count && runs->count > 1) {
@@ -125,6 +132,7 @@ static void merge_functions(Runs *runs, Run *run) {
             claim(runs, run, i, (uint32_t)runs->sums.count - 1);
         }
         *merged = run->merged_ids.items[i];
+        runs->sums.items[*merged].spelling = spellings[i];
         runs->graph.functions.items[*merged] = run->graph.functions.items[i];
         task_step(heap_task(runs->heap));
     }

@@ -57,7 +57,9 @@ typedef struct {
     Runs *before;
     Runs *after;
     Text unit;
-    Text unit_setter; /* the first profile; NO_TEXT before it */
+    Text unit_setter;    /* the first profile; NO_TEXT before it */
+    Text metric;         /* that the first profile shows */
+    StringTable metrics; /* that it has */
     const Pair *pairs;
     size_t pair_count;
 } Comparison;
@@ -81,6 +83,41 @@ static void check_unit(Comparison *comparison, const ScanItem *item) {
     }
 }
 
+static void note_metrics(Comparison *comparison, const View *view) {
+    Heap *heap = comparison->view.heap;
+    const Profile *profile = view->profile;
+    comparison->metric = text_of(heap_string(heap, profile_text(profile, view->metric->name)));
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        strings_intern(heap, &comparison->metrics,
+                       profile_text(profile, profile->metrics.items[i]->name));
+    }
+}
+
+static bool first_profile_has(const Comparison *comparison, Text metric) {
+    for (StringId id = 1; id <= comparison->metrics.texts.count; id++) {
+        if (text_equal(strings_text(&comparison->metrics, id), metric)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Two names may be one measure, as cycles and cycles:u nearly are, but not if a file has both. */
+static void check_metric(Comparison *comparison, const ScanItem *item) {
+    Heap *heap = comparison->view.heap;
+    const Profile *profile = item->view->profile;
+    Text metric = profile_text(profile, item->view->metric->name);
+    if (!comparison->metric.ptr) {
+        note_metrics(comparison, item->view);
+    } else if (!text_equal(metric, comparison->metric) &&
+               (profile_find_metric(profile, comparison->metric) ||
+                first_profile_has(comparison, metric))) {
+        task_fail(heap_task(heap), "%s: it shows %.*s, but %s shows %.*s; pick one with metric=",
+                  heap_string(heap, item->name), QUOTED(metric), comparison->unit_setter.ptr,
+                  QUOTED(comparison->metric));
+    }
+}
+
 static Runs *read_side(Comparison *comparison, BoundSource source) {
     Task *task = heap_task(comparison->view.heap);
     Heap *scratch = heap_child(task_scratch(task));
@@ -89,6 +126,7 @@ static Runs *read_side(Comparison *comparison, BoundSource source) {
     scan_all(scan, source.scope, source.blob);
     for (const ScanItem *item = NULL; (item = scan_next(scan));) {
         check_unit(comparison, item);
+        check_metric(comparison, item);
         runs_add(runs, item->view->profile, item->view->metric);
     }
     heap_release(scratch);

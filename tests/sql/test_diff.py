@@ -1,5 +1,6 @@
 """prof_diff's columns, its means over runs, and the calibration of its p-values."""
 
+import marshal
 import math
 import random
 from collections import Counter
@@ -170,3 +171,32 @@ def test_several_runs_are_calibrated(before, after, write):
     assert 0.035 < at_5 < 0.062
     assert at_1 < 0.016
     assert power > 0.9
+
+
+def test_lines_that_shift_and_shift_back_within_a_side(write):
+    def run(shift):
+        loops = ((10, 1), (20, 30), (30, 500))
+        places = [("first", 5, 7), *(("loop", line, cost) for line, cost in loops), ("last", 45, 9)]
+        return marshal.dumps(
+            {
+                ("app.py", line + shift, name): (1, 1, float(cost), float(cost), {})
+                for name, line, cost in places
+            }
+        )
+
+    for name, shift in (("before/1", 0), ("before/2", 10), ("before/3", 0), ("after", 0)):
+        write(name, run(shift))
+    assert rows("SELECT match, delta_self FROM prof_diff('before', 'after')") == [("same", 0)] * 5
+
+
+def test_two_metrics_of_one_unit_are_not_compared(write):
+    def report(*events):
+        return f"# callgrind format\nevents: {' '.join(events)}\nfn=f\n1{' 5' * len(events)}\n"
+
+    write("both", report("Ir", "Dr"))
+    write("reads", report("Dr"))
+    write("writes", report("Dw"))
+    for sides in ("'both', 'reads'", "'reads', 'both'"):
+        assert "pick one with metric=" in error(f"SELECT * FROM prof_diff({sides})")
+        assert value(f"SELECT delta_self FROM prof_diff({sides}, 'metric=Dr')") == 0
+    assert value("SELECT delta_self FROM prof_diff('reads', 'writes')") == 0
