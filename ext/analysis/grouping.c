@@ -154,6 +154,10 @@ void group_summary(Grouper *grouper, const Metric *metric, Metric *into) {
         FunctionId group = group_of(grouper, (Frame){.function = i, .line = NO_LINE});
         bool is_first = groups.sizes[group]++ == 0;
         groups.of_function[i] = group;
+        if (!is_first) {
+            /* It holds counts, which are not the group's even if all members have the same. */
+            grouped->functions.items[group].extra = NO_STRING;
+        }
         add_cost(metric_cost(grouped, into, group), metric->costs.items[i], is_first);
         Cost pcts =
             i < metric->printed_pcts.count ? metric->printed_pcts.items[i] : (Cost){NAN, NAN};

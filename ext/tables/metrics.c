@@ -22,6 +22,12 @@ static uint64_t prepare(Rows *rows) {
     return rows->profile->metrics.count;
 }
 
+/* A reshaped profile's default is whichever metric it was made for, so ask the original. */
+static bool is_default(const ScanItem *item, uint64_t row) {
+    const Profile *original = item->document->profiles.items[item->place.part - 1];
+    return original->metrics.items[row] == original->default_metric;
+}
+
 static Cell cell(Rows *rows, uint64_t row, int column) {
     const Profile *profile = rows->profile;
     const Metric *metric = profile->metrics.items[row];
@@ -33,7 +39,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case TOTAL:
         return cost_cell(metric, metric->total);
     case IS_DEFAULT:
-        return integer_cell(metric == profile->default_metric);
+        return integer_cell(is_default(rows->item, row));
     default:
         return NULL_CELL;
     }

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import marshal
 import random
 import re
 from collections import Counter
@@ -257,3 +258,16 @@ def test_a_deep_stack(write):
     assert rows("SELECT count(*), max(depth), sum(self) FROM tree('p', 'invert=1')") == [
         (100_000, 99_999, 3)
     ]
+
+
+def test_the_default_metric_stays_the_files(write):
+    write("p", "# callgrind format\nevents: Ir Dr\nfn=f\n1 5 3\n")
+    assert rows("SELECT metric, is_default FROM metrics('p', 'metric=Dr by=name')") == [
+        ("Ir", 1),
+        ("Dr", 0),
+    ]
+
+
+def test_a_merged_node_does_not_keep_one_members_counts(write):
+    write("p", marshal.dumps({("app.py", 1, name): (1, 3, 1.0, 1.0, {}) for name in "fg"}))
+    assert rows("SELECT calls, extra FROM nodes('p', 'by=file')") == [(6, None)]
