@@ -29,15 +29,19 @@ void hash_reserve(Heap *heap, HashIndex *index, size_t count) {
     while (slot_count < count * SLOTS_PER_ID) {
         slot_count *= 2;
     }
-    HashSlot *old_slots = index->slots;
-    index->slots = HEAP_ARRAY(heap, HashSlot, slot_count);
-    index->mask = slot_count - 1;
+    /* An interrupt leaves the index as it was. */
+    Task *task = heap_task(heap);
+    HashIndex grown = *index;
+    grown.slots = HEAP_ARRAY(heap, HashSlot, slot_count);
+    grown.mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i++) {
-        if (old_slots[i].id_plus_one) {
-            place(index, old_slots[i]);
+        task_step(task);
+        if (index->slots[i].id_plus_one) {
+            place(&grown, index->slots[i]);
         }
     }
-    heap_free(heap, old_slots);
+    heap_free(heap, index->slots);
+    *index = grown;
 }
 
 void hash_insert(Heap *heap, HashIndex *index, uint64_t hash, uint32_t id) {

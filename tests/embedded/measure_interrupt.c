@@ -1,7 +1,8 @@
 /* Prints, for each kind of long work, its longest stretch without a look for an interrupt, and the
  * delay that an interrupt at the start of that stretch meets. Arguments pick work by its name.
  *
- * The stretch is in the thread's CPU time, so that other programs do not lengthen it. */
+ * The stretch is in the thread's CPU time, so that other programs do not lengthen it. With one
+ * thread that is all of the work, and the looks come in the same order in each run. */
 #include <stdio.h>
 #include <time.h>
 
@@ -11,7 +12,6 @@
 enum {
     RECORD_COUNT = 1000 * 1000,
     FILE_COUNT = 20 * 1000,
-    THREADS = 2,
     INSTRUCTIONS_PER_LOOK = 1000, /* SQLite's own looks are more frequent still */
 };
 
@@ -62,7 +62,7 @@ static int note_sqlite_look(void *unused) {
 
 /* The time that the work took; or if it was interrupted, the time from then on. */
 static Time watch(const LongWork *work, long look_to_interrupt) {
-    sqlite3 *db = connect_for(work, THREADS);
+    sqlite3 *db = connect_for(work, 1);
     Time start = time_since((Time){0});
     run = (__typeof__(run)){
         .db = db, .last_look_ms = start.cpu_ms, .look_to_interrupt = look_to_interrupt};
