@@ -57,9 +57,11 @@ static Goal goal_of(double target, double slack) {
 static void set_goals(Fit *fit) {
     const CallGraph *graph = fit->graph;
     for (FunctionId function = 0; function < graph->function_count; function++) {
+        task_step(heap_task(fit->heap));
         fit->goals[function] = goal_of(graph->functions[function].target, FUNCTION_SLACK);
     }
     for (LinkId link = 0; link < graph->links.count; link++) {
+        task_step(heap_task(fit->heap));
         fit->goals[graph->function_count + link] =
             goal_of(graph->links.items[link].target, EDGE_SLACK);
     }
@@ -70,6 +72,7 @@ static void drop_goals_out_of_sight(Fit *fit) {
     const CallGraph *graph = fit->graph;
     bool *is_dropped = HEAP_ARRAY(fit->heap, bool, graph->function_count);
     for (size_t i = 0; i < fit->paths->list.count; i++) {
+        task_step(heap_task(fit->heap));
         const Path *path = &fit->paths->list.items[i];
         FunctionId above =
             graph->links.items[path_links(fit->paths, path)[path->length - 1]].caller;
@@ -125,6 +128,7 @@ static void add_members(Fit *fit) {
 static void index_members(Fit *fit) {
     add_members(fit);
     for (size_t i = 0; i < fit->goal_count; i++) {
+        task_step(heap_task(fit->heap));
         Goal *goal = &fit->goals[i];
         goal->first = fit->member_count;
         fit->member_count += goal->end;
@@ -137,6 +141,7 @@ static void index_members(Fit *fit) {
 
 static void add_candidates(Fit *fit) {
     for (size_t i = 0; i < fit->paths->list.count; i++) {
+        task_step(heap_task(fit->heap));
         const Path *path = &fit->paths->list.items[i];
         if (i == 0 || path[-1].leaf != path->leaf) {
             array_append(fit->heap, &fit->leaves,
@@ -150,6 +155,7 @@ static void add_candidates(Fit *fit) {
 static void normalise(Fit *fit) {
     const Paths *paths = fit->paths;
     for (size_t start = 0, end = 0; start < paths->list.count; start = end) {
+        task_step(heap_task(fit->heap));
         end = paths_end_of_leaf(paths, start);
         double sum = 0;
         for (size_t i = start; i < end; i++) {
@@ -236,6 +242,7 @@ static bool sweep(Fit *fit) {
 static double measure(const Fit *fit, double *shortfall) {
     double worst = 0;
     for (FunctionId function = 0; function < fit->graph->function_count; function++) {
+        task_step(heap_task(fit->heap));
         const Goal *goal = &fit->goals[function];
         shortfall[function] = isnan(goal->target) ? 0 : goal->target - read_goal(fit, goal).total;
         worst = fmax(worst, fabs(shortfall[function]));

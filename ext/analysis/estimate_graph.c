@@ -48,11 +48,13 @@ static double edge_total(const Builder *builder, EdgeId edge) {
 static void add_functions(Builder *builder) {
     CallGraph *graph = &builder->graph;
     for (FunctionId function = 0; function < graph->function_count; function++) {
+        task_step(heap_task(builder->heap));
         builder->whole += fabs(self_of(builder, function));
         builder->has_negative |= self_of(builder, function) < 0;
     }
     builder->whole = fmax(builder->whole, DBL_TRUE_MIN);
     for (FunctionId function = 0; function < graph->function_count; function++) {
+        task_step(heap_task(builder->heap));
         double self = fabs(self_of(builder, function));
         graph->functions[function] = (Callee){
             .self = self > 0 ? fmax(self / builder->whole, DBL_MIN) : 0,
@@ -64,9 +66,11 @@ static void add_functions(Builder *builder) {
 static void group_edges(Builder *builder) {
     const Profile *summary = builder->summary;
     for (FunctionId function = 0; function < summary->functions.count; function++) {
+        task_step(heap_task(builder->heap));
         builder->first_edge[function] = NO_ID;
     }
     for (EdgeId edge = (EdgeId)summary->edges.count; edge-- > 0;) {
+        task_step(heap_task(builder->heap));
         EdgeId *first = &builder->first_edge[summary->edges.items[edge].callee];
         builder->next_edge[edge] = *first;
         *first = edge;
@@ -85,6 +89,7 @@ static void drop_partial_totals(Builder *builder, Heap *scratch) {
     const uint32_t *cycle = builder->cycles.of_function;
     bool *is_partial = HEAP_ARRAY(scratch, bool, (size_t)builder->cycles.count + 1);
     for (EdgeId id = 0; id < builder->summary->edges.count; id++) {
+        task_step(heap_task(builder->heap));
         const Edge *edge = &builder->summary->edges.items[id];
         if (!is_recursive(builder, edge->caller, edge->callee) &&
             edge_total(builder, id) > functions[edge->callee].target * (1 + ROUNDING)) {
@@ -92,6 +97,7 @@ static void drop_partial_totals(Builder *builder, Heap *scratch) {
         }
     }
     for (FunctionId function = 0; function < builder->graph.function_count; function++) {
+        task_step(heap_task(builder->heap));
         if (cycle[function] != NO_CYCLE && is_partial[cycle[function]]) {
             functions[function].target = NAN;
         }
@@ -105,12 +111,14 @@ static FunctionId *find_heads(const Builder *builder, Heap *scratch) {
     IdArray heads = {0};
     array_pad(scratch, &heads, (size_t)builder->cycles.count + 1, NO_ID);
     for (FunctionId function = 0; function < builder->graph.function_count; function++) {
+        task_step(heap_task(builder->heap));
         FunctionId *head = &heads.items[cycle[function]];
         if (*head == NO_ID || functions[function].target > functions[*head].target) {
             *head = function;
         }
     }
     for (EdgeId id = 0; id < builder->summary->edges.count; id++) {
+        task_step(heap_task(builder->heap));
         const Edge *edge = &builder->summary->edges.items[id];
         if (!is_recursive(builder, edge->caller, edge->callee)) {
             heads.items[cycle[edge->callee]] = NO_ID;
@@ -217,6 +225,7 @@ CallGraph call_graph_new(Heap *heap, const Profile *summary, const Metric *metri
     drop_partial_totals(&builder, scratch);
     const FunctionId *heads = find_heads(&builder, scratch);
     for (FunctionId function = 0; function < count; function++) {
+        task_step(heap_task(heap));
         add_links(&builder, function, heads[builder.cycles.of_function[function]] == function);
     }
     heap_release(scratch);

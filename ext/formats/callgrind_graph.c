@@ -43,6 +43,7 @@ typedef struct {
 static const Namesakes *find_namesakes(const CallGraph *graph) {
     Namesakes *all = HEAP_ARRAY(graph->heap, Namesakes, graph->profile->strings.texts.count + 1);
     for (uint32_t i = 0; i < graph->routines.count; i++) {
+        task_step(heap_task(graph->heap));
         if (graph->routines.items[i].has_costs) {
             Namesakes *namesakes = &all[graph->routines.items[i].name.name];
             *namesakes = (Namesakes){namesakes->count + 1, i};
@@ -79,6 +80,7 @@ static const FunctionId *add_functions(const CallGraph *graph) {
         task_step(heap_task(graph->heap));
     }
     for (uint32_t i = 0; i < graph->routines.count; i++) {
+        task_step(heap_task(graph->heap));
         functions[i] = functions[resolve_routine(graph, namesakes, i)];
     }
     return functions;

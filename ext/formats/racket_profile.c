@@ -98,6 +98,7 @@ static void add_rows(Builder *builder) {
     }
     lengthen_cut_paths(report->heap, paths, count);
     for (size_t i = 0; i < count; i++) {
+        task_step(heap_task(report->heap));
         profile->functions.items[i].file = profile_optional_string(profile, paths[i]);
     }
 }
@@ -186,6 +187,7 @@ static const Item *weigh_edges(Builder *builder) {
     Profile *profile = builder->profile;
     const Item *lone_link = NULL;
     for (EdgeId id = 0; id < builder->links.count; id++) {
+        task_step(heap_task(builder->report->heap));
         LinkPair pair = builder->links.items[id];
         Weight of_caller = weight_of(builder, pair.under_caller);
         Weight of_callee = weight_of(builder, pair.above_callee);

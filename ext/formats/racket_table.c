@@ -70,6 +70,7 @@ static void find_rows(Table *table) {
     IdArray rows = {0};
     array_reserve(table->report->heap, &rows, table->report->row_count);
     for (uint32_t i = 0; i <= table->count; i++) {
+        task_step(heap_task(table->report->heap));
         clear_findings(&items[i]);
         if (items[i].kind == MARK_ROW) {
             items[i].row = i;
@@ -77,6 +78,7 @@ static void find_rows(Table *table) {
         }
     }
     for (size_t i = 0; i < table->count; i++) {
+        task_step(heap_task(table->report->heap));
         if (items[i].kind == MARK_LINK) {
             items[i].row = find_row(items, &rows, item_index(&items[i]));
             table->lacks_rows |= items[i].row == NO_ID;
@@ -180,6 +182,7 @@ static void compare_names_of_missing_rows(const Table *table) {
     Item *items = table->items;
     IdMap shortest = {0};
     for (uint32_t i = 0; i < table->count; i++) {
+        task_step(heap_task(table->report->heap));
         if (names_missing_row(&items[i])) {
             uint32_t *best =
                 id_map_at(table->report->heap, &shortest, (uint64_t)item_index(&items[i]));
@@ -189,6 +192,7 @@ static void compare_names_of_missing_rows(const Table *table) {
         }
     }
     for (size_t i = 0; i < table->count; i++) {
+        task_step(heap_task(table->report->heap));
         if (names_missing_row(&items[i])) {
             Text name = items[id_map_get(&shortest, (uint64_t)item_index(&items[i]))].name;
             items[i].follows_odd_text |= !text_equal(items[i].name, name);
@@ -233,6 +237,7 @@ void racket_read_table(Report *report) {
     }
     find_rows(&table);
     for (size_t i = 0; i < table.count; i++) {
+        task_step(heap_task(report->heap));
         if (i == 0 || items[i - 1].kind != MARK_ROW) {
             read_lead(&table, &items[i], gap_of(&table, &items[i]));
         }
@@ -247,6 +252,7 @@ void racket_read_table(Report *report) {
         compare_names_of_missing_rows(&table);
     }
     for (uint32_t i = 0; i < table.count; i++) {
+        task_step(heap_task(report->heap));
         if (items[i].kind == MARK_ROW) {
             part_name_from_source(&items[i]);
             claim_links(&table, i, -1);

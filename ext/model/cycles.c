@@ -20,9 +20,11 @@ typedef struct {
 
 static void link_edges(Search *search, const Profile *profile) {
     for (size_t i = 0; i < profile->functions.count; i++) {
+        task_step(heap_task(search->heap));
         search->vertices[i].next_edge = NO_ID;
     }
     for (EdgeId i = 0; i < profile->edges.count; i++) {
+        task_step(heap_task(search->heap));
         Vertex *caller = &search->vertices[profile->edges.items[i].caller];
         search->sibling[i] = caller->next_edge;
         caller->next_edge = i;

@@ -73,13 +73,16 @@ static Tree *build_tree(const View *view) {
     tree->count = trie.nodes.count;
     branches[TRIE_ROOT].depth = -1;
     for (size_t id = 1; id < tree->count; id++) {
+        task_step(heap_task(scratch));
         TrieNode node = trie.nodes.items[id];
         branches[id] = (Branch){node.parent, node.label, branches[node.parent].depth + 1, {0, 0}};
     }
     for (size_t i = 1; i < walk.count; i++) {
+        task_step(heap_task(scratch));
         branches[node_of_stack[walk.visits[i].stack]].cost.self += walk.visits[i].self;
     }
     for (size_t id = tree->count - 1; id != TRIE_ROOT; id--) {
+        task_step(heap_task(scratch));
         branches[id].cost.total += branches[id].cost.self;
         branches[branches[id].parent].cost.total += branches[id].cost.total;
     }

@@ -170,6 +170,7 @@ static void put_locations(Encoder *encoder, const StackList *list) {
 
 static void put_strings(Encoder *encoder) {
     for (StringId id = NO_STRING; id <= encoder->strings.texts.count; id++) {
+        task_step(heap_task(encoder->heap));
         put_bytes(&encoder->profile, PPROF_PROFILE_STRING_TABLE,
                   strings_text(&encoder->strings, id));
     }

@@ -9,6 +9,7 @@ StackList stack_list_new(const StackTree *tree) {
     bool *is_listed = HEAP_ARRAY(heap, bool, label_count);
     IdArray order = stack_tree_in_order(tree);
     for (size_t i = 0; i < order.count; i++) {
+        task_step(heap_task(heap));
         uint32_t node = order.items[i];
         StringId label = tree->trie.nodes.items[node].label;
         if (node != TRIE_ROOT && !is_listed[label]) {

@@ -84,6 +84,7 @@ IdArray stack_tree_in_order(const StackTree *tree) {
     uint32_t *first_child = HEAP_ARRAY(scratch, uint32_t, count); /* TRIE_ROOT for none */
     uint32_t *next_sibling = HEAP_ARRAY(scratch, uint32_t, count);
     for (size_t i = count - 1; i-- > 0;) {
+        task_step(heap_task(scratch));
         uint32_t node = sorted[i];
         next_sibling[node] = first_child[nodes[node].parent];
         first_child[nodes[node].parent] = node;

@@ -63,6 +63,28 @@ HEAP_TEST(sorting_can_be_interrupted) {
     assert_int_equal(fault_of(sort_under_an_interrupt).kind, FAULT_INTERRUPT);
 }
 
+typedef struct {
+    Heap *heap;
+    IdMap map;
+} Growth;
+
+static void grow_map(void *argument) {
+    Growth *growth = argument;
+    hash_reserve(growth->heap, &growth->map.index, 4 * MANY);
+}
+
+HEAP_TEST(an_interrupt_leaves_a_growing_table_whole) {
+    Growth growth = {.heap = heap};
+    for (uint32_t i = 0; i < MANY; i++) {
+        *id_map_at(heap, &growth.map, i) = i;
+    }
+    heap_task(heap)->poll = task_fail_interrupt;
+    assert_false(task_try(heap_task(heap), grow_map, &growth));
+    for (uint32_t i = 0; i < MANY; i++) {
+        assert_int_equal(id_map_get(&growth.map, i), i);
+    }
+}
+
 static uint32_t sum_of_ids(const HashIndex *index, uint64_t hash) {
     uint32_t sum = 0;
     HashProbe probe = hash_probe(index, hash);
@@ -147,6 +169,7 @@ int main(void) {
         cmocka_unit_test(an_index_always_fits_an_id),
         cmocka_unit_test(sorting_is_stable_at_every_length),
         cmocka_unit_test(sorting_can_be_interrupted),
+        cmocka_unit_test(an_interrupt_leaves_a_growing_table_whole),
         cmocka_unit_test(equal_hashes_wrap_around_the_index),
         cmocka_unit_test(reserved_room_is_enough),
         cmocka_unit_test(a_map_keeps_its_keys_in_order),
