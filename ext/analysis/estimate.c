@@ -12,6 +12,7 @@
 enum {
     EXTRA_STACKS = 4096, /* beyond one for each function with a self cost */
     MOST_ROUNDS = 12,
+    MOST_IDLE_ROUNDS = 2,   /* in a row; what is still missed then is out of reach */
     ROUND_BUDGET = 2 * MIB, /* of links, in the paths and the graph, over all rounds */
     STEPS_PER_POINT = 100,  /* of the miss that is reported */
     TOLERATED_MISS = 5,     /* points; a larger one is a warning */
@@ -19,6 +20,15 @@ enum {
 };
 
 static const double CLOSE_ENOUGH = 1e-4; /* for the worst miss, as a fraction of the whole */
+static const double LEAST_CHANGE = 1e-6; /* in the sum of all misses, for a round to count */
+
+static double sum_of_misses(const CallGraph *graph, const double *shortfall) {
+    double sum = 0;
+    for (FunctionId function = 0; function < graph->function_count; function++) {
+        sum += fabs(shortfall[function]);
+    }
+    return sum;
+}
 
 static Paths fitted_paths(Heap *heap, const CallGraph *graph) {
     double *shortfall = HEAP_ARRAY(heap, double, graph->function_count);
@@ -26,15 +36,19 @@ static Paths fitted_paths(Heap *heap, const CallGraph *graph) {
     Paths paths = paths_by_shares(walker);
     double miss = paths_fit(&paths, graph, shortfall);
     size_t work = 0;
+    int idle_rounds = 0;
     for (int round = 0; round < MOST_ROUNDS && miss > CLOSE_ENOUGH; round++) {
         work += paths.links.count + graph->links.count;
-        if (work > ROUND_BUDGET) {
+        if (work > ROUND_BUDGET || idle_rounds == MOST_IDLE_ROUNDS) {
             break;
         }
+        double before = sum_of_misses(graph, shortfall);
         paths_explore(walker, &paths, shortfall);
         paths_fit(&paths, graph, shortfall);
         paths_thin(&paths, graph, EXTRA_STACKS);
         miss = paths_fit(&paths, graph, shortfall);
+        bool is_idle = fabs(before - sum_of_misses(graph, shortfall)) < LEAST_CHANGE;
+        idle_rounds = is_idle ? idle_rounds + 1 : 0;
     }
     return paths;
 }
