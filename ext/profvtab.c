@@ -13,10 +13,12 @@ enum {
 /* Every connection calls SQLite through this one pointer. So it is written once, whichever thread
  * comes first, and a second copy of SQLite cannot have it. */
 static bool adopt_routines(const sqlite3_api_routines *api) {
-    const sqlite3_api_routines *adopted = NULL;
-    return __atomic_compare_exchange_n(&sqlite3_api, &adopted, api, false, __ATOMIC_SEQ_CST,
-                                       __ATOMIC_SEQ_CST) ||
-           adopted == api;
+    const sqlite3_api_routines *adopted = __atomic_load_n(&sqlite3_api, __ATOMIC_SEQ_CST);
+    if (!adopted && __atomic_compare_exchange_n(&sqlite3_api, &adopted, api, false,
+                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+        return true;
+    }
+    return adopted == api;
 }
 #endif
 
