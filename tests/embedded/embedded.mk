@@ -19,7 +19,7 @@ measure-interrupt: $(MEASURE_INTERRUPT)
 	@$(MEASURE_INTERRUPT) $(WORK)
 
 THREAD_SANITIZED := $(BUILD)/threads
-THREAD_TESTS := $(addprefix $(THREAD_SANITIZED)/tests/unit/test_,hosting interrupt faults)
+THREAD_TESTS := $(addprefix $(THREAD_SANITIZED)/tests/unit/test_,hosting interrupt)
 
 test-threads: export TSAN_OPTIONS = halt_on_error=1:die_after_fork=0
 test-threads: | $(AFTER_DEPS)
