@@ -19,12 +19,15 @@ measure-interrupt: $(MEASURE_INTERRUPT)
 	@$(MEASURE_INTERRUPT) $(WORK)
 
 THREAD_SANITIZED := $(BUILD)/threads
-THREAD_TESTS := $(addprefix $(THREAD_SANITIZED)/tests/unit/test_,hosting interrupt)
+THREAD_TESTS := $(addprefix $(THREAD_SANITIZED)/tests/unit/test_,hosting interrupt faults)
 
-test-threads: export TSAN_OPTIONS = halt_on_error=1:die_after_fork=0
+# ThreadSanitizer does not see _longjmp, and would keep the frames of every failure for ever.
+SANITIZE_THREADS := -O1 -g -fsanitize=thread -D_longjmp=longjmp
+
+test-threads: export TSAN_OPTIONS = halt_on_error=1:die_after_fork=0:hard_rss_limit_mb=2048
 test-threads: | $(AFTER_DEPS)
 	@$(MAKE) -s $(PARALLEL) $(THREAD_TESTS) BUILD=$(THREAD_SANITIZED) \
-	    CFLAGS='-O1 -g -fsanitize=thread'
+	    CFLAGS='$(SANITIZE_THREADS)'
 	@$(foreach test,$(THREAD_TESTS),$(test) '*thread*' &&) true
 
 -include $(EMBEDDED_SUPPORT:.o=.d) $(MEASURE_INTERRUPT).d
