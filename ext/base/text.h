@@ -63,6 +63,7 @@ static inline Text text_head(Text text, size_t count) {
 }
 
 static inline bool text_equal(Text a, Text b) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only empty text has no pointer
     return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
 }
 
