@@ -55,8 +55,7 @@ static void release_document(void *entry) {
     heap_release(((CacheEntry *)entry)->document->heap);
 }
 
-/* A document grows as tables have it work out costs and indexes. */
-static void measure(Cache *cache, CacheEntry *entry) {
+void cache_measure(Cache *cache, CacheEntry *entry) {
     cache->size -= entry->size;
     entry->size = sizeof *entry + heap_size(entry->document->heap);
     cache->size += entry->size;
@@ -81,7 +80,7 @@ CacheEntry *cache_add(Cache *cache, const char *path, const Format *forced, Docu
     entry->next_in_bucket = *bucket_of(cache, entry->hash);
     *bucket_of(cache, entry->hash) = entry;
     cache->count++;
-    measure(cache, entry);
+    cache_measure(cache, entry);
     return entry;
 }
 
@@ -102,7 +101,7 @@ void cache_release(Cache *cache, CacheEntry *entry) {
         heap_free(cache->heap, entry);
         return;
     }
-    measure(cache, entry);
+    cache_measure(cache, entry);
     if (!entry->is_kept) {
         entry->older = cache->newest;
         entry->newer = NULL;

@@ -44,6 +44,9 @@ CacheEntry *cache_next(const CacheEntry *entry);
 /* Takes over *document and clears it, unless it fails. The new entry is held. */
 CacheEntry *cache_add(Cache *cache, const char *path, const Format *forced, Document **document);
 
+/* Counts the entry anew: a document grows as it gets views, costs and indexes. */
+void cache_measure(Cache *cache, CacheEntry *entry);
+
 void cache_hold(Cache *cache, CacheEntry *entry);
 void cache_release(Cache *cache, CacheEntry *entry); /* takes NULL */
 

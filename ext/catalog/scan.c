@@ -23,12 +23,23 @@ struct Scan {
     bool has_found_profile; /* even a damaged one */
 
     ScanItem item;
+    View *held_view; /* of loader.entry */
     Buffer name;
     Buffer message;
 };
 
-static void end_scan(void *scan) {
-    loader_release(&((Scan *)scan)->loader);
+static void release_view(Scan *scan) {
+    if (scan->held_view) {
+        scan->held_view->holders--;
+        scan->held_view = NULL;
+    }
+}
+
+static void end_scan(void *argument) {
+    Scan *scan = argument;
+    release_view(scan);
+    loader_release(&scan->loader);
+    scope_release(scan->scope);
 }
 
 Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling) {
@@ -54,7 +65,12 @@ static const char *describe_problem(Scan *scan, const Source *source) {
 
 static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     loader_stop_reading_ahead(&scan->loader);
-    scan->scope = scope;
+    if (scope != scan->scope) {
+        scan->loader.entry_slot = NULL; /* a later slot can have the same address */
+        scope_hold(scope);
+        scope_release(scan->scope);
+        scan->scope = scope;
+    }
     scan->blob = blob;
     scan->is_whole = is_whole;
     scan->picks.count = 0;
@@ -121,11 +137,9 @@ static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const cha
 
 /* A file with no profile takes one number, for its fault. */
 static void number_slot(Scan *scan, Slot *slot, uint32_t profile_count) {
-    Snapshot *snapshot = scan->scope->snapshot;
     if (slot->first_number == 0) {
-        slot->first_number = snapshot->profile_count + 1;
+        slot->first_number = scope_number_slot(scan->scope, scan->item.place.slot, profile_count);
         slot->profile_count = profile_count;
-        snapshot->profile_count += profile_count ? profile_count : 1;
     }
     /* A fault has no digest, so the snapshot cannot tell that it has come or gone. */
     if (slot->profile_count != profile_count) {
@@ -168,6 +182,7 @@ static bool enter_document(Scan *scan, Slot *slot, uint32_t picked_part) {
 static bool enter_file(Scan *scan, Pick pick) {
     Slot *slot = &scan->scope->slots[pick.slot];
     const Source *source = &slot->source;
+    release_view(scan);
     scan->item =
         (ScanItem){.place = {pick.slot, 0}, .path = slot->shown_path, .options = source->options};
     if (source_has_problem(source)) {
@@ -206,13 +221,16 @@ typedef struct {
 
 static void find_view(void *argument) {
     const Viewing *viewing = argument;
-    ScanItem *item = &viewing->scan->item;
-    CacheEntry *entry = viewing->scan->loader.entry;
-    View **views = &entry->views[item->place.part - 1];
-    if (entry->holders == 1) {
-        views_prune(views);
-    }
-    item->view = view_of(views, viewing->profile, viewing->metric, &item->options->shape);
+    Scan *scan = viewing->scan;
+    ScanItem *item = &scan->item;
+    CacheEntry *entry = scan->loader.entry;
+    release_view(scan);
+    size_t spare_count =
+        snapshot_spare_views(scan->scope->snapshot, entry, scan->scope->does_recur);
+    item->view = view_of(&entry->views[item->place.part - 1], viewing->profile, viewing->metric,
+                         &item->options->shape, spare_count);
+    scan->held_view = item->view;
+    scan->held_view->holders++;
 }
 
 /* True if this gives an item. */

@@ -3,6 +3,10 @@
 #include "base/number.h"
 #include "base/utf8.h"
 
+enum {
+    KEPT_SHARE_DIVISOR = 4 /* of max_memory_mb */
+};
+
 static Text valid_text(Heap *heap, Text text) {
     if (utf8_is_valid(text)) {
         return text;
@@ -12,60 +16,105 @@ static Text valid_text(Heap *heap, Text text) {
     return buffer_text(&valid);
 }
 
-Scope *scope_of_sources(Snapshot *snapshot, Text description, Sources sources) {
-    Heap *heap = snapshot->heap;
-    Scope *scope = HEAP_NEW(heap, Scope);
+static Scope *new_scope(Snapshot *snapshot, Text description, size_t slot_count) {
+    Scope *scope = HEAP_NEW(snapshot->heap, Scope);
     scope->snapshot = snapshot;
     scope->description = description;
-    scope->slots = HEAP_ARRAY(heap, Slot, sources.count);
-    scope->slot_count = (uint32_t)sources.count;
-    scope->first_problem = NO_ID;
-    scope->shared.heap = heap;
-    for (uint32_t i = scope->slot_count; i-- > 0;) {
-        const Source *source = &sources.items[i];
-        scope->slots[i] = (Slot){
-            .source = *source,
-            .shown_path = valid_text(heap, text_of(source->file.path)),
-            .file = NO_ID,
-        };
-        if (source_has_problem(source) && !source->options->skips_errors) {
-            scope->first_problem = i;
-        }
-    }
+    scope->slot_count = (uint32_t)slot_count;
+    scope->first_number = snapshot->profile_count + 1;
+    snapshot->profile_count += slot_count;
     return scope;
 }
 
-static Sources open_sources(Snapshot *snapshot, Text overrides) {
-    Task *task = snapshot->catalog->task;
-    const OpenSet *set = &snapshot->catalog->open_set;
-    const ReadOptions *merged = read_options_parse(snapshot->heap, NO_TEXT, overrides);
-    if (set->open_count == 0) {
-        task_fail(task, "no profile is open; name one, as in nodes('report.txt'), or first run "
-                        "SELECT prof_open('report.txt')");
-    }
-    Sources sources = {0};
-    Text merged_base = NO_TEXT;
-    for (size_t i = 0; i < set->files.count; i++) {
-        if (!set->files.items[i].opening) {
-            continue;
-        }
-        Source source = set->files.items[i].source;
+/* `overrides` win over the options that each source has. */
+static void fill(Scope *scope, Sources sources, Text overrides) {
+    Heap *heap = scope->shared.heap = heap_child(scope->snapshot->heap);
+    const ReadOptions *merged = read_options_parse(heap, NO_TEXT, overrides);
+    Text merged_base = text_of("");
+    Slot *slots = HEAP_ARRAY(heap, Slot, sources.count);
+    scope->first_problem = NO_ID;
+    for (uint32_t i = scope->slot_count; i-- > 0;) {
+        Source source = sources.items[i];
         if (!text_equal(source.options->text, merged_base)) {
             merged_base = source.options->text;
-            merged = read_options_parse(snapshot->heap, merged_base, overrides);
+            merged = read_options_parse(heap, merged_base, overrides);
         }
         source.options = merged;
-        array_append(task_scratch(task), &sources, source);
+        slots[i] = (Slot){
+            .source = source,
+            .shown_path = valid_text(heap, text_of(source.file.path)),
+            .file = NO_ID,
+        };
+        if (source_has_problem(&source) && !merged->skips_errors) {
+            scope->first_problem = i;
+        }
+    }
+    scope->slots = slots;
+}
+
+static void empty(Scope *scope) {
+    heap_release(scope->shared.heap);
+    scope->shared = (View){0};
+    scope->slots = NULL;
+    scope->names = NULL;
+    scope->first_of_name = NULL;
+}
+
+void scope_hold(Scope *scope) {
+    scope->holders++;
+}
+
+void scope_release(Scope *scope) {
+    if (scope && --scope->holders == 0 && !scope->does_recur) {
+        empty(scope);
+    }
+}
+
+static void make_room(Snapshot *snapshot) {
+    if (heap_size(snapshot->heap) <= snapshot->catalog->task->memory_limit / KEPT_SHARE_DIVISOR) {
+        return;
+    }
+    size_t held = 0;
+    for (size_t i = 0; i < snapshot->kept_scopes.count; i++) {
+        Scope *scope = snapshot->kept_scopes.items[i];
+        if (scope->holders) {
+            snapshot->kept_scopes.items[held++] = scope;
+        } else {
+            empty(scope);
+        }
+    }
+    snapshot->kept_scopes.count = held;
+}
+
+Scope *scope_of_sources(Snapshot *snapshot, Text description, Sources sources) {
+    Scope *scope = new_scope(snapshot, description, sources.count);
+    fill(scope, sources, NO_TEXT);
+    scope_hold(scope);
+    return scope;
+}
+
+static Sources open_sources(const Catalog *catalog) {
+    const OpenSet *set = &catalog->open_set;
+    if (set->open_count == 0) {
+        task_fail(catalog->task,
+                  "no profile is open; name one, as in nodes('report.txt'), or first run "
+                  "SELECT prof_open('report.txt')");
+    }
+    Sources sources = {0};
+    for (size_t i = 0; i < set->files.count; i++) {
+        if (set->files.items[i].opening) {
+            array_append(task_scratch(catalog->task), &sources, set->files.items[i].source);
+        }
     }
     return sources;
 }
 
-/* Expands in a scratch heap and keeps only the paths: a correlated call makes a scope per row. */
-static Sources named_sources(Snapshot *snapshot, Text text, Text options) {
+/* Expands in a scratch heap and keeps only the paths: a correlated call has a source per row. */
+static Sources named_sources(Snapshot *snapshot, Text text) {
     Heap *heap = snapshot->heap;
     Sources sources =
         sources_expand(task_scratch(snapshot->catalog->task), text, snapshot->catalog->root,
-                       read_options_parse(heap, options, NO_TEXT));
+                       read_options_parse(heap, NO_TEXT, NO_TEXT));
     for (size_t i = 0; i < sources.count; i++) {
         FoundFile *file = &sources.items[i].file;
         file->path = arena_copy(heap, &snapshot->paths, text_of(file->path)).ptr;
@@ -74,35 +123,98 @@ static Sources named_sources(Snapshot *snapshot, Text text, Text options) {
     return sources;
 }
 
-Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
+/* A listing's key is a character for the kind, and this. */
+static Text description_of(const Snapshot *snapshot, StringId listing) {
+    return text_from(strings_text(&snapshot->listing_keys, listing), 1);
+}
+
+static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
     Task *task = snapshot->catalog->task;
-    /* The kind is in the key, since a BLOB and its name differ in `source`, and so in their rows.
-     */
+    /* A BLOB and its name differ in `source`, and so in their rows. */
     Buffer key = {.heap = task_scratch(task)};
-    buffer_printf(&key, "%d %zu ", source.kind, options.len);
-    buffer_add(&key, options);
-    size_t text_start = key.len;
+    buffer_printf(&key, "%d", source.kind);
     if (source.kind == SOURCE_BLOB) {
         add_blob_name(&key, source.value);
     } else {
-        buffer_add(&key, source.value);
+        buffer_add(&key, source.kind == SOURCE_OPEN_SET ? text_of("the open set") : source.value);
     }
+    StringId id = strings_intern(snapshot->heap, &snapshot->listing_keys, buffer_text(&key));
+    array_pad(snapshot->heap, &snapshot->listings, id, (Sources){0});
+    Sources *listing = &snapshot->listings.items[id - 1];
+    if (!listing->items) {
+        Sources found = source.kind == SOURCE_OPEN_SET
+                            ? open_sources(snapshot->catalog)
+                            : named_sources(snapshot, description_of(snapshot, id));
+        sources_remove_repeats(task, &found);
+        listing->items = HEAP_ARRAY(snapshot->heap, Source, found.count);
+        for (; listing->count < found.count; listing->count++) {
+            listing->items[listing->count] = found.items[listing->count];
+        }
+    }
+    return id;
+}
+
+Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
+    StringId listing = listing_of(snapshot, source);
+    Sources sources = snapshot->listings.items[listing - 1];
+    Buffer key = {.heap = task_scratch(snapshot->catalog->task)};
+    buffer_printf(&key, "%u ", listing);
+    buffer_add(&key, options);
     StringId id = strings_intern(snapshot->heap, &snapshot->scope_keys, buffer_text(&key));
     array_pad(snapshot->heap, &snapshot->scopes, id, NULL);
-    if (!snapshot->scopes.items[id - 1]) {
-        bool is_open_set = source.kind == SOURCE_OPEN_SET;
-        Text text = is_open_set ? text_of("the open set")
-                                : text_from(strings_text(&snapshot->scope_keys, id), text_start);
-        Sources sources =
-            is_open_set ? open_sources(snapshot, options) : named_sources(snapshot, text, options);
-        sources_remove_repeats(task, &sources);
-        snapshot->scopes.items[id - 1] = scope_of_sources(snapshot, text, sources);
+    Scope *scope = snapshot->scopes.items[id - 1];
+    if (!scope) {
+        scope = new_scope(snapshot, description_of(snapshot, listing), sources.count);
+        scope->id = id;
+        snapshot->scopes.items[id - 1] = scope;
+    } else if (!scope->slots) {
+        scope->does_recur = true;
     }
-    return snapshot->scopes.items[id - 1];
+    if (!scope->slots) {
+        make_room(snapshot);
+        fill(scope, sources, options);
+        if (scope->does_recur) {
+            array_append(snapshot->heap, &snapshot->kept_scopes, scope);
+        }
+    }
+    scope_hold(scope);
+    return scope;
+}
+
+/* The first of `count` numbers, the same each time for one key. */
+static uint64_t lasting_number(Snapshot *snapshot, IdMap *numbers, uint64_t key, uint32_t count) {
+    uint32_t *number = id_map_at(snapshot->heap, numbers, key);
+    if (*number == NO_ID) {
+        *number = (uint32_t)snapshot->profile_count + 1;
+        snapshot->profile_count += count;
+    }
+    return *number;
+}
+
+uint64_t scope_number_slot(Scope *scope, uint32_t slot, uint32_t profile_count) {
+    Snapshot *snapshot = scope->snapshot;
+    uint64_t number = scope->first_number + slot;
+    return profile_count > 1
+               ? lasting_number(snapshot, &snapshot->numbers_of_parts, number, profile_count)
+               : number;
+}
+
+PairPlace scope_pair_place(Scope *first, Scope *second, const void *owner) {
+    Snapshot *snapshot = first->snapshot;
+    uint64_t number =
+        lasting_number(snapshot, &snapshot->numbers_of_pairs, id_pair(first->id, second->id), 1);
+    /* If only one of them changes from row to row, it is the later. */
+    View *keeper = first->id > second->id ? &first->shared : &second->shared;
+    void **attachment = view_attachment(keeper, owner, number);
+    if (!*attachment) {
+        *attachment = HEAP_NEW(keeper->heap, void *); /* unlike an attachment, this never moves */
+    }
+    return (PairPlace){keeper->heap, *attachment, number};
 }
 
 static void index_names(Scope *scope) {
-    Heap *heap = scope->snapshot->heap;
+    Heap *heap = scope->shared.heap;
+    scope->names = HEAP_NEW(heap, StringTable);
     Buffer name = {.heap = task_scratch(heap_task(heap))};
     uint32_t *first_of_name = HEAP_ARRAY(heap, uint32_t, (size_t)scope->slot_count + 1);
     for (size_t id = NO_STRING; id <= scope->slot_count; id++) {
@@ -112,7 +224,7 @@ static void index_names(Scope *scope) {
         Slot *slot = &scope->slots[i];
         name.len = 0;
         add_profile_name(&name, slot->shown_path, slot->source.file.part);
-        StringId id = strings_intern(heap, &scope->names, buffer_text(&name));
+        StringId id = strings_intern(heap, scope->names, buffer_text(&name));
         slot->next_of_name = first_of_name[id];
         first_of_name[id] = i;
     }
@@ -123,7 +235,7 @@ uint32_t scope_find(Scope *scope, Text name) {
     if (!scope->first_of_name) {
         index_names(scope);
     }
-    return scope->first_of_name[strings_find(&scope->names, name)];
+    return scope->first_of_name[strings_find(scope->names, name)];
 }
 
 void add_profile_name(Buffer *name, Text path, uint32_t part) {

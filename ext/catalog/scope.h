@@ -1,4 +1,8 @@
-/* The files of one `source` and `options`, found once in a statement. */
+/* The files of one `source` and `options`, found once in a statement.
+ *
+ * A correlated call can have other options in each row. So when nothing holds a scope it is
+ * emptied, and only what keeps its files and row ids the same is left. One that is wanted again
+ * after that stays filled while there is room. */
 #ifndef PROFVTAB_CATALOG_SCOPE_H
 #define PROFVTAB_CATALOG_SCOPE_H
 
@@ -15,16 +19,38 @@ typedef struct {
 
 struct Scope {
     Snapshot *snapshot;
-    Text description; /* for messages */
-    Slot *slots;
+    Text description;      /* for messages */
+    uint64_t first_number; /* of its slots */
+    uint32_t id;           /* a later scope has a greater one */
+    uint32_t holders;
     uint32_t slot_count;
+    bool does_recur; /* it was wanted again after it had been emptied */
+
+    /* The rest is in shared.heap, which is NULL while the scope is empty. */
+    Slot *slots;
     uint32_t first_problem;  /* the first slot that is known to fail without reading it, or NO_ID */
-    StringTable names;       /* filled by the first scope_find */
+    StringTable *names;      /* made by the first scope_find */
     uint32_t *first_of_name; /* by StringId */
     View shared;             /* with no profile: for what tables build over all the files */
 };
 
+/* The scope is held, and must be released before the snapshot ends. */
 Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options);
+void scope_hold(Scope *scope);
+void scope_release(Scope *scope); /* takes NULL */
+
+/* The first of as many numbers as the slot's file has profiles: see ScanItem.number. */
+uint64_t scope_number_slot(Scope *scope, uint32_t slot, uint32_t profile_count);
+
+/* Where a table keeps what it builds from two scopes. It lasts while both are held. */
+typedef struct {
+    Heap *heap;
+    void **data;     /* NULL at first */
+    uint64_t number; /* for ScanItem.number */
+} PairPlace;
+
+/* `owner` is any address that tells one kind of data from another. */
+PairPlace scope_pair_place(Scope *first, Scope *second, const void *owner);
 
 /* The sources must outlive the snapshot. */
 Scope *scope_of_sources(Snapshot *snapshot, Text description, Sources sources);

@@ -5,6 +5,9 @@ enum {
      * would read a file again for every row. */
     READS_BEFORE_PINNING = 3,
     UNSEEN_SHARE_DIVISOR = 4,
+    FEW_SPARE_VIEWS = 3,
+    MANY_SPARE_VIEWS = 256,
+    CROWDED_SHARE_DIVISOR = 4, /* of max_memory_mb, which a document shares with its views */
 };
 
 static void end_snapshot(void *argument) {
@@ -87,6 +90,8 @@ CacheEntry *snapshot_find(Snapshot *snapshot, uint32_t file, const Source *sourc
     if (entry) {
         note_version(version, entry);
         cache_hold(cache, entry);
+        /* Documents grow even while none is read. */
+        cache_shrink_to(cache, settings_bytes(&snapshot->catalog->settings, SETTING_CACHE_MB));
     }
     return entry;
 }
@@ -141,4 +146,14 @@ CacheEntry *snapshot_add(Snapshot *snapshot, uint32_t file, const Source *source
     }
     make_room(snapshot);
     return entry;
+}
+
+size_t snapshot_spare_views(Snapshot *snapshot, CacheEntry *entry, bool do_options_recur) {
+    Catalog *catalog = snapshot->catalog;
+    cache_measure(&catalog->cache, entry);
+    if (catalog->cache.size > settings_bytes(&catalog->settings, SETTING_CACHE_MB) ||
+        entry->size > catalog->task->memory_limit / CROWDED_SHARE_DIVISOR) {
+        return 0;
+    }
+    return do_options_recur ? MANY_SPARE_VIEWS : FEW_SPARE_VIEWS;
 }

@@ -21,10 +21,15 @@ typedef struct {
     StringTable real_paths;
     ARRAY(FileVersion) versions; /* in the order of real_paths */
     size_t pinned_size;
-    Arena paths; /* of the scopes */
+    Arena paths; /* of the listings */
+    StringTable listing_keys;
+    ARRAY(Sources) listings; /* the files of each source, in the order of listing_keys */
     StringTable scope_keys;
-    ARRAY(Scope *) scopes;  /* in the order of scope_keys */
-    uint64_t profile_count; /* for numbering them: see ScanItem.number */
+    ARRAY(Scope *) scopes;      /* in the order of scope_keys */
+    ARRAY(Scope *) kept_scopes; /* those that stay filled without holders */
+    uint64_t profile_count;     /* for numbering them: see ScanItem.number */
+    IdMap numbers_of_parts;     /* by a slot's number, where its file has many profiles */
+    IdMap numbers_of_pairs;     /* by the ids of two scopes */
 } Snapshot;
 
 /* The snapshot ends when its block is freed from `owner`, or `owner` is released. */
@@ -40,5 +45,8 @@ CacheEntry *snapshot_find(Snapshot *snapshot, uint32_t file, const Source *sourc
  * version that the statement saw before. */
 CacheEntry *snapshot_add(Snapshot *snapshot, uint32_t file, const Source *source,
                          Document **document);
+
+/* How many reshaped views that are not in use a profile of this held entry may keep. */
+size_t snapshot_spare_views(Snapshot *snapshot, CacheEntry *entry, bool do_options_recur);
 
 #endif

@@ -1,9 +1,5 @@
 #include "catalog/view.h"
 
-enum {
-    RESHAPED_VIEWS_KEPT = 3
-};
-
 typedef struct {
     Heap *heap;
     Profile *profile;
@@ -27,36 +23,44 @@ static void make_view(void *argument) {
     }
 }
 
-View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape) {
-    static const Shape unchanged = {0};
-    shape = shape_changes_profile(shape, profile) ? shape : &unchanged;
-    for (View *view = *list; view; view = view->next) {
-        if (view->original_metric == metric && text_equal(view->shape_text, shape->text)) {
-            return view;
-        }
-    }
-    Task *task = heap_task(profile->heap);
-    Making making = {heap_child(profile->heap), profile, metric, shape, NULL};
-    if (!task_try(task, make_view, &making)) {
-        heap_release(making.heap);
-        task_fail_again(task);
-    }
-    making.view->next = *list;
-    *list = making.view;
-    return making.view;
-}
-
-void views_prune(View **list) {
-    size_t reshaped = 0;
+static void prune(View **list, size_t spare_count) {
+    size_t spare = 0;
     while (*list) {
         View *view = *list;
-        if (view->shape_text.len && ++reshaped > RESHAPED_VIEWS_KEPT) {
+        if (view->shape_text.len && !view->holders && ++spare > spare_count) {
             *list = view->next;
             heap_release(view->heap);
         } else {
             list = &view->next;
         }
     }
+}
+
+static View *put_first(View **list, View *view) {
+    view->next = *list;
+    *list = view;
+    return view;
+}
+
+View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape,
+              size_t spare_count) {
+    static const Shape unchanged = {0};
+    shape = shape_changes_profile(shape, profile) ? shape : &unchanged;
+    for (View **link = list; *link; link = &(*link)->next) {
+        View *view = *link;
+        if (view->original_metric == metric && text_equal(view->shape_text, shape->text)) {
+            *link = view->next;
+            return put_first(list, view);
+        }
+    }
+    prune(list, spare_count);
+    Task *task = heap_task(profile->heap);
+    Making making = {heap_child(profile->heap), profile, metric, shape, NULL};
+    if (!task_try(task, make_view, &making)) {
+        heap_release(making.heap);
+        task_fail_again(task);
+    }
+    return put_first(list, making.view);
 }
 
 void **view_attachment(View *view, const void *owner, uint64_t variant) {

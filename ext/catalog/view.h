@@ -1,4 +1,5 @@
-/* A profile as one set of options shows it. A view lives as long as its cached document. */
+/* A profile as one set of options shows it. A view lives as long as its cached document, or,
+ * if it is reshaped, until it is pruned. */
 #ifndef PROFVTAB_CATALOG_VIEW_H
 #define PROFVTAB_CATALOG_VIEW_H
 
@@ -18,14 +19,14 @@ typedef struct View {
     const Metric *original_metric; /* with `shape_text`, what it was asked for by */
     Text shape_text;
     ARRAY(Attachment) attachments;
+    uint32_t holders;  /* the scans that are at it */
     struct View *next; /* of the same profile */
 } View;
 
-/* The view in `list` with this metric and shape, added if it is new. */
-View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape);
-
-/* Frees all but the newest few reshaped views. Only while none of the list is in use. */
-void views_prune(View **list);
+/* The view in `list` with this metric and shape, moved to its front. If it has to be made, all but
+ * the first `spare_count` reshaped views without holders are freed first. */
+View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape,
+              size_t spare_count);
 
 /* The place for the data of `owner`, NULL at first. It moves when another is added. */
 void **view_attachment(View *view, const void *owner, uint64_t variant);

@@ -54,6 +54,9 @@ static void set_inherited(CursorState *state, bool is_inherited) {
 static void release_state(Cursor *cursor) {
     CursorState *state = &cursor->state;
     set_inherited(state, false);
+    for (int i = 0; state->look_ups && i < MOST_SOURCES; i++) {
+        scope_release(state->look_ups->query.sources[i].scope);
+    }
     heap_release(state->heap);
     statement_leave(cursor->connection, state->statement);
     *state = (CursorState){0};
@@ -144,7 +147,10 @@ static bool bind_sources(Cursor *cursor) {
     }
     Text options = buffer_text(&state->arguments[count].bytes);
     for (int i = 0; i < count && !state->has_scopes; i++) {
-        state->look_ups->query.sources[i] = bind_source(state, &state->arguments[i], options);
+        BoundSource *bound = &state->look_ups->query.sources[i];
+        Scope *previous = bound->scope;
+        *bound = bind_source(state, &state->arguments[i], options);
+        scope_release(previous);
     }
     state->has_scopes = true;
     return true;

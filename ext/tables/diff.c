@@ -154,18 +154,18 @@ static void pair_functions(Comparison *comparison) {
 }
 
 static const ScanItem *compare(BoundSource before, BoundSource after) {
-    Snapshot *snapshot = before.scope->snapshot;
-    Comparison *comparison = *view_attachment(&before.scope->shared, after.scope, 0);
+    PairPlace place = scope_pair_place(before.scope, after.scope, COLUMNS);
+    Comparison *comparison = *place.data;
     if (comparison) {
         return &comparison->item;
     }
-    comparison = HEAP_NEW(snapshot->heap, Comparison);
-    comparison->view.heap = snapshot->heap;
-    comparison->item = (ScanItem){.number = ++snapshot->profile_count, .view = &comparison->view};
+    comparison = HEAP_NEW(place.heap, Comparison);
+    comparison->view.heap = place.heap;
+    comparison->item = (ScanItem){.number = place.number, .view = &comparison->view};
     comparison->before = read_side(comparison, before);
     comparison->after = read_side(comparison, after);
     pair_functions(comparison);
-    *view_attachment(&before.scope->shared, after.scope, 0) = comparison;
+    *place.data = comparison;
     return &comparison->item;
 }
 
