@@ -1,14 +1,15 @@
 -- My code against libraries, contracts and garbage collection: over the open profiles, for each metric.
---   :mine  a GLOB for my files or modules, such as '*/src/*' (every whole path outside the usual
---          places of libraries)
+--   :mine  a GLOB for my files or modules, such as '*/myapp/*' (none: no profile tells whose code
+--          it is, so what lies outside the places of installed libraries is `unknown`)
 -- A function's own cost goes to the first kind that fits. Copy this file to add rules.
 WITH library_places(pattern) AS (
     VALUES ('/usr/lib*'), ('/usr/local/lib*'), ('/usr/share/*'), ('/usr/include/*'),
            ('/lib/*'), ('/lib64/*'), ('[[]kernel*'),
-           ('*/collects/*'), ('*/pkgs/*'), ('*racket/private/*'), ('$(SML_LIB)*'), ('<basis>*'),
+           ('*/collects/*'), ('*/share/pkgs/*'), ('*racket/pkgs/*'), ('*racket/*/pkgs/*'),
+           ('*racket/private/*'), ('$(SML_LIB)*'), ('<basis>*'),
            ('*/site-packages/*'), ('*/dist-packages/*'), ('*/lib/python[23]*'), ('<frozen *'),
-           ('*/node_modules/*'), ('node:*'), ('*/pkg/mod/*'), ('/usr/*/go/src/*'), ('runtime/*'),
-           ('*/.cargo/*'), ('/rustc/*'), ('*/vendor/*')
+           ('*/node_modules/*'), ('node:*'), ('*/pkg/mod/*'), ('/usr/local/go/src/*'),
+           ('*/go/src/runtime/*'), ('*/.cargo/*'), ('/rustc/*')
 ),
 wholes AS MATERIALIZED (
     SELECT metric, unit, iif(count(total) = count(*), sum(total), NULL) AS whole
@@ -17,7 +18,7 @@ wholes AS MATERIALIZED (
 ),
 functions AS (
     SELECT metric, unit, name, file, module, coalesce(file, module) AS place, sum(self) AS self,
-           min(self) AS least
+           min(self) AS least, max(file GLOB :mine) OVER (PARTITION BY module) AS has_my_files
       FROM prof_nodes
      GROUP BY metric, unit, name, file, module
 ),
@@ -26,12 +27,14 @@ kinds AS (
            CASE WHEN name IN ('<gc>', '(garbage collector)', 'MinorGC', 'MajorGC')
                   OR (name = 'GC' AND module = 'GC')
                   OR file GLOB '*runtime/mgc*.go' THEN 'gc'
-                WHEN file GLOB :mine OR module GLOB :mine THEN 'mine'
+                WHEN file GLOB :mine THEN 'mine'
+                -- A program that lies beside its sources has its libraries linked in, as in Go.
+                WHEN module GLOB :mine AND (file IS NULL OR NOT has_my_files) THEN 'mine'
                 WHEN file GLOB '*contract/*.rkt' THEN 'contracts'
                 WHEN EXISTS (SELECT 1 FROM library_places WHERE place GLOB pattern) THEN 'libraries'
                 -- What was cut from a path might have told.
                 WHEN place IS NULL OR place GLOB '...*' THEN 'unknown'
-                WHEN :mine IS NULL THEN 'mine'
+                WHEN :mine IS NULL THEN 'unknown'
                 ELSE 'libraries' END AS kind
       FROM functions
      GROUP BY metric, unit, kind

@@ -113,9 +113,26 @@ def test_my_code(write):
         "f (...e/f.rkt:1) 1\n",
     )
     rest = {"contracts": 10, "gc": 6, "unknown": 4}
-    assert {r[1]: r[3] for r in answer("my_code")} == {"mine": 65, "libraries": 15, **rest}
+    assert {r[1]: r[3] for r in answer("my_code")} == {**rest, "libraries": 15, "unknown": 69}
     found = answer("my_code", mine="*/src/*")
     assert {r[1]: r[2] for r in found} == {"mine": 40, "libraries": 40, **rest}
+
+
+def test_my_code_does_not_take_a_linked_runtime_for_mine(write):
+    write(
+        "p",
+        "# callgrind format\nevents: Ir\nob=/srv/app/server\n"
+        "fl=/srv/app/main.go\nfn=main.main\n1 10\n"
+        "fl=/opt/go/src/runtime/malloc.go\nfn=runtime.mallocgc\n1 60\n"
+        "fl=/opt/go/src/regexp/exec.go\nfn=regexp.add\n1 30\ntotals: 100\n",
+    )
+
+    def kinds(**parameters):
+        return {r[1]: r[2] for r in answer("my_code", **parameters)}
+
+    assert kinds() == {"libraries": 60, "unknown": 40}
+    assert kinds(mine="/srv/app/*") == {"libraries": 90, "mine": 10}
+    assert kinds(mine="*/server") == {"mine": 100}
 
 
 def test_across_runs_keeps_runs_that_lack_the_function(mixed):
