@@ -18,6 +18,7 @@ enum {
     DIGEST,
     READ_OPTIONS,
     META,
+    MTIME_NS,
     COLUMN_COUNT,
 };
 
@@ -36,6 +37,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [DIGEST] = {"digest", CELL_TEXT, BY_VALUE},
     [READ_OPTIONS] = {"read_options", CELL_TEXT, BY_SCAN},
     [META] = {"meta", CELL_TEXT, BY_SCAN},
+    [MTIME_NS] = {"mtime_ns", CELL_INTEGER, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -51,6 +53,15 @@ static Cell mtime_cell(const FileStamp *stamp, Buffer *text) {
     }
     text->len = strftime(buffer_room(text, room), room, "%Y-%m-%dT%H:%M:%SZ", &utc);
     return text_cell(buffer_text(text));
+}
+
+static Cell mtime_ns_cell(const FileStamp *stamp) {
+    const int64_t ns_per_second = 1000000000;
+    const int64_t seconds = stamp->modified.tv_sec;
+    if (!stamp->is_regular || seconds < 0 || seconds >= INT64_MAX / ns_per_second) {
+        return NULL_CELL;
+    }
+    return integer_cell(seconds * ns_per_second + stamp->modified.tv_nsec);
 }
 
 static Cell cell(Rows *rows, uint64_t row, int column) {
@@ -85,6 +96,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return text_cell(rows->item->options->text);
     case META:
         return text_cell(buffer_text(&profile->meta));
+    case MTIME_NS:
+        return mtime_ns_cell(&document->stamp);
     default:
         return NULL_CELL;
     }

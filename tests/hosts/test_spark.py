@@ -115,7 +115,7 @@ def check_same_as_shell(tables, source):
         )
         for written, row in zip(in_order(tables[table], *order), expected, strict=True):
             # A BLOB has no time of change, and only the shell was told to skip.
-            for column in {"mtime", "read_options"} & row.keys():
+            for column in {"mtime", "mtime_ns", "read_options"} & row.keys():
                 row[column] = written[column]
             assert written == pytest.approx(row, rel=1e-12)
 

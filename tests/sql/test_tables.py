@@ -11,7 +11,7 @@ from reports import FOLDED, RACKET, TABLES, TWO_METRICS
 
 COLUMNS = {
     "profiles": "profile path format metric unit total samples duration has_stacks warnings mtime"
-    " digest read_options meta",
+    " digest read_options meta mtime_ns",
     "metrics": "profile metric unit total is_default",
     "nodes": "profile id name file line col module self total self_pct total_pct calls unit metric"
     " key extra",
