@@ -1,11 +1,11 @@
 #include "catalog/source.h"
 
 #include <limits.h>
-#include <unistd.h>
 
 #include "base/number.h"
 #include "input/digest.h"
 #include "input/json.h"
+#include "input/resolve.h"
 #include "input/system_error.h"
 
 static const char BLOB_PREFIX[] = "blob:";
@@ -88,8 +88,13 @@ static bool is_json_array(Text source) {
            text_starts_with(source, "null");
 }
 
-static bool names_a_file(Task *task, Text source) {
-    return source.len < PATH_MAX && access(heap_string(task_scratch(task), source), F_OK) == 0;
+static bool names_a_file(Task *task, Text source, const char *root) {
+    if (source.len >= PATH_MAX) {
+        return false;
+    }
+    Buffer path = {.heap = task_scratch(task)};
+    buffer_add(&path, source);
+    return path_resolve(&path, root).kind != PATH_UNKNOWN;
 }
 
 static void expand_json_array(void *argument) {
@@ -113,7 +118,7 @@ static void expand_json_array(void *argument) {
 Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOptions *options) {
     Task *task = heap_task(heap);
     Expansion expansion = {.heap = heap, .source = source, .root = root, .options = options};
-    if (!is_json_array(source) || names_a_file(task, source)) {
+    if (!is_json_array(source) || names_a_file(task, source, root)) {
         expand_path(&expansion, source);
     } else if (!task_try(task, expand_json_array, &expansion)) {
         task_fail_at(task, task->fault.kind, NO_POSITION, "the JSON array of paths: %s",

@@ -35,9 +35,7 @@ Target path_resolve(Buffer *path, const char *root) {
     Task *task = heap_task(path->heap);
     task_poll(task);
     const char *given = buffer_string(path);
-    errno = 0;
-    if (!root_admits(root, given)) {
-        fail_if_shortage(task, errno);
+    if (!root_admits(path->heap, root, given)) {
         return (Target){PATH_UNKNOWN, OUTSIDE_ROOT};
     }
     struct stat status;

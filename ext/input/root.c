@@ -3,10 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/buffer.h"
+#include "input/system_error.h"
+
+enum {
+    MOST_LINKS = 40 /* in one path, as in Linux */
+};
 
 bool root_holds(const char *root, const char *real_path) {
     Text below = text_of(real_path);
@@ -23,35 +28,101 @@ static char *terminated(Text path, char out[PATH_MAX]) {
     return out;
 }
 
-static bool resolve(Text path, char real[PATH_MAX]) {
-    char given[PATH_MAX];
-    return realpath(path.len ? terminated(path, given) : ".", real) != NULL;
+/* The way along a path. realpath will not do: it does not say where a broken link has led. */
+typedef struct {
+    const char *root;
+    Buffer place; /* without links, and without a slash at its end: empty for "/" */
+    int link_count;
+    bool has_used_outer_link;
+    bool is_refused;
+} Route;
+
+static bool is_inside(Route *route) {
+    return root_holds(route->root, buffer_string(&route->place));
 }
 
-bool root_admits(const char *root, const char *path) {
-    if (!root) {
+static bool is_above_root(Route *route) {
+    return root_holds(buffer_string(&route->place), route->root);
+}
+
+static void go_up(Route *route) {
+    const char *slash = text_find_last_char(buffer_text(&route->place), '/');
+    route->place.len = slash ? (size_t)(slash - route->place.data) : 0;
+}
+
+/* Unless the system must stop at the same place, it might go on to the outside. */
+static bool stop_with(Route *route, int error) {
+    fail_if_shortage(heap_task(route->place.heap), error);
+    bool is_name_too_long = error == ENAMETOOLONG && route->place.len < PATH_MAX;
+    route->is_refused = error != ENOENT && error != ENOTDIR && error != EACCES && !is_name_too_long;
+    return false;
+}
+
+static bool follow(Route *route, Text path);
+
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_LINKS deep
+static bool follow_link(Route *route) {
+    route->has_used_outer_link |= !is_inside(route);
+    if (++route->link_count > MOST_LINKS) {
+        route->is_refused = route->has_used_outer_link;
+        return false;
+    }
+    char *target = heap_alloc(route->place.heap, PATH_MAX);
+    ssize_t length = readlink(buffer_string(&route->place), target, PATH_MAX);
+    if (length < 0) {
+        return stop_with(route, errno);
+    }
+    go_up(route);
+    return follow(route, (Text){target, (size_t)length});
+}
+
+/* False if the way ends before the path does. */
+// NOLINTNEXTLINE(misc-no-recursion): as above
+static bool follow(Route *route, Text path) {
+    if (text_starts_with(path, "/")) {
+        route->place.len = 0;
+    }
+    bool has_named_directory = false;
+    for (Text name; text_take_field(&path, '/', &name);) {
+        if (text_is(name, "..")) {
+            /* Else "/secret/../root" would tell whether /secret exists. */
+            if (has_named_directory && !is_inside(route) && !is_above_root(route)) {
+                return false;
+            }
+            go_up(route);
+        } else if (name.len && !text_is(name, ".")) {
+            has_named_directory = true;
+            buffer_add_char(&route->place, '/');
+            buffer_add(&route->place, name);
+            struct stat status;
+            if (lstat(buffer_string(&route->place), &status) != 0) {
+                return stop_with(route, errno);
+            }
+            if (S_ISLNK(status.st_mode) && !follow_link(route)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool root_admits(Heap *heap, const char *root, const char *path) {
+    if (!root || strcmp(root, "/") == 0) {
         return true;
     }
-    char real[PATH_MAX];
-    Text rest = text_head(text_of(path), PATH_MAX - 1);
-    bool is_inside =
-        resolve(text_of(text_starts_with(rest, "/") ? "/" : "."), real) && root_holds(root, real);
-    bool has_named_directory = false;
-    for (Text name; text_take_field(&rest, '/', &name);) {
-        if (name.len == 0 || text_is(name, ".")) {
-            continue;
-        }
-        /* Else "/secret/../root" would tell whether /secret exists. */
-        if (text_is(name, "..") && has_named_directory && !is_inside) {
+    Route route = {.root = root, .place.heap = heap_child(heap)};
+    if (path[0] != '/') {
+        if (!getcwd(buffer_room(&route.place, PATH_MAX), PATH_MAX)) {
+            stop_with(&route, errno);
+            heap_release(route.place.heap);
             return false;
         }
-        has_named_directory |= !text_is(name, "..");
-        if (!resolve(text_between(path, text_end(name)), real)) {
-            break;
-        }
-        is_inside = root_holds(root, real);
+        route.place.len = strcmp(route.place.data, "/") == 0 ? 0 : strlen(route.place.data);
     }
-    return is_inside;
+    follow(&route, text_of(path));
+    bool is_admitted = !route.is_refused && is_inside(&route);
+    heap_release(route.place.heap);
+    return is_admitted;
 }
 
 static int open_at(int directory, const char *path, int flags) {

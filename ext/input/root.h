@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_INPUT_ROOT_H
 #define PROFVTAB_INPUT_ROOT_H
 
-#include <stdbool.h>
+#include "base/heap.h"
 
 enum {
     OUTSIDE_ROOT = -1 /* in place of an errno */
@@ -12,7 +12,7 @@ bool root_holds(const char *root, const char *real_path);
 
 /* Whether `path` leads into the root or, if it leads nowhere, stops there. The answer says nothing
  * of what exists outside, so such a path must get the same error whatever it names. */
-bool root_admits(const char *root, const char *path);
+bool root_admits(Heap *heap, const char *root, const char *path);
 
 /* Like open(). Below the root it follows no link, so one that appeared since the path was resolved
  * does not lead out. */

@@ -69,6 +69,56 @@ def test_outside_is_one_error_whether_or_not_it_exists(source, tmp_path):
         assert OUTSIDE in error(CONFINE, f"SELECT {use.format(quote(source))}", **home)
 
 
+@pytest.mark.parametrize(
+    "target",
+    [
+        "../hidden/x",
+        "{top}/hidden/x",
+        "second",
+        "../hidden/x/../../public/a",
+        "../hidden/x/../../public/missing",
+        "../hidden/x/y",
+    ],
+)
+def test_a_link_tells_nothing_of_what_is_outside(target, tmp_path):
+    for name in ("link", '["a"]'):
+        os.symlink(target.format(top=tmp_path), f"public/{name}")
+    os.symlink("../hidden/x", "public/second")
+    sources = ["link", "link#1", "link/", "link/y", "link/*", "link/../a", "l*", "l*/y", "*/link"]
+    sources += ["**", ".", '["a"]', '["link"]']
+    uses = ["* FROM nodes({})", "* FROM problems({})", "prof_open({})", "prof_close({})"]
+    script = f"{CONFINE};\n.cd public\n"
+    script += "".join(f"SELECT {use.format(quote(source))};\n" for source in sources for use in uses)
+    script += "SELECT prof_config('root', 'link');\n"
+
+    def seen():
+        process = shell(script, flags=())
+        return process.stdout, process.stderr
+
+    without = seen()
+    assert f"profvtab: link: this is {OUTSIDE}" in without[1]
+    Path("hidden").mkdir()
+    outer = Path("hidden/x")
+    for make, remove in [
+        (outer.touch, outer.unlink),
+        (outer.mkdir, outer.rmdir),
+        (lambda: outer.symlink_to("x"), outer.unlink),
+        (lambda: outer.symlink_to("nowhere"), outer.unlink),
+    ]:
+        make()
+        assert seen() == without
+        remove()
+
+
+def test_links_that_stay_inside_keep_their_meaning(tmp_path):
+    os.symlink("missing", "public/dangling")
+    os.symlink("loop", "public/loop")
+    os.symlink(f"../../{tmp_path.name}/alias/a", "public/roundabout")
+    assert "no such file" in error(CONFINE, "SELECT * FROM nodes('public/dangling')")
+    assert "too many levels" in error(CONFINE, "SELECT * FROM nodes('public/loop')")
+    assert value(CONFINE, "SELECT total FROM profiles('public/roundabout')") == 1
+
+
 def test_a_search_skips_what_leads_out():
     assert rows(CONFINE, "SELECT path, severity FROM problems('public')") == [
         ("public/directory-link", "skipped"),
