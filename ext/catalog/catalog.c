@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include "catalog/container.h"
 #include "catalog/file_fault.h"
 #include "catalog/scan.h"
 #include "input/resolve.h"
@@ -8,7 +9,7 @@
 void catalog_init(Catalog *catalog, Heap *heap) {
     *catalog = (Catalog){
         .task = heap_task(heap),
-        .settings = settings_default(),
+        .settings = settings_default(container_memory_limit("")),
         .cache.heap = heap,
         .open_set.heap = heap,
     };

@@ -41,10 +41,13 @@ static int64_t between_one_and(int64_t most, int64_t value) {
     return value < 1 ? 1 : value > most ? most : value;
 }
 
-/* The machine's memory, or `ulimit -v` if that is less. */
-static int64_t available_mb(void) {
+/* The machine's memory, or `ulimit -v` or the container's limit if that is less. */
+static int64_t available_mb(int64_t container_limit) {
     int64_t pages = sysconf(_SC_PHYS_PAGES);
     int64_t available = pages > 0 ? pages * sysconf(_SC_PAGESIZE) / MIB : MOST_MB;
+    if (container_limit / MIB < available) {
+        available = container_limit / MIB;
+    }
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / MIB < (rlim_t)available) {
         available = (int64_t)(limit.rlim_cur / MIB);
@@ -52,8 +55,8 @@ static int64_t available_mb(void) {
     return between_one_and(MOST_MB, available);
 }
 
-Settings settings_default(void) {
-    int64_t available = available_mb();
+Settings settings_default(int64_t container_limit) {
+    int64_t available = available_mb(container_limit);
     int64_t cores = between_one_and(MOST_DEFAULT_THREADS, sysconf(_SC_NPROCESSORS_ONLN));
     return (Settings){{
         [SETTING_THREADS] = between_one_and(cores, available / MB_PER_THREAD),

@@ -17,8 +17,8 @@ typedef struct {
     int64_t values[SETTING_COUNT];
 } Settings;
 
-/* Suited to this machine, and to the limits of this process. */
-Settings settings_default(void);
+/* Suited to this machine, to the limits of this process, and to its container's, in bytes. */
+Settings settings_default(int64_t container_limit);
 
 /* Both fail with a message that says what would be right. */
 Setting setting_named(Task *task, Text name);
