@@ -25,7 +25,8 @@ PLACED = {
 
 def visible(name):
     """With Unicode's pictures for control characters, other than the tab."""
-    return "".join(chr(0x2400 + ord(c)) if c < " " and c != "\t" else c for c in name)
+    pictures = {code: 0x2400 + code for code in range(0x20) if chr(code) != "\t"}
+    return name.translate({**pictures, 0x7F: 0x2421})
 
 
 def literal(item):

@@ -4,25 +4,30 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "base/visible.h"
 #include "base/word.h"
 
 static Word flag_not_plain(Word word) {
-    return flag_below(word, ' ') | flag_equal(word, '"') | flag_equal(word, '\\') |
-           (word & WORD_FLAGS);
+    return flag_below(word, ' ') | flag_equal(word, '\x7F') | flag_equal(word, '"') |
+           flag_equal(word, '\\') | (word & WORD_FLAGS);
 }
 
 static void put_escaped(Buffer *json, Text text) {
-    const char *plain = text.ptr;
-    for (const char *at = plain; at < text_end(text); at++) {
-        bool is_control = *at && (unsigned char)*at < ' ';
-        if (!is_control && *at != '"' && *at != '\\') {
+    while (text.len) {
+        Text character = utf8_first_character(text);
+        text = text_from(text, character.len);
+        /* A stray byte is read as Latin-1. */
+        uint32_t code_point =
+            character.len == 1 ? (unsigned char)character.ptr[0] : utf8_decode(character);
+        if (code_point && is_control_character(code_point)) {
+            buffer_printf(json, "\\u%04x", code_point);
             continue;
         }
-        buffer_add_valid_utf8(json, text_between(plain, at));
-        buffer_printf(json, is_control ? "\\u%04x" : "\\%c", *at);
-        plain = at + 1;
+        if (code_point == '"' || code_point == '\\') {
+            buffer_add_char(json, '\\');
+        }
+        json->len += utf8_encode(code_point, buffer_room(json, UTF8_MAX_BYTES));
     }
-    buffer_add_valid_utf8(json, text_between(plain, text_end(text)));
 }
 
 void json_put_string(Buffer *json, Text text) {

@@ -88,6 +88,18 @@ Text utf8_first_character(Text text) {
     return text_head(text, length ? length : 1);
 }
 
+uint32_t utf8_decode(Text character) {
+    const unsigned char *bytes = (const unsigned char *)character.ptr;
+    if (character.len == 1) {
+        return bytes[0] < ASCII_END ? bytes[0] : REPLACEMENT_CHARACTER;
+    }
+    uint32_t code_point = bytes[0] - LEAD_MARK[character.len];
+    for (size_t i = 1; i < character.len; i++) {
+        code_point = code_point << CONTINUATION_BITS | (bytes[i] & CONTINUATION_PAYLOAD);
+    }
+    return code_point;
+}
+
 bool utf8_is_valid(Text text) {
     return valid_length(text) == text.len;
 }
@@ -128,11 +140,7 @@ bool buffer_add_latin1(Buffer *buffer, Text text) {
         if (length == 0 || bytes[0] >= LATIN1_LEAD_END) {
             return false;
         }
-        uint32_t code_point = bytes[0] - LEAD_MARK[length];
-        if (length == 2) {
-            code_point = code_point << CONTINUATION_BITS | (bytes[1] & CONTINUATION_PAYLOAD);
-        }
-        buffer_add_char(buffer, (char)code_point);
+        buffer_add_char(buffer, (char)utf8_decode(text_head(text, length)));
         text = text_from(text, length);
     }
     return true;

@@ -16,6 +16,9 @@ size_t utf8_char_length(Text text);
 /* That character, or else the first byte. */
 Text utf8_first_character(Text text);
 
+/* The code point of what utf8_first_character gave: REPLACEMENT_CHARACTER for a stray byte. */
+uint32_t utf8_decode(Text character);
+
 bool utf8_is_valid(Text text);
 
 /* Returns the number of bytes written. What is no character becomes REPLACEMENT_CHARACTER. */

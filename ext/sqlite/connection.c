@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/utf8.h"
+#include "base/visible.h"
 
 enum {
     POLL_INTERVAL_MS = 10,
@@ -74,15 +74,17 @@ void connection_release(Connection *connection) {
     }
 }
 
-/* A message can quote a file's bytes, or be cut inside a character, and hosts decode it. */
-static void mask_invalid_bytes(char *message) {
-    for (char *end = message + strlen(message); message < end;) {
-        size_t length = utf8_char_length(text_between(message, end));
-        if (length == 0) {
-            *message = '?';
-        }
-        message += length ? length : 1;
+/* A message can quote a file's name or bytes, or be cut inside a character. Hosts decode it, and
+ * print it on terminals. */
+static char *error_message(Text text) {
+    sqlite3_str *message = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(message, "profvtab: ");
+    char room[STAND_IN_SIZE];
+    while (text.len) {
+        Text shown = take_visible(&text, room);
+        sqlite3_str_append(message, shown.ptr, (int)shown.len);
     }
+    return sqlite3_str_finish(message);
 }
 
 int connection_run(Connection *connection, void (*work)(void *), void *argument, char **message) {
@@ -98,8 +100,7 @@ int connection_run(Connection *connection, void (*work)(void *), void *argument,
     if (task->fault.kind == FAULT_MEMORY || task->fault.kind == FAULT_INTERRUPT) {
         return task->fault.kind == FAULT_MEMORY ? SQLITE_NOMEM : SQLITE_INTERRUPT;
     }
-    mask_invalid_bytes(task->fault.message);
-    *message = sqlite3_mprintf("profvtab: %s", task->fault.message);
+    *message = error_message(text_of(task->fault.message));
     return *message ? SQLITE_ERROR : SQLITE_NOMEM;
 }
 

@@ -3,12 +3,13 @@
  * Other tools do not know the mark that ends the reader's guessing, so it is written only if the
  * reader, tried on the text, gets something else out of it. */
 #include "base/number.h"
+#include "base/utf8.h"
+#include "base/visible.h"
 #include "formats/detect.h"
 #include "formats/document.h"
 #include "formats/folded_title.h"
 #include "input/content.h"
 #include "writers/stack_list.h"
-#include "writers/xml_text.h"
 
 typedef struct {
     StackTree *tree;
@@ -51,15 +52,20 @@ static void end_line(Buffer *out, size_t start, double value) {
     buffer_add_char(out, '\n');
 }
 
-/* A control character becomes its picture, as in the drawings, so names that differ stay apart. */
+/* A control character becomes its stand-in, as in the drawings, so names that differ stay apart. */
 static void add_visible(Buffer *out, Text text) {
+    char room[STAND_IN_SIZE];
     const char *plain = text.ptr;
-    for (const char *at = plain; at < text_end(text); at++) {
-        if ((unsigned char)*at < ' ' && *at != '\t') {
-            buffer_add(out, text_between(plain, at));
-            xml_add_text(out, (Text){at, 1});
-            plain = at + 1;
+    for (const char *at = plain; at < text_end(text);) {
+        if ((*at >= ' ' && *at <= '~') || *at == '\t') {
+            at++;
+            continue;
         }
+        Text character = utf8_first_character(text_between(at, text_end(text)));
+        buffer_add(out, text_between(plain, at));
+        buffer_add(out, visible_character(character, room));
+        at += character.len;
+        plain = at;
     }
     buffer_add(out, text_between(plain, text_end(text)));
 }

@@ -1,11 +1,10 @@
 #include "writers/xml_text.h"
 
 #include "base/utf8.h"
+#include "base/visible.h"
 
 enum {
-    DELETE = 0x7F,
-    FIRST_CONTROL_PICTURE = 0x2400,
-    DELETE_PICTURE = 0x2421,
+    LAST_NONCHARACTER = 0xFFFF,
     ELLIPSIS = 0x2026,
     LONGEST_NARROW_CHARACTER = 2, /* in bytes */
 };
@@ -33,19 +32,15 @@ static const char *entity_of(char c) {
 
 /* One character, or else one stray byte. */
 static void add_character(Buffer *xml, Text character) {
-    unsigned char lead = (unsigned char)character.ptr[0];
+    uint32_t code_point = utf8_decode(character);
     const char *entity = entity_of(character.ptr[0]);
+    char room[STAND_IN_SIZE];
     if (entity) {
         buffer_add_string(xml, entity);
-    } else if (lead < ' ') {
-        add_code_point(xml, FIRST_CONTROL_PICTURE + lead);
-    } else if (lead == DELETE) {
-        add_code_point(xml, DELETE_PICTURE);
-    } else if (!utf8_char_length(character) || text_is(character, "\xEF\xBF\xBE") ||
-               text_is(character, "\xEF\xBF\xBF")) {
+    } else if (code_point >= REPLACEMENT_CHARACTER && code_point <= LAST_NONCHARACTER) {
         add_code_point(xml, REPLACEMENT_CHARACTER);
     } else {
-        buffer_add(xml, character);
+        buffer_add(xml, visible_character(character, room));
     }
 }
 
@@ -59,9 +54,12 @@ void xml_add_text(Buffer *xml, Text text) {
 
 /* Whatever may be drawn wide counts as two cells. flamegraph.js has the same rule. */
 static size_t columns_of(Text character) {
-    unsigned char lead = (unsigned char)character.ptr[0];
-    bool becomes_picture = lead < ' ' || lead == DELETE;
-    return becomes_picture || character.len > LONGEST_NARROW_CHARACTER ? 2 : 1;
+    char room[STAND_IN_SIZE];
+    Text shown = visible_character(character, room);
+    if (shown.ptr[0] == '[') {
+        return shown.len;
+    }
+    return shown.len > LONGEST_NARROW_CHARACTER ? 2 : 1;
 }
 
 static Text head_that_fits(Text text, size_t columns) {

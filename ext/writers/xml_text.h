@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 /* Adds any bytes as one line of text, for an element or an attribute. A control character becomes
- * its picture, such as U+240A for a line feed; what else XML forbids becomes U+FFFD. */
+ * its stand-in (see base/visible.h); what else XML forbids becomes U+FFFD. */
 void xml_add_text(Buffer *xml, Text text);
 
 /* The same in at most `columns` cells of a fixed-width font, with an ellipsis if it is cut. */
