@@ -8,6 +8,7 @@ enum {
     FORMAT,
     ON_ERROR,
     STRICT,
+    PARTIAL,
     NAMES,
     BY,    /* from here on they make the shape */
     FOCUS, /* the filters, in the order of Filter */
@@ -22,10 +23,21 @@ enum {
 };
 
 static const char *const KEYS[KEY_COUNT] = {
-    [METRIC] = "metric", [FORMAT] = "format", [ON_ERROR] = "on_error",   [STRICT] = "strict",
-    [NAMES] = "names",   [BY] = "by",         [FOCUS] = "focus",         [IGNORE] = "ignore",
-    [HIDE] = "hide",     [SHOW] = "show",     [SHOW_FROM] = "show_from", [RECURSION] = "recursion",
-    [INVERT] = "invert", [STACKS] = "stacks",
+    [METRIC] = "metric",
+    [FORMAT] = "format",
+    [ON_ERROR] = "on_error",
+    [STRICT] = "strict",
+    [PARTIAL] = "partial",
+    [NAMES] = "names",
+    [BY] = "by",
+    [FOCUS] = "focus",
+    [IGNORE] = "ignore",
+    [HIDE] = "hide",
+    [SHOW] = "show",
+    [SHOW_FROM] = "show_from",
+    [RECURSION] = "recursion",
+    [INVERT] = "invert",
+    [STACKS] = "stacks",
 };
 
 static const Format *chosen_format(Task *task, Text name) {
@@ -97,7 +109,15 @@ const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
     options->format = values[FORMAT].ptr ? chosen_format(task, values[FORMAT]) : NULL;
     options->skips_errors = chooses(task, values, ON_ERROR, "fail", "skip");
     options->is_strict = option_flag(task, KEYS[STRICT], values[STRICT]);
+    options->allows_partial = option_flag(task, KEYS[PARTIAL], values[PARTIAL]);
     options->shows_full_names = chooses(task, values, NAMES, "short", "full");
     options->shape = chosen_shape(heap, values);
     return options;
+}
+
+const char *read_options_refusal(const ReadOptions *options, const Warning *warning) {
+    if (warning->is_loss && !options->allows_partial) {
+        return " (costs are lost; partial=1 reads what is left)";
+    }
+    return options->is_strict ? " (an error under strict=1)" : NULL;
 }

@@ -11,11 +11,15 @@ typedef struct {
     const Format *format; /* NULL to detect it */
     bool skips_errors;
     bool is_strict;
+    bool allows_partial; /* a profile that has lost costs is shown, with a warning */
     bool shows_full_names;
     Shape shape;
 } ReadOptions;
 
 /* `overrides` wins over `base`, key by key. Either may be NO_TEXT. */
 const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides);
+
+/* What follows the warning's message if these options make it an error, else NULL. */
+const char *read_options_refusal(const ReadOptions *options, const Warning *warning);
 
 #endif

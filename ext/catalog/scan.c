@@ -233,6 +233,15 @@ static void find_view(void *argument) {
     scan->held_view->holders++;
 }
 
+/* NULL if it has none. A view's are asked for, since reshaping can add some. */
+static const Warning *worst_warning(const View *view) {
+    const Warning *loss = profile_first_loss(view->profile, view->metric);
+    if (loss || !profile_warning_count(view->profile, view->metric)) {
+        return loss;
+    }
+    return profile_warning(view->profile, view->metric, 0);
+}
+
 /* True if this gives an item. */
 static bool enter_profile(Scan *scan, uint32_t part) {
     ScanItem *item = &scan->item;
@@ -264,13 +273,13 @@ static bool enter_profile(Scan *scan, uint32_t part) {
     if (!task_try(scan->task, find_view, &viewing)) {
         fail_again_in_file(scan->task, item->name);
     }
-    profile = item->view->profile; /* reshaping can add warnings */
     /* `problems` lists each of the warnings itself. */
-    if (item->options->is_strict && profile->warnings.count && scan->handling != FAULTS_ARE_ITEMS) {
-        const Warning *first = &profile->warnings.items[0];
+    const Warning *warning = scan->handling == FAULTS_ARE_ITEMS ? NULL : worst_warning(item->view);
+    const char *refusal = warning ? read_options_refusal(item->options, warning) : NULL;
+    if (refusal) {
         scan->message.len = 0;
-        buffer_printf(&scan->message, "%s (an error under strict=1)", first->message);
-        return handle_fault(scan, FAULT_ERROR, first->position, buffer_string(&scan->message));
+        buffer_printf(&scan->message, "%s%s", warning->message, refusal);
+        return handle_fault(scan, FAULT_ERROR, warning->position, buffer_string(&scan->message));
     }
     scan->has_found_profile = true;
     return true;

@@ -217,7 +217,7 @@ static Metric *add_metric(const GprofReport *report) {
 static void set_total(const GprofReport *report, Metric *metric, bool has_flat_total) {
     if (has_flat_total) {
         metric_state_total(metric, report->cumulative);
-    } else if (!isnan(report->graph_total) || report->profile->warning_count ||
+    } else if (!isnan(report->graph_total) || report->profile->warnings.count ||
                report->is_filtered) {
         metric_state_total(metric, report->graph_total);
     }

@@ -55,7 +55,7 @@ static void warn(MlprofTable *table, int64_t line, const char *message) {
         array_last(&table->warnings).message == message) {
         return;
     }
-    array_append(table->heap, &table->warnings, (Warning){line, message});
+    array_append(table->heap, &table->warnings, (Warning){.position = line, .message = message});
 }
 
 /* What stands before a table's first line may be a log's prefix, and so before the others too. */

@@ -121,7 +121,8 @@ typedef struct {
 static void read_block(void *argument) {
     const LaneRun *run = argument;
     Lane *lane = run->lane;
-    lane->is_plain = run->splitter->read_block(lane->reader) && !lane->profile->warning_count;
+    lane->is_plain =
+        run->splitter->read_block(lane->reader) && !profile_has_warnings(lane->profile);
 }
 
 /* Called, and returns, with the lock held. */

@@ -32,21 +32,6 @@ StringId profile_optional_string(Profile *profile, Text text) {
     return text.len ? profile_string(profile, text) : NO_STRING;
 }
 
-void profile_warn(Profile *profile, int64_t position, const char *format, ...) {
-    if (++profile->warning_count > WARNINGS_KEPT) {
-        return;
-    }
-    Buffer printed = {.heap = profile->interning->heap};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&printed, format, arguments);
-    va_end(arguments);
-
-    Buffer message = {.heap = profile->heap};
-    buffer_add_valid_utf8(&message, buffer_text(&printed));
-    array_append(profile->heap, &profile->warnings, (Warning){position, buffer_string(&message)});
-}
-
 Metric *profile_add_metric(Profile *profile, Text name, Text unit) {
     if (profile->metrics.count == MOST_METRICS) {
         task_fail(heap_task(profile->heap),

@@ -20,8 +20,20 @@ StringId profile_string(Profile *profile, Text text);
 /* The same, but empty text is NO_STRING. */
 StringId profile_optional_string(Profile *profile, Text text);
 
-/* `position` is a line, a byte offset or NO_POSITION. Say "what is wrong; what follows from it". */
+/* `position` is a line, a byte offset or NO_POSITION. Say "what is wrong; what follows from it".
+ * A warning is for what is odd but loses nothing, what the profiler itself could not record, and
+ * what only may be a cut. */
 void profile_warn(Profile *profile, int64_t position, const char *format, ...) PRINTF_LIKE(3, 4);
+/* For costs that the file is known to have had: a cut, an excerpt, a row that had to be dropped.
+ * The profile is then an error, unless it is read with partial=1. */
+void profile_lose(Profile *profile, int64_t position, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The same two, where the other metrics are untouched. */
+void metric_warn(Profile *profile, Metric *metric, int64_t position, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+void metric_lose(Profile *profile, Metric *metric, int64_t position, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+/* For a metric that is worked out from `source`. */
+void metric_share_loss(Profile *profile, Metric *metric, const Metric *source);
 
 /* A line or column as the model keeps it: NO_LINE if it is negative or absurd. */
 static inline int32_t to_line(int64_t number) {

@@ -43,24 +43,12 @@ void profile_copy_functions(Profile *derived, const Profile *original) {
     }
 }
 
-/* The original's come first, as they may explain the others. */
-static void inherit_warnings(Profile *derived, const Profile *original) {
-    const Warning *own = derived->warnings.items;
-    size_t own_count = derived->warnings.count;
-    memset(&derived->warnings, 0, sizeof derived->warnings);
-    for (size_t i = 0; i < original->warnings.count; i++) {
-        array_append(derived->heap, &derived->warnings, original->warnings.items[i]);
-    }
-    for (size_t i = 0; i < own_count; i++) {
-        array_append(derived->heap, &derived->warnings, own[i]);
-    }
-    derived->warning_count += original->warning_count;
-}
-
 void profile_finish_derived(Profile *derived, const Profile *original) {
     profile_finish(derived);
-    inherit_warnings(derived, original);
+    warnings_inherit(derived->heap, &derived->warnings, &original->warnings);
     for (size_t i = 0; i < original->metrics.count; i++) {
+        warnings_inherit(derived->heap, &derived->metrics.items[i]->warnings,
+                         &original->metrics.items[i]->warnings);
         derived->metrics.items[i]->pct_base = original->metrics.items[i]->pct_base;
         derived->metrics.items[i]->samples_taken = original->metrics.items[i]->samples_taken;
     }

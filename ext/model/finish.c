@@ -95,21 +95,11 @@ static void finish_metric(Profile *profile, Metric *metric) {
         metric->samples_taken = count_samples(metric);
     }
     settle_total(profile, metric);
+    warnings_finish(heap, &metric->warnings);
     array_trim(heap, &metric->values);
     array_trim(heap, &metric->sample_ids);
     array_trim(heap, &metric->costs);
     array_trim(heap, &metric->edge_totals);
-}
-
-static void count_dropped_warnings(Profile *profile) {
-    if (profile->warning_count <= WARNINGS_KEPT) {
-        return;
-    }
-    Buffer message = {.heap = profile->heap};
-    buffer_printf(&message, "%" PRId64 " more warnings; only the first %d are listed",
-                  profile->warning_count - WARNINGS_KEPT, WARNINGS_KEPT);
-    array_append(profile->heap, &profile->warnings,
-                 (Warning){NO_POSITION, buffer_string(&message)});
 }
 
 static void trim_samples(Heap *heap, Samples *samples) {
@@ -142,7 +132,7 @@ void profile_finish(Profile *profile) {
     for (size_t i = 0; i < profile->metrics.count; i++) {
         finish_metric(profile, profile->metrics.items[i]);
     }
-    count_dropped_warnings(profile);
+    warnings_finish(profile->heap, &profile->warnings);
     if (!json_end_object(&profile->meta).ptr) {
         buffer_add_string(&profile->meta, "{}");
     }

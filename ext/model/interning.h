@@ -4,10 +4,6 @@
 
 #include "model/profile.h"
 
-enum {
-    WARNINGS_KEPT = 100
-};
-
 struct Interning {
     Heap *heap; /* holds this and its indexes; released by profile_finish */
     HashIndex functions;

@@ -10,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/string_table.h"
+#include "model/warnings.h"
 
 typedef uint32_t FunctionId;
 typedef uint32_t FrameId;
@@ -106,7 +107,6 @@ typedef enum {
     COUNT_BY_METRIC, /* its value in Metric.count_metric */
 } Counting;
 
-typedef struct Metric Metric;
 typedef struct Derived Derived;
 
 /* One measure. Costs are kept raw, in the file's own unit, so that whole numbers add up exactly
@@ -135,17 +135,14 @@ struct Metric {
     CostArray printed_pcts; /* by FunctionId; shown where `total` is not known */
     RealArray edge_totals;  /* by EdgeId */
 
+    Warnings warnings; /* of this metric alone */
+
     Derived *derived; /* private to costs.c */
 };
 
-typedef struct {
-    int64_t position;
-    const char *message;
-} Warning;
-
 typedef struct Interning Interning;
 
-typedef struct Profile {
+struct Profile {
     Heap *heap;
     bool has_stacks;
     double duration; /* ms */
@@ -164,12 +161,11 @@ typedef struct Profile {
     ARRAY(Metric *) metrics;
     Metric *default_metric; /* the first, unless the reader sets it */
 
-    ARRAY(Warning) warnings; /* the first few, then one that counts the rest */
-    int64_t warning_count;
+    Warnings warnings; /* of all its metrics */
 
     Interning *interning; /* private to ext/model */
     bool has_summary_samples;
-} Profile;
+};
 
 static inline Text profile_text(const Profile *profile, StringId id) {
     return strings_text(&profile->strings, id);

@@ -18,29 +18,33 @@ static const Column COLUMNS[COLUMN_COUNT] = {
 };
 
 static uint64_t prepare(Rows *rows) {
-    return rows->profile ? rows->profile->warnings.count : 1;
+    return rows->profile ? profile_listed_warnings(rows->profile, rows->metric) : 1;
 }
 
-static const char *severity_of(const ScanItem *item) {
+static const char *severity_of(const ScanItem *item, const Warning *problem) {
     if (item->view) {
-        return item->options->is_strict ? "error" : "warning";
+        return read_options_refusal(item->options, problem) ? "error" : "warning";
     }
     return item->is_skipped ? "skipped" : "error";
 }
 
 static Cell cell(Rows *rows, uint64_t row, int column) {
     const ScanItem *item = rows->item;
-    Warning problem = rows->profile ? rows->profile->warnings.items[row]
-                                    : (Warning){item->fault_position, item->fault_message};
+    Warning problem =
+        rows->profile ? *profile_warning(rows->profile, rows->metric, row)
+                      : (Warning){.position = item->fault_position, .message = item->fault_message};
     switch (column) {
     case PATH:
         return text_cell(item->path);
     case SEVERITY:
-        return text_cell(text_of(severity_of(item)));
+        return text_cell(text_of(severity_of(item, &problem)));
     case LINE:
         return integer_cell(problem.position == NO_POSITION ? UNKNOWN : problem.position);
     case MESSAGE:
         buffer_add_valid_utf8(&rows->text, text_of(problem.message));
+        if (problem.is_loss && !item->options->allows_partial) {
+            buffer_add_string(&rows->text, read_options_refusal(item->options, &problem));
+        }
         return text_cell(buffer_text(&rows->text));
     default:
         return NULL_CELL;

@@ -87,7 +87,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case HAS_STACKS:
         return integer_cell(profile->has_stacks);
     case WARNINGS:
-        return integer_cell(profile->warning_count);
+        return integer_cell(profile_warning_count(profile, metric));
     case MTIME:
         return mtime_cell(&document->stamp, &rows->text);
     case DIGEST:

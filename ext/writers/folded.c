@@ -101,8 +101,8 @@ static bool reader_takes_every_line(const Trial *trial, const Format *format) {
     ReadRequest request = {.bytes = trial->text, .format = format, .threads = 1};
     Document *document = document_read(trial->task, &request);
     const Profile *profile = document->profiles.count ? document->profiles.items[0] : NULL;
-    bool takes_all =
-        profile && profile->samples.stacks.count == trial->line_count && !profile->warnings.count;
+    bool takes_all = profile && profile->samples.stacks.count == trial->line_count &&
+                     !profile_has_warnings(profile);
     heap_release(document->heap);
     return takes_all;
 }

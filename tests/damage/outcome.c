@@ -130,7 +130,7 @@ static void read_and_check(void *argument) {
     bool is_silent = !document->fault;
     for (size_t i = 0; i < document->profiles.count; i++) {
         check_profile(document->profiles.items[i]);
-        is_silent = is_silent && !document->profiles.items[i]->warning_count;
+        is_silent = is_silent && !profile_has_warnings(document->profiles.items[i]);
     }
     for (size_t i = 0; is_silent && i < document->profiles.count; i++) {
         add_profile(trial, document->profiles.items[i]);

@@ -242,7 +242,7 @@ HEAP_TEST(many_warnings_are_counted_but_not_kept) {
         profile_warn(profile, line, "odd line");
     }
     profile_finish(profile);
-    assert_int_equal(profile->warning_count, 150);
+    assert_int_equal(profile->warnings.count, 150);
     assert_true(text_starts_with(text_of(array_last(&profile->warnings).message), "50 more"));
 }
 
