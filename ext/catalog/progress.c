@@ -56,3 +56,10 @@ void progress_settle(Progress *progress) {
     }
     *progress = (Progress){0};
 }
+
+void progress_print_line(const Progress *progress, const char *line) {
+    if (progress->is_drawn) {
+        put(ERASE_TO_END);
+    }
+    put(line);
+}

@@ -21,4 +21,7 @@ void progress_update(Progress *progress, int64_t now_ms, uint64_t bytes_read);
 /* Erases the line, unless there are files to come. */
 void progress_settle(Progress *progress);
 
+/* Writes to standard error, in place of the progress line if that is drawn. */
+void progress_print_line(const Progress *progress, const char *line);
+
 #endif

@@ -113,6 +113,17 @@ void scan_named(Scan *scan, Scope *scope, Text blob, Text name) {
     }
 }
 
+/* About the item at hand. A line is one of the file, and not of one of its profiles. */
+static Notice notice_of(Scan *scan, int64_t position, const char *message) {
+    const ScanItem *item = &scan->item;
+    Slot *slot = &scan->scope->slots[item->place.slot];
+    if (slot->file == NO_ID) {
+        slot->file = snapshot_file(scan->scope->snapshot, &slot->source);
+    }
+    bool is_of_profile = item->name.ptr && position == NO_POSITION;
+    return (Notice){slot->file, is_of_profile ? item->name : item->path, position, message};
+}
+
 /* True if the fault is to be given as an item, false if it is passed over. */
 static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const char *message) {
     ScanItem *item = &scan->item;
@@ -125,14 +136,18 @@ static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const cha
     if (scan->handling == FAULTS_ARE_ITEMS) {
         return true;
     }
-    if (item->is_skipped || source->options->skips_errors) {
+    if (item->is_skipped) {
+        return false;
+    }
+    Notice notice = notice_of(scan, position, message);
+    if (source->options->skips_errors) {
+        notices_add_left_out(&scan->scope->snapshot->notices, notice);
         return false;
     }
     if (scan->handling == FAULTS_FAIL_IF_NO_PROFILE && kind == FAULT_ERROR) {
         return true;
     }
-    bool is_of_profile = item->name.ptr && position == NO_POSITION;
-    fail_in_file(scan->task, is_of_profile ? item->name : item->path, position, message);
+    fail_in_file(scan->task, notice.name, position, message);
 }
 
 /* A file with no profile takes one number, for its fault. */
@@ -242,6 +257,14 @@ static const Warning *worst_warning(const View *view) {
     return profile_warning(view->profile, view->metric, 0);
 }
 
+static void note_warnings(Scan *scan) {
+    const View *view = scan->item.view;
+    const Warning *first = profile_warning(view->profile, view->metric, 0);
+    notices_add_warnings(&scan->scope->snapshot->notices,
+                         notice_of(scan, first->position, first->message), scan->item.place.part,
+                         profile_warning_count(view->profile, view->metric));
+}
+
 /* True if this gives an item. */
 static bool enter_profile(Scan *scan, uint32_t part) {
     ScanItem *item = &scan->item;
@@ -280,6 +303,9 @@ static bool enter_profile(Scan *scan, uint32_t part) {
         scan->message.len = 0;
         buffer_printf(&scan->message, "%s%s", warning->message, refusal);
         return handle_fault(scan, FAULT_ERROR, warning->position, buffer_string(&scan->message));
+    }
+    if (warning) {
+        note_warnings(scan);
     }
     scan->has_found_profile = true;
     return true;

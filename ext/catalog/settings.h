@@ -10,6 +10,7 @@ typedef enum {
     SETTING_CACHE_MB,
     SETTING_MAX_MEMORY_MB,
     SETTING_PROGRESS,
+    SETTING_WARNINGS,
     SETTING_COUNT,
 } Setting;
 

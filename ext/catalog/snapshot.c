@@ -27,6 +27,7 @@ Snapshot *snapshot_begin(Catalog *catalog, Heap *owner) {
     catalog->snapshot_count++;
     snapshot->first_serial = catalog->cache.last_serial + 1;
     snapshot->heap = heap_new(catalog->task);
+    snapshot->notices.heap = snapshot->heap;
     return snapshot;
 }
 

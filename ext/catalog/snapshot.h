@@ -3,6 +3,7 @@
 #define PROFVTAB_CATALOG_SNAPSHOT_H
 
 #include "catalog/catalog.h"
+#include "catalog/notices.h"
 
 /* A file that the statement has met. */
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     uint64_t profile_count;     /* for numbering them: see ScanItem.number */
     IdMap numbers_of_parts;     /* by a slot's number, where its file has many profiles */
     IdMap numbers_of_pairs;     /* by the ids of two scopes */
+    Notices notices;
 } Snapshot;
 
 /* The snapshot ends when its block is freed from `owner`, or `owner` is released. */

@@ -2,13 +2,16 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "base/utf8.h"
 #include "base/visible.h"
 
 enum {
     POLL_INTERVAL_MS = 10,
     MS_PER_SECOND = 1000,
     NS_PER_MS = 1000 * 1000,
+    LONGEST_LOG_MESSAGE = 209, /* SQLite 3.40 cuts it there, even inside a character */
 };
 
 static int64_t now_ms(void) {
@@ -116,6 +119,31 @@ void connection_run_function(Connection *connection, sqlite3_context *context, v
     } else if (result != SQLITE_OK) {
         sqlite3_result_error_code(context, result);
     }
+}
+
+static void log_warning(Text line) {
+    Text head = text_head(line, LONGEST_LOG_MESSAGE);
+    while (!utf8_is_valid(head)) {
+        head.len--;
+    }
+    sqlite3_log(SQLITE_WARNING, "%.*s", (int)head.len, head.ptr);
+}
+
+void connection_report(Connection *connection, const Notices *notices) {
+    if (!notices->first) {
+        return;
+    }
+    char heading[NOTICE_HEADING_SIZE];
+    notices_heading(notices, heading);
+    char *line = sqlite3_mprintf("profvtab: %s: %s\n", heading, notices->first);
+    if (!line) {
+        return;
+    }
+    log_warning(text_trim_end(text_of(line)));
+    if (connection->catalog.settings.values[SETTING_WARNINGS] && isatty(STDERR_FILENO)) {
+        progress_print_line(&connection->catalog.progress, line);
+    }
+    sqlite3_free(line);
 }
 
 Registration *registration_new(Connection *connection, const void *definition) {

@@ -5,6 +5,7 @@
 #include <sqlite3ext.h>
 
 #include "catalog/catalog.h"
+#include "catalog/notices.h"
 
 SQLITE_EXTENSION_INIT3
 
@@ -33,6 +34,9 @@ int connection_run(Connection *connection, void (*work)(void *), void *argument,
 /* The same for a function's callback: a failure becomes the function's result. */
 void connection_run_function(Connection *connection, sqlite3_context *context, void (*work)(void *),
                              void *argument);
+
+/* Tells SQLite's log of a statement's notices, if it has any, and a person at a terminal. */
+void connection_report(Connection *connection, const Notices *notices);
 
 /* What a module or function is registered with. It holds a reference to the connection. */
 typedef struct {

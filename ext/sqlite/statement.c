@@ -55,6 +55,9 @@ void statement_leave(Connection *connection, Statement *statement) {
         link = &(*link)->older;
     }
     *link = statement->older;
+    if (statement->snapshot) {
+        connection_report(connection, &statement->snapshot->notices);
+    }
     heap_release(statement->heap);
     catalog_tidy(&connection->catalog);
 }

@@ -1,5 +1,5 @@
 /* A row for each warning, and for each file or profile that the other tables cannot show. */
-#include "base/utf8.h"
+#include "base/visible.h"
 #include "tables/table.h"
 
 enum {
@@ -41,7 +41,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case LINE:
         return integer_cell(problem.position == NO_POSITION ? UNKNOWN : problem.position);
     case MESSAGE:
-        buffer_add_valid_utf8(&rows->text, text_of(problem.message));
+        buffer_add_visible(&rows->text, text_of(problem.message));
         if (problem.is_loss && !item->options->allows_partial) {
             buffer_add_string(&rows->text, read_options_refusal(item->options, &problem));
         }
