@@ -48,14 +48,18 @@ CREATE TEMP TABLE prof_import_open (
 );
 
 -- The runs from files with the same bytes as an open one. A grown log has had several digests.
+-- `is_same_file` finds an untouched `out/a` again as `./out/a` or `/home/me/out/a`.
 CREATE TEMP VIEW prof_import_copies AS
-SELECT o.profile, h.profile_id, h.label
+SELECT o.profile, h.profile_id, h.label, FALSE AS is_same_file
   FROM temp.prof_import_open o
  CROSS JOIN main.history_profiles h ON (h.digest, h.part, h.format) = (o.digest, o.part, o.format)
  CROSS JOIN temp.prof_import_shapes s ON s.options = h.shape
  WHERE ifnull(h.metric, '') = o.metric AND s.shape = o.shape
  UNION ALL
-SELECT o.profile, h.profile_id, h.label
+SELECT o.profile, h.profile_id, h.label,
+       s.mtime = o.mtime AND ifnull(s.mtime_ns = o.mtime_ns, TRUE)
+       AND (substr(o.path, -length(ltrim(s.path, './')) - 1) = '/' || ltrim(s.path, './')
+            OR substr(s.path, -length(ltrim(o.path, './')) - 1) = '/' || ltrim(o.path, './'))
   FROM temp.prof_import_open o
  CROSS JOIN main.history_last_seen s USING (digest, part, format, metric, shape)
  CROSS JOIN main.history_profiles h ON h.profile_id = s.profile_id;
@@ -211,11 +215,11 @@ BEGIN
                    AND max(o.part) > max(o.part) FILTER (WHERE o.is_equal)
                    AND count(*) FILTER (WHERE NOT o.is_equal AND NOT h.warnings) = 0)));
 
-    -- The same run, too: a copy under the same label.
+    -- The same run, too: a copy under the same label, or the file by another way to it.
     UPDATE prof_import_open SET profile_id = c.profile_id
       FROM prof_import_copies c
      WHERE prof_import_open.profile_id IS NULL AND c.profile = prof_import_open.profile
-       AND c.label IS NEW.label;
+       AND (c.label IS NEW.label OR c.is_same_file);
 
     -- Of copies of one profile, min() picks the first by name.
     INSERT INTO history_profiles (

@@ -130,6 +130,15 @@ def test_a_file_written_again_within_a_second_is_another_run(write):
     assert imported("a", label="v3") == (0, 1)
 
 
+def test_a_file_is_the_same_by_any_way_to_it_but_its_twin_is_not(write):
+    for name in "v1/out", "v2/out":
+        os.utime(write(name, FOLDED), (1, 1))
+    assert imported("v1/out", label="a") == (1, 0)
+    assert imported("./v1/out", label="b") == (0, 1)
+    assert imported(Path("v1/out").absolute(), label="c") == (0, 1)
+    assert imported("v2/out", label="d") == (1, 0)
+
+
 def test_a_blob_is_a_run_of_each_label(write):
     counts = [imported(FOLDED.encode(), label=label) for label in (1, 2, 1)]
     assert counts == [(1, 0), (1, 0), (0, 1)]
@@ -150,6 +159,15 @@ def test_a_grown_log_adds_only_its_new_reports(write, labels):
     assert imported(write("log", log(101, 101, 103)), label=labels[3]) == (1, 2)
     assert runs() == [(labels[0], 1, 101), (labels[1], 2, 101), (labels[3], 3, 103)]
     assert imported(write("log", log(101, 101, 103) + "done\n"), label=labels[3]) == (0, 3)
+
+
+def test_a_half_written_report_is_kept_again_when_whole(write):
+    whole = log(101, 102)
+    cut = whole[: whole.rindex(" [2]  70")]
+    assert imported(write("log", cut), "partial=1", label="a") == (2, 0)
+    assert imported(write("log", whole), label="b") == (1, 1)
+    assert imported("log", "partial=1", label="c") == (0, 2)
+    assert plain("SELECT DISTINCT shape FROM history_profiles") == [("",)]
 
 
 def test_a_copy_of_a_grown_log_is_skipped(write):
