@@ -17,7 +17,7 @@ from gate_recording import LANGUAGES, UNCHANGED, Pool
 from measure import LIBRARY, SHELL
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from simulated_runs import EDITS, random_change, write_runs  # noqa: E402
+from simulated_runs import EDITS, random_change, write_runs
 
 SIMULATED = "simulated"
 SIDES = [(1, 1), (2, 1), (2, 2), (3, 3), (5, 5)]
@@ -97,7 +97,7 @@ def real_trials(pool, turns, count, seed):
         edit = EDITS[number % len(EDITS)]
         unchanged = rng.sample(pool.runs(UNCHANGED, turns), 2 * MOST_RUNS)
         edited = rng.sample(pool.runs(edit, turns), MOST_RUNS)
-        culprit = pool.language.culprit(edit)
+        culprit = pool.culprit(edit)
         yield from trials_of(pool.language.title, edit, unchanged, edited, culprit)
 
 

@@ -5,6 +5,7 @@ The sizes are fitted to the machine, so that every edit adds a tenth to the run.
 """
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -52,12 +53,6 @@ class Language:
             raise SystemExit(f"{self.source} must have '{old}' once")
         return text.replace(old, new)
 
-    def culprit(self, edit):
-        """The edited function and its mere callers, as the profile names them."""
-        function, callers = EDITED[edit]
-        own = {self.prefix + name for name in [*callers, "main"]}
-        return self.prefix + function, own | set(self.outer_frames)
-
 
 SIZES = ["{rest}", "{loop}", "{calls}", "{added}"]
 LANGUAGES = {
@@ -77,8 +72,9 @@ LANGUAGES = {
         title="C++, perf",
         source="orders.cpp",
         suffix=".perf.txt",
-        build="g++ -O1 -fno-omit-frame-pointer -o orders orders.cpp".split(),
-        record=[*"perf record -q -N -g -e cpu-clock -F 999 -o perf.data ./orders".split(), *SIZES],
+        build=shlex.split("g++ -O1 -fno-omit-frame-pointer -o orders orders.cpp"),
+        record=shlex.split("perf record -q -N -g -e cpu-clock -F 999 -o perf.data ./orders")
+        + SIZES,
         convert=("perf", "script", "--no-inline", "-i", "perf.data"),
         new_call='for (long i = 0; i < added; i++)\nsink += std::regex("(1,)*[a-f]+").mark_count();',
         call_count=("i < calls", "i < 2 * calls"),
@@ -103,7 +99,7 @@ LANGUAGES = {
         new_call='(for ([i (in-range added)]) (pregexp "^([0-9]+,)*[a-f0-9]+$"))',
         loop_bound=("(* loop 1000)", "(* 2 loop 1000)"),
         call_count=("(in-range calls)", "(in-range (* 2 calls))"),
-        outer_frames=[],
+        outer_frames=['body of "{checkout}/orders.rkt"'],
     ),
 }
 
@@ -130,6 +126,13 @@ class Pool:
         """Unchanged pairs take both sides from one variant, so it has two runs in each turn."""
         count = 2 * turns if variant == UNCHANGED else turns
         return [self.path(variant, number) for number in range(count)]
+
+    def culprit(self, edit):
+        """The edited function and its mere callers, as the profile names them."""
+        function, callers = EDITED[edit]
+        own = {self.language.prefix + name for name in [*callers, "main"]}
+        outer = {name.format(checkout=self.checkout) for name in self.language.outer_frames}
+        return self.language.prefix + function, own | outer
 
     def build(self, variant):
         directory = self.directory / "programs" / variant
