@@ -37,7 +37,9 @@ def test_options_for_each_row(rest):
 
 def test_options_that_come_round_again():
     rest = f"SELECT sum(after_self) FROM prof_diff('f', 'g', {WITHOUT_IT})"
-    query = f"SELECT sum(({rest}) + n.self = {TOTAL}) FROM generate_series(1, 2) CROSS JOIN {LEAVES}"
+    query = (
+        f"SELECT sum(({rest}) + n.self = {TOTAL}) FROM generate_series(1, 2) CROSS JOIN {LEAVES}"
+    )
     assert value(SMALL, query) == 2 * FUNCTIONS
 
 
@@ -63,7 +65,9 @@ def test_a_view_in_use_is_not_freed():
 
 def test_a_glob_has_the_same_files_whatever_the_options():
     count = "SELECT count(*) FROM profiles('*', 'ignore=x' || (s.value % 2))"
-    query = f"SELECT ({count}), writefile(s.value, 'a;b 1' || char(10)) FROM generate_series(1, 4) s"
+    query = (
+        f"SELECT ({count}), writefile(s.value, 'a;b 1' || char(10)) FROM generate_series(1, 4) s"
+    )
     assert [files for files, _ in rows(query)] == [2] * 4
 
 

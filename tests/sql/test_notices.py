@@ -1,13 +1,12 @@
 """A statement reports its first warning, or first file left out, and counts the rest."""
 
-import os
-import pty
 import subprocess
 
 import pytest
 
 from harness import host_environment, quote, shell, shell_command
 from reports import FOLDED, PROSE, TABLES
+from terminal import shown_by
 
 ODD = "main;a 1\nno count here\nmain;b 2\nmain;c 3\nnor here\nmain;d 4\nmain;e 5\n"
 ODD_NODES = "nodes('odd', 'partial=1')"
@@ -31,21 +30,16 @@ def logged(*statements):
 
 
 def on_terminal(*statements):
-    screen, terminal = pty.openpty()
-    subprocess.run(
-        [*shell_command(), *statements],
-        stdout=subprocess.DEVNULL,
-        stderr=terminal,
-        env=host_environment(),
-        check=True,
-    )
-    os.write(terminal, b"end")
-    shown = b""
-    while not shown.endswith(b"end"):
-        shown += os.read(screen, 4096)
-    os.close(screen)
-    os.close(terminal)
-    return shown.decode().splitlines()[:-1]
+    def run(terminal):
+        subprocess.run(
+            [*shell_command(), *statements],
+            stdout=subprocess.DEVNULL,
+            stderr=terminal,
+            env=host_environment(),
+            check=True,
+        )
+
+    return shown_by(run).decode().splitlines()
 
 
 def test_every_table_reports_once_for_each_statement():

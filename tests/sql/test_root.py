@@ -88,7 +88,9 @@ def test_a_link_tells_nothing_of_what_is_outside(target, tmp_path):
     sources += ["**", ".", '["a"]', '["link"]']
     uses = ["* FROM nodes({})", "* FROM problems({})", "prof_open({})", "prof_close({})"]
     script = f"{CONFINE};\n.cd public\n"
-    script += "".join(f"SELECT {use.format(quote(source))};\n" for source in sources for use in uses)
+    script += "".join(
+        f"SELECT {use.format(quote(source))};\n" for source in sources for use in uses
+    )
     script += "SELECT prof_config('root', 'link');\n"
 
     def seen():

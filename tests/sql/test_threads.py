@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import pty
 import random
 import subprocess
 import time
@@ -10,6 +9,7 @@ import time
 import pytest
 
 from harness import error, host_environment, results, shell_command, value
+from terminal import shown_by
 
 MEGABYTES = 7
 EVERYTHING = [
@@ -104,19 +104,12 @@ def read_slowly(setting, stderr):
 
 @pytest.mark.parametrize("setting", [0, 1])
 def test_progress_shows_on_a_terminal_and_is_erased(setting):
-    screen, terminal = pty.openpty()
-    read_slowly(setting, terminal)
-    os.write(terminal, b"end")
-    shown = b""
-    while not shown.endswith(b"end"):
-        shown += os.read(screen, 4096)
-    os.close(screen)
-    os.close(terminal)
+    shown = shown_by(lambda terminal: read_slowly(setting, terminal))
     if setting:
         assert shown.startswith(b"profvtab: reading for 2 s")
-        assert shown.endswith(b"\r\x1b[Kend")
+        assert shown.endswith(b"\r\x1b[K")
     else:
-        assert shown == b"end"
+        assert shown == b""
 
 
 def test_progress_stays_out_of_a_log():
