@@ -1,7 +1,6 @@
 """A big file gives the same rows, ids, sums and warnings on any number of threads."""
 
 import gzip
-import os
 import random
 import subprocess
 import time
