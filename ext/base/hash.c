@@ -6,10 +6,37 @@
 enum {
     FIRST_SLOT_COUNT = 64,
     SLOTS_PER_ID = 2, /* linear probing slows down past half full */
+    LOWERED_AT_ONCE = 256,
 };
 
 uint64_t hash_bytes(const void *bytes, size_t size) {
     return XXH3_64bits(size ? bytes : "", size);
+}
+
+Text loose_stem(Text text) {
+    const char *nul = text_find_char(text, '\0');
+    if (nul) {
+        text = text_between(text.ptr, nul);
+    }
+    while (text.len && text.ptr[text.len - 1] == ' ') {
+        text.len--;
+    }
+    return text;
+}
+
+uint64_t hash_loosely(Text text) {
+    uint64_t hash = 0;
+    char lowered[LOWERED_AT_ONCE];
+    for (Text rest = loose_stem(text); rest.len;) {
+        Text piece = text_head(rest, sizeof lowered);
+        for (size_t i = 0; i < piece.len; i++) {
+            char c = piece.ptr[i];
+            lowered[i] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+        }
+        hash = hash_mix(hash, hash_bytes(lowered, piece.len));
+        rest = text_from(rest, piece.len);
+    }
+    return hash;
 }
 
 static void place(HashIndex *index, HashSlot slot) {

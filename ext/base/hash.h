@@ -16,6 +16,12 @@ static inline uint64_t hash_text(Text text) {
     return hash_bytes(text.ptr, text.len);
 }
 
+/* The part that counts in hash_loosely: no trailing spaces, and nothing from a NUL on. */
+Text loose_stem(Text text);
+
+/* The same for all texts that are equal under one of SQLite's BINARY, NOCASE and RTRIM. */
+uint64_t hash_loosely(Text text);
+
 static inline uint64_t hash_string(const char *string) {
     return hash_bytes(string, strlen(string));
 }

@@ -104,6 +104,7 @@ static void pick_slots_named(Scan *scan, Text name, uint32_t part) {
 
 void scan_named(Scan *scan, Scope *scope, Text blob, Text name) {
     restart(scan, scope, blob, false);
+    name = loose_stem(name);
     pick_slots_named(scan, name, 0);
     const char *mark = text_find_last_char(name, '#');
     int64_t part = 0;

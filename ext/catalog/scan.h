@@ -40,7 +40,7 @@ void scan_require_stacks(Scan *scan);
 
 /* Each of these starts the scan again. `blob` is the source's bytes, if it is a BLOB. */
 void scan_all(Scan *scan, Scope *scope, Text blob);
-/* The profile called `name`, and perhaps others of its file. */
+/* The profiles called `name`, whatever the case and trailing spaces, and perhaps others. */
 void scan_named(Scan *scan, Scope *scope, Text blob, Text name);
 void scan_pick(Scan *scan, Scope *scope, Text blob, Pick pick);
 

@@ -56,7 +56,6 @@ static void empty(Scope *scope) {
     heap_release(scope->shared.heap);
     scope->shared = (View){0};
     scope->slots = NULL;
-    scope->names = NULL;
     scope->first_of_name = NULL;
 }
 
@@ -214,19 +213,15 @@ PairPlace scope_pair_place(Scope *first, Scope *second, const void *owner) {
 
 static void index_names(Scope *scope) {
     Heap *heap = scope->shared.heap;
-    scope->names = HEAP_NEW(heap, StringTable);
     Buffer name = {.heap = task_scratch(heap_task(heap))};
-    uint32_t *first_of_name = HEAP_ARRAY(heap, uint32_t, (size_t)scope->slot_count + 1);
-    for (size_t id = NO_STRING; id <= scope->slot_count; id++) {
-        first_of_name[id] = NO_ID;
-    }
+    IdMap *first_of_name = HEAP_NEW(heap, IdMap);
     for (uint32_t i = scope->slot_count; i-- > 0;) {
         Slot *slot = &scope->slots[i];
         name.len = 0;
         add_profile_name(&name, slot->shown_path, slot->source.file.part);
-        StringId id = strings_intern(heap, scope->names, buffer_text(&name));
-        slot->next_of_name = first_of_name[id];
-        first_of_name[id] = i;
+        uint32_t *first = id_map_at(heap, first_of_name, hash_loosely(buffer_text(&name)));
+        slot->next_of_name = *first;
+        *first = i;
     }
     scope->first_of_name = first_of_name;
 }
@@ -235,7 +230,7 @@ uint32_t scope_find(Scope *scope, Text name) {
     if (!scope->first_of_name) {
         index_names(scope);
     }
-    return scope->first_of_name[strings_find(scope->names, name)];
+    return id_map_get(scope->first_of_name, hash_loosely(name));
 }
 
 void add_profile_name(Buffer *name, Text path, uint32_t part) {

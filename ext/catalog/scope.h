@@ -12,7 +12,7 @@ typedef struct {
     Source source;
     Text shown_path;        /* valid UTF-8 */
     uint32_t file;          /* in the snapshot; NO_ID until it is first read */
-    uint32_t next_of_name;  /* another slot with the same name, or NO_ID */
+    uint32_t next_of_name;  /* another slot with a like name, or NO_ID */
     uint32_t profile_count; /* 0 for a fault, and until it is first read */
     uint64_t first_number;  /* of its profiles; 0 until it is first read */
 } Slot;
@@ -28,10 +28,9 @@ struct Scope {
 
     /* The rest is in shared.heap, which is NULL while the scope is empty. */
     Slot *slots;
-    uint32_t first_problem;  /* the first slot that is known to fail without reading it, or NO_ID */
-    StringTable *names;      /* made by the first scope_find */
-    uint32_t *first_of_name; /* by StringId */
-    View shared;             /* with no profile: for what tables build over all the files */
+    uint32_t first_problem; /* the first slot that is known to fail without reading it, or NO_ID */
+    IdMap *first_of_name;   /* by the name's loose hash; made by the first scope_find */
+    View shared;            /* with no profile: for what tables build over all the files */
 };
 
 /* The scope is held, and must be released before the snapshot ends. */
@@ -60,7 +59,7 @@ static inline bool scope_has_many_profiles(const Scope *scope) {
     return scope->slot_count > 1 || (scope->slot_count == 1 && scope->slots[0].profile_count > 1);
 }
 
-/* The first slot that was given or found as `name`, or NO_ID. */
+/* The first slot that was given or found as `name`, compared loosely; or NO_ID. */
 uint32_t scope_find(Scope *scope, Text name);
 
 /* Adds "path", or "path#N" if `part` is not 0. */

@@ -184,7 +184,9 @@ static void filter(void *argument) {
     Cursor *cursor = filtering->cursor;
     CursorState *state = &cursor->state;
     if (filtering->plan_text != state->plan_text || state->is_inherited) {
-        enter_statement(cursor, plan_statement(filtering->plan_text));
+        PlanDetails details = plan_details(filtering->plan_text);
+        enter_statement(cursor, details.statement);
+        state->look_ups->matching_null = details.matching_null;
     }
     LookUps *look_ups = state->look_ups;
     ColumnSet columns = filtering->plan & (column_bit(cursor->table->column_count) - 1);

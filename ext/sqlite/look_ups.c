@@ -30,6 +30,28 @@ static void drop_list(LookUps *look_ups) {
     look_ups->list.count = look_ups->list.capacity = look_ups->next_in_list = 0;
 }
 
+/* For `IS NULL`. Only a fault has no profile. */
+static void take_null(LookUps *look_ups, int column) {
+    const Table *table = look_ups->table;
+    LookUp look_up = table->columns[column].look_up;
+    if (look_up == BY_RANGE || (look_up == BY_PROFILE && table->origin != ROWS_OF_PROBLEMS)) {
+        look_ups->can_match = false;
+        return;
+    }
+    look_ups->query.columns |= column_bit(column);
+    look_ups->query.values[column] = NULL_CELL;
+}
+
+static void add_to_list(LookUps *look_ups, IdMap *listed, Text text) {
+    Heap *heap = look_ups->list_heap;
+    uint32_t *place = id_map_at(heap, listed, hash_loosely(text));
+    if (*place == NO_ID) {
+        *place = (uint32_t)look_ups->list.count;
+        Text copy = heap_text(heap, text);
+        array_append(heap, &look_ups->list, copy);
+    }
+}
+
 /* For a value of type NULL, which is what a list has too. */
 static void take_null_or_list(LookUps *look_ups, int column, sqlite3_value *value) {
     sqlite3_value *item = NULL;
@@ -40,14 +62,14 @@ static void take_null_or_list(LookUps *look_ups, int column, sqlite3_value *valu
     }
     Heap *heap = look_ups->list_heap = heap_child(look_ups->heap);
     look_ups->list_column = column;
+    IdMap listed = {0};
     for (; result == SQLITE_OK; result = sqlite3_vtab_in_next(value, &item)) {
         int type = sqlite3_value_type(item);
         if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
             break;
         }
         if (type == SQLITE_TEXT) {
-            Text text = heap_text(look_ups->list_heap, value_text(heap_task(heap), item));
-            array_append(heap, &look_ups->list, text);
+            add_to_list(look_ups, &listed, value_text(heap_task(heap), item));
         }
     }
     /* A scan gives the right rows whatever has stopped us. */
@@ -65,7 +87,11 @@ sqlite3_value **look_ups_take(LookUps *look_ups, ColumnSet columns, sqlite3_valu
         int column = __builtin_ctz(rest);
         sqlite3_value *value = *values++;
         if (sqlite3_value_type(value) == SQLITE_NULL) {
-            take_null_or_list(look_ups, column, value);
+            if (look_ups->matching_null & column_bit(column)) {
+                take_null(look_ups, column);
+            } else {
+                take_null_or_list(look_ups, column, value);
+            }
             continue;
         }
         query->values[column] =
@@ -81,8 +107,9 @@ static bool start_next_in_list(LookUps *look_ups) {
     }
     Query *query = &look_ups->query;
     query->columns |= column_bit(look_ups->list_column);
-    query->values[look_ups->list_column] =
-        text_cell(look_ups->list.items[look_ups->next_in_list++]);
+    Text text = look_ups->list.items[look_ups->next_in_list++];
+    query->values[look_ups->list_column] = text_cell(text);
+    look_ups->listed_hash = hash_loosely(text);
     search_start(look_ups->search, query);
     return true;
 }
@@ -106,8 +133,7 @@ bool look_ups_first_row(LookUps *look_ups) {
 /* A search can give other rows too, and SQLite would pass those that the list has elsewhere. */
 static bool has_listed_value(const LookUps *look_ups) {
     Cell cell = search_cell(look_ups->search, look_ups->list_column);
-    return cell.type == CELL_TEXT &&
-           text_equal(cell.text, look_ups->query.values[look_ups->list_column].text);
+    return cell.type == CELL_TEXT && hash_loosely(cell.text) == look_ups->listed_hash;
 }
 
 bool look_ups_next_row(LookUps *look_ups) {

@@ -2,7 +2,8 @@
  * them.
  *
  * An IN on a text column comes as one list. If SQLite passed its values one by one, it would check
- * each with `=`, which converts numbers in another way than IN, and so lose and repeat rows. */
+ * each with `=`, which has other rules for numbers and collations than IN, and so lose and repeat
+ * rows. */
 #ifndef PROFVTAB_SQLITE_LOOK_UPS_H
 #define PROFVTAB_SQLITE_LOOK_UPS_H
 
@@ -14,12 +15,14 @@ typedef struct {
     Heap *heap;
     Search *search;
     Query query;
+    ColumnSet matching_null; /* see PlanDetails */
     bool can_match;
 
     Heap *list_heap; /* NULL unless there is a list */
     int list_column;
-    ARRAY(Text) list;
+    ARRAY(Text) list; /* no two with the same loose hash, which would find the same rows */
     size_t next_in_list;
+    uint64_t listed_hash; /* of the value being searched for */
 } LookUps;
 
 LookUps *look_ups_new(Heap *heap, Snapshot *snapshot, const Table *table);

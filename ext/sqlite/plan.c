@@ -10,20 +10,28 @@ enum {
     CONSTRAINTS_TOLD_APART = 32, /* of later ones, SQLite does not say whether they are an IN */
 };
 
+/* These are the ones that hash_loosely serves. */
+static bool is_built_in(const char *collation) {
+    return sqlite3_stricmp(collation, "BINARY") == 0 || sqlite3_stricmp(collation, "NOCASE") == 0 ||
+           sqlite3_stricmp(collation, "RTRIM") == 0;
+}
+
 static bool is_usable(const Table *table, sqlite3_index_info *info, int at) {
     const struct sqlite3_index_constraint *constraint = &info->aConstraint[at];
-    if (!constraint->usable || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ ||
-        constraint->iColumn < 0) {
+    if (!constraint->usable || constraint->iColumn < 0) {
         return false;
     }
     if (constraint->iColumn >= table->column_count) {
-        return true;
+        return constraint->op == SQLITE_INDEX_CONSTRAINT_EQ;
+    }
+    if (constraint->op != SQLITE_INDEX_CONSTRAINT_EQ &&
+        constraint->op != SQLITE_INDEX_CONSTRAINT_IS) {
+        return false;
     }
     const Column *column = &table->columns[constraint->iColumn];
     return column->look_up != BY_SCAN &&
            (column->type != CELL_TEXT ||
-            (at < CONSTRAINTS_TOLD_APART &&
-             sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") == 0));
+            (at < CONSTRAINTS_TOLD_APART && is_built_in(sqlite3_vtab_collation(info, at))));
 }
 
 /* An argument that the query mentions has to be passed. Without it we would scan the open set, or
@@ -123,8 +131,8 @@ static int find_equality(const Table *table, sqlite3_index_info *info, int colum
 
 /* Asks for the values of the equalities to use, and returns their columns. `literals` gets those of
  * the arguments that are literals. */
-static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info,
-                                 ColumnSet *literals) {
+static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info, ColumnSet *literals,
+                                 PlanDetails *details) {
     ColumnSet given = 0;
     int passed = 0;
     bool wants_list = !may_be_joined(table, info);
@@ -135,8 +143,11 @@ static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info,
             continue;
         }
         given |= column_bit(column);
+        if (info->aConstraint[at].op == SQLITE_INDEX_CONSTRAINT_IS) {
+            details->matching_null |= column_bit(column);
+        }
         info->aConstraintUsage[at].argvIndex = ++passed;
-        /* SQLite checks look-ups again, which settles types and hash collisions. */
+        /* SQLite checks look-ups again, which settles types, collations and hash collisions. */
         info->aConstraintUsage[at].omit = is_argument;
         if (is_argument) {
             *literals |= is_literal(info, at) ? column_bit(column) : 0;
@@ -151,7 +162,8 @@ static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info,
 int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_index_info *info) {
     bool is_branch = is_branch_of_or(statement, last, info);
     ColumnSet literals = 0;
-    ColumnSet given = take_equalities(table, info, &literals);
+    PlanDetails details = {.statement = statement};
+    ColumnSet given = take_equalities(table, info, &literals, &details);
     if (lacks_an_argument(table, info, given)) {
         return SQLITE_CONSTRAINT;
     }
@@ -164,13 +176,20 @@ int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_in
     info->estimatedRows = (sqlite3_int64)rows + 1;
     info->estimatedCost = rows + 1;
     info->idxNum = (int)given | ((literals & sources) == sources ? PLAN_LITERAL_SOURCES : 0);
-    info->idxStr = sqlite3_mprintf("%llu", (unsigned long long)statement);
+    info->idxStr = sqlite3_mprintf("%llu %u", (unsigned long long)statement, details.matching_null);
     info->needToFreeIdxStr = true;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-uint64_t plan_statement(const char *plan_text) {
-    int64_t statement = 0;
-    (void)parse_unsigned(text_of(plan_text), &statement);
-    return (uint64_t)statement;
+static uint64_t take_number(Text *text) {
+    int64_t number = 0;
+    (void)parse_unsigned(text_take_word(text), &number);
+    return (uint64_t)number;
+}
+
+PlanDetails plan_details(const char *plan_text) {
+    Text rest = text_of(plan_text);
+    PlanDetails details = {.statement = take_number(&rest)};
+    details.matching_null = (ColumnSet)take_number(&rest);
+    return details;
 }

@@ -1,7 +1,7 @@
 /* Choosing how to run a table, for xBestIndex.
  *
  * A plan's number has a bit for each column, hidden ones too, that has an equality. xFilter gets
- * their values in the order of the columns. A plan's text is the number of its statement. */
+ * their values in the order of the columns. A plan's text holds a PlanDetails. */
 #ifndef PROFVTAB_SQLITE_PLAN_H
 #define PROFVTAB_SQLITE_PLAN_H
 
@@ -33,7 +33,12 @@ typedef struct {
 
 int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_index_info *info);
 
-/* The statement's number, from a plan's text. */
-uint64_t plan_statement(const char *plan_text);
+/* What does not fit in a plan's number. */
+typedef struct {
+    uint64_t statement;
+    ColumnSet matching_null; /* the columns that are compared with IS */
+} PlanDetails;
+
+PlanDetails plan_details(const char *plan_text);
 
 #endif

@@ -2,7 +2,7 @@
 
 uint64_t hash_cell(uint64_t hash, Cell cell) {
     if (cell.type == CELL_TEXT) {
-        return hash_mix(hash, hash_text(cell.text));
+        return hash_mix(hash, hash_loosely(cell.text));
     }
     return hash_mix(hash, (uint64_t)(cell.type == CELL_INTEGER ? cell.integer : UNKNOWN));
 }

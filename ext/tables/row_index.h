@@ -23,6 +23,7 @@ typedef struct {
     uint32_t last;
 } RowMatches;
 
+/* Text is hashed loosely, so that one index serves all of SQLite's own collations. */
 uint64_t hash_cell(uint64_t hash, Cell cell);
 
 void row_index_add(Heap *heap, RowIndex *index, uint64_t hash, uint64_t row);

@@ -174,7 +174,8 @@ static Text take_values(Search *search, const Query *query) {
     for (ColumnSet rest = query->columns; rest; rest &= rest - 1) {
         int column = __builtin_ctz(rest);
         if (columns[column].look_up == BY_PROFILE) {
-            profile = query->values[column].text;
+            profile =
+                query->values[column].type == CELL_TEXT ? query->values[column].text : NO_TEXT;
         } else if (columns[column].look_up == BY_RANGE) {
             range_column = column;
         } else {

@@ -20,7 +20,7 @@ static inline ColumnSet column_bit(int column) {
 typedef struct {
     BoundSource sources[MOST_SOURCES]; /* as many as the table takes */
     ColumnSet columns;
-    Cell values[MOST_COLUMNS]; /* for `columns`, each of its column's type */
+    Cell values[MOST_COLUMNS]; /* for `columns`, each NULL or of its column's type */
 } Query;
 
 typedef struct Search Search;

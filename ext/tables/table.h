@@ -57,7 +57,7 @@ typedef enum {
     BY_PROFILE, /* the `profile` column, whose cells the adapter fills in */
     BY_ID,      /* an index, which finds a row or two in a profile */
     BY_VALUE,   /* an index, which may find many */
-    BY_RANGE,   /* Table.find_rows */
+    BY_RANGE,   /* Table.find_rows, for a column that is never NULL */
 } LookUp;
 
 typedef struct {

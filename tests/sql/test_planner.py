@@ -21,13 +21,14 @@ QUERIES_PER_SEED = 500
 # Names that differ only in case or trailing space, and names that look like numbers.
 FILES = {
     "a.txt": "main;42;042 3\nmain;Main 2\nmain;3;3 1\n",
-    "b.txt": "main;3.0 4\nMAIN;42;work 3\n",
+    "b.txt": "main;3.0 4\nMAIN;42;work 3\nmain ;work 1\n",
     "A.TXT": "work;1 2\nwork;2;main 42\n",
     "two.txt": TWO_METRICS,
     "log.txt": RACKET_LOG,
     "odd.txt": "main;work 1\nno count\nmain;3 2\nnor here\nmain 1\n",
 }
 PROFILES = ["a.txt", "b.txt", "A.TXT", "two.txt", "odd.txt", "log.txt#1", "log.txt#2"]
+NEAR_PROFILES = ["log.txt", "./a.txt", "B.txt", "gone.txt", "LOG.txt#2", "log.txt#1 ", "a.txt "]
 OPEN_SET = '["b.txt", "two.txt", "log.txt", "odd.txt"]'
 NULL = "NULL"
 UNBOUND = ":unbound"  # also NULL, but the planner cannot know
@@ -62,7 +63,7 @@ TEXTS = ["main", "MAIN", "main ", "work", "42", "042", "3", "3.0", "1", " 2", ""
 NUMBERS = ["0", "1", "2", "3", "42", "3.0", "2.5", "-1", "4294967297", "1e300"]
 ODD_VALUES = ["NULL", "x'6d61696e'", "CAST(3 AS TEXT)", "CAST('42' AS INTEGER)"]
 LITERALS = {
-    "profile": [quote(text) for text in [*PROFILES, "log.txt", "./a.txt", "B.txt", "gone.txt"]],
+    "profile": [quote(text) for text in [*PROFILES, *NEAR_PROFILES]],
     "text": [quote(text) for text in TEXTS],
     "number": NUMBERS,
 }
@@ -75,6 +76,7 @@ MIXED_COLUMNS = {
     "as_numeric": "NUMERIC",
     "as_given": "",
 }
+COLLATIONS = ["", " COLLATE NOCASE", " COLLATE NOCASE", " COLLATE RTRIM"]
 JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "CROSS JOIN", "RIGHT JOIN", "FULL JOIN"]
 LEFT_TO_RIGHT_JOINS = ["JOIN", "LEFT JOIN", "CROSS JOIN"]
 
@@ -107,6 +109,7 @@ def copy_statements(table):
 def setup_script():
     declared = ", ".join(f"{name} {kind}" for name, kind in MIXED_COLUMNS.items())
     statements = [
+        "PRAGMA automatic_index = OFF",  # on 3.40 such an index loses rows under RTRIM
         f"SELECT 1 WHERE prof_open({quote(OPEN_SET)}) < 0",
         "CREATE TABLE files(k INTEGER PRIMARY KEY, path TEXT)",
         "INSERT INTO files(path) VALUES ('a.txt'), ('log.txt'), (NULL), ('a.txt'), ('log.txt#2')",
@@ -205,6 +208,9 @@ class Generator:
             left, right = right, left
         return f"{left} {self.pick(['='] * 9 + ['IS', 'IS', '<', '>=', '<>'])} {right}"
 
+    def mixed_column(self):
+        return self.pick(list(MIXED_COLUMNS)) + self.pick(COLLATIONS)
+
     def filter(self, relation):
         kind = self.pick(["text", "number"])
         column = self.pick(relation.columns(kind))
@@ -212,8 +218,12 @@ class Generator:
             values = ", ".join(self.value_for(column, kind) for _ in range(3))
             collation = " COLLATE NOCASE" if self.chance(0.2) else ""
             return f"{column}{collation} {self.pick(['IN', 'IN', 'NOT IN'])} ({values})"
-        if self.chance(0.1):
-            return f"{column} IN (SELECT {self.pick(list(MIXED_COLUMNS))} FROM mixed)"
+        if self.chance(0.15):
+            return f"{column} IN (SELECT {self.mixed_column()} FROM mixed)"
+        if self.chance(0.08):
+            collation = self.pick(COLLATIONS)
+            terms = [f"{column} = {self.value_for(column, kind)}{collation}" for _ in range(2)]
+            return f"({' OR '.join(terms)})"
         if self.chance(0.07):
             return f"{column} IS {self.pick(['NULL', 'NOT NULL'])}"
         return self.compare(column, self.value_for(column, kind))
@@ -338,3 +348,59 @@ def test_same_rows_as_on_plain_tables(seed, write):
     shortest = "\n".join(sorted(faults, key=len)[:5])
     assert len(faults) == 0, f"the shortest of those that differ:\n{shortest}"
     assert sum(bool(plain) for plain in outcomes[1::2]) > len(pairs) / 3, "too few have rows"
+
+
+def assert_same_rows(write, *queries):
+    for name, content in FILES.items():
+        write(name, content)
+    forms = [form for query in queries for form in both_forms(query)]
+    outcomes = run_queries(forms, cache_mb=64)
+    for query, ours, plain in zip(queries, outcomes[::2], outcomes[1::2], strict=True):
+        assert isinstance(plain, list) and plain, query
+        assert agree(query, ours, plain), f"{query}\n  ours:  {ours}\n  plain: {plain}"
+
+
+def over_call(table, source):
+    return either(call_of(table, source, None), f"{table}_{CALLS.index((source, None))}")
+
+
+TWO_CASES = over_call("nodes", '["a.txt", "A.TXT"]')
+TWO_PARTS = over_call("nodes", "log.txt")
+
+
+def test_collations_that_the_table_is_not_told(write):
+    conditions = [
+        "name IN (SELECT 'MAIN' COLLATE NOCASE)",
+        "name IN (SELECT 'main  ' COLLATE RTRIM)",
+        "name IN ('main', 'Main', 'main ')",
+        "name = 'MAIN' COLLATE NOCASE OR name = 'WORK' COLLATE NOCASE",
+        "profile IN (SELECT 'a.TXT' COLLATE NOCASE)",
+        "profile IN ('a.txt', 'A.TXT')",
+        "profile = 'A.txt' COLLATE NOCASE OR profile = 'B.txt' COLLATE NOCASE",
+        "(id, name COLLATE NOCASE) IN (SELECT k, 'MAIN' FROM mixed)",
+    ]
+    assert_same_rows(
+        write,
+        *(f"SELECT profile, name FROM {TWO_CASES} WHERE {where}" for where in conditions),
+        f"SELECT name FROM {TWO_PARTS} WHERE profile IN (SELECT 'LOG.TXT#2' COLLATE NOCASE)",
+        f"SELECT name FROM {TWO_PARTS} WHERE profile IN (SELECT 'log.txt#2 ' COLLATE RTRIM)",
+    )
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "b.file IS a.file",
+        "b.line IS a.line",
+        "b.profile IS a.profile",
+        "b.name = upper(a.name) COLLATE NOCASE",
+        "b.name IS (a.name || ' ') COLLATE RTRIM",
+        "b.profile = upper(a.profile) COLLATE NOCASE",
+    ],
+)
+def test_joins_that_are_look_ups(condition, write):
+    query = f"SELECT a.key, b.key FROM {TWO_CASES} a LEFT JOIN {TWO_CASES} b ON {condition}"
+    assert_same_rows(write, query)
+    plan = shell(f"EXPLAIN QUERY PLAN {both_forms(query)[0]};").stdout
+    scan, join = re.findall(r"VIRTUAL TABLE INDEX (\d+)", plan)
+    assert join != scan
