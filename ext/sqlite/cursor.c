@@ -2,6 +2,7 @@
 
 #include "sqlite/look_ups.h"
 #include "sqlite/statement.h"
+#include "sqlite/stored_sql.h"
 
 /* A hidden column's value, kept to be echoed: some plans check it again, despite `omit`. */
 typedef struct {
@@ -69,6 +70,9 @@ static void enter_statement(Cursor *cursor, uint64_t number) {
         return;
     }
     release_state(cursor);
+    if (cursor->table->origin != ROWS_FIXED) {
+        refuse_stored_read(cursor->connection, table_of(cursor)->name);
+    }
     statement_join(cursor->connection, number, &state->statement);
     state->heap = heap_new(&cursor->connection->task);
     for (int i = 0; i < MOST_ARGUMENTS; i++) {

@@ -4,12 +4,17 @@
 
 #include "sqlite/plan.h"
 
+enum {
+    LONGEST_NAME = 32
+};
+
 typedef struct Cursor Cursor;
 
 typedef struct {
     sqlite3_vtab base;
     Connection *connection;
     const Table *table;
+    char name[LONGEST_NAME]; /* with the prefix, if it was reached by that name */
     Planned last_planned;
     Cursor *just_opened; /* until any of this table's cursors is filtered or closed */
 } VirtualTable;

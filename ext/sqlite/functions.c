@@ -1,9 +1,11 @@
 /* The scalar functions. */
 #include "profvtab.h"
 #include "sqlite/register.h"
+#include "sqlite/stored_sql.h"
 #include "writers/bar.h"
 
 typedef struct {
+    const Registration *registration;
     Catalog *catalog;
     Task *task;
     sqlite3_context *context;
@@ -101,12 +103,20 @@ static const ScalarFunction FUNCTIONS[] = {
     {"prof_version", 0, 0, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_version},
 };
 
+static void check_and_call(void *argument) {
+    const Registration *registration = ((const Call *)argument)->registration;
+    const ScalarFunction *function = registration->definition;
+    if (function->flags & SQLITE_DIRECTONLY) {
+        refuse_stored_call(registration->connection, function->name);
+    }
+    function->work(argument);
+}
+
 static void call_function(sqlite3_context *context, int count, sqlite3_value **values) {
     const Registration *registration = sqlite3_user_data(context);
-    const ScalarFunction *function = registration->definition;
     Connection *connection = registration->connection;
-    Call call = {&connection->catalog, &connection->task, context, count, values};
-    connection_run_function(connection, context, function->work, &call);
+    Call call = {registration, &connection->catalog, &connection->task, context, count, values};
+    connection_run_function(connection, context, check_and_call, &call);
 }
 
 static int register_function(Connection *connection, const ScalarFunction *function, int count) {

@@ -5,10 +5,6 @@
 #include "sqlite/register.h"
 #include "sqlite/statement.h"
 
-enum {
-    LONGEST_NAME = 32
-};
-
 static const Table *const TABLES[] = {
     &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE, &EDGES_TABLE,    &SAMPLES_TABLE,
     &FRAMES_TABLE,   &TREE_TABLE,    &DIFF_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
@@ -73,6 +69,7 @@ static int connect_table(sqlite3 *db, void *data, int argc, const char *const *a
         return SQLITE_NOMEM;
     }
     *vtab = (VirtualTable){.connection = registration->connection, .table = table};
+    (void)snprintf(vtab->name, sizeof vtab->name, "%s", argv[0]);
     *connected = &vtab->base;
     return SQLITE_OK;
 }
