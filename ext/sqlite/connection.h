@@ -21,6 +21,7 @@ typedef struct {
     /* Cleared when a cursor opens, since a later handle can have the same address. */
     const sqlite3_stmt *last_prepared;
     uint64_t last_statement_number;
+    bool must_plan_again; /* until a cursor opens: see row_values.h */
     int64_t last_poll_ms;
 } Connection;
 

@@ -1,6 +1,7 @@
 #include "sqlite/cursor.h"
 
 #include "sqlite/look_ups.h"
+#include "sqlite/row_values.h"
 #include "sqlite/statement.h"
 #include "sqlite/stored_sql.h"
 
@@ -21,6 +22,9 @@ typedef struct {
     bool has_scopes;       /* the query's sources are those of `arguments` */
     const char *plan_text; /* of the last xFilter; each plan has its own */
     bool is_inherited;     /* from a closed cursor, and not yet known to be the same statement's */
+    ColumnSet maybe_of_row_value; /* see PlanDetails */
+    bool has_read_statement;      /* and so knows `row_value_in` */
+    RowValueIn row_value_in;
 } CursorState;
 
 struct Cursor {
@@ -90,6 +94,7 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
     *cursor = (Cursor){.connection = table->connection, .table = table->table, .is_at_end = true};
     table->just_opened = cursor;
     table->connection->last_prepared = NULL;
+    table->connection->must_plan_again = false;
     *opened = &cursor->base;
     return SQLITE_OK;
 }
@@ -183,6 +188,21 @@ static void take_arguments(const Filtering *filtering, sqlite3_value **values) {
     state->plan_text = filtering->plan_text;
 }
 
+static void check_row_values(Cursor *cursor) {
+    CursorState *state = &cursor->state;
+    ColumnSet doubtful = state->maybe_of_row_value;
+    if (doubtful && !state->has_read_statement) {
+        state->row_value_in = find_row_value_in(cursor->connection);
+        state->has_read_statement = true;
+    }
+    if (state->row_value_in != ROW_VALUE_IN_COLLATED) {
+        doubtful &= state->look_ups->given_numbers;
+    }
+    if (doubtful && state->row_value_in != ROW_VALUE_IN_NONE) {
+        give_up_look_up(cursor->connection, cursor->table->columns[__builtin_ctz(doubtful)].name);
+    }
+}
+
 static void filter(void *argument) {
     const Filtering *filtering = argument;
     Cursor *cursor = filtering->cursor;
@@ -191,10 +211,12 @@ static void filter(void *argument) {
         PlanDetails details = plan_details(filtering->plan_text);
         enter_statement(cursor, details.statement);
         state->look_ups->matching_null = details.matching_null;
+        state->maybe_of_row_value = details.maybe_of_row_value;
     }
     LookUps *look_ups = state->look_ups;
     ColumnSet columns = filtering->plan & (column_bit(cursor->table->column_count) - 1);
     take_arguments(filtering, look_ups_take(look_ups, columns, filtering->values));
+    check_row_values(cursor);
     if (look_ups->can_match && bind_sources(cursor)) {
         cursor->is_at_end = !look_ups_first_row(look_ups);
     }
@@ -206,7 +228,10 @@ int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, in
     Filtering filtering = {(Cursor *)base, (ColumnSet)plan, plan_text, values};
     filtering.cursor->is_at_end = true;
     table_of(filtering.cursor)->just_opened = NULL;
-    return run(table_of(filtering.cursor), filter, &filtering);
+    int result = run(table_of(filtering.cursor), filter, &filtering);
+    /* On this code sqlite3_step prepares the statement again, and runs that. */
+    return result == SQLITE_ERROR && filtering.cursor->connection->must_plan_again ? SQLITE_SCHEMA
+                                                                                   : result;
 }
 
 static void advance(void *argument) {

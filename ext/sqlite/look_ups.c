@@ -82,11 +82,16 @@ sqlite3_value **look_ups_take(LookUps *look_ups, ColumnSet columns, sqlite3_valu
     Query *query = &look_ups->query;
     drop_list(look_ups);
     look_ups->can_match = true;
+    look_ups->given_numbers = 0;
     query->columns = 0;
     for (ColumnSet rest = columns; rest; rest &= rest - 1) {
         int column = __builtin_ctz(rest);
         sqlite3_value *value = *values++;
-        if (sqlite3_value_type(value) == SQLITE_NULL) {
+        int type = sqlite3_value_type(value);
+        if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+            look_ups->given_numbers |= column_bit(column);
+        }
+        if (type == SQLITE_NULL) {
             if (look_ups->matching_null & column_bit(column)) {
                 take_null(look_ups, column);
             } else {

@@ -16,6 +16,7 @@ typedef struct {
     Search *search;
     Query query;
     ColumnSet matching_null; /* see PlanDetails */
+    ColumnSet given_numbers; /* the columns whose value is a number */
     bool can_match;
 
     Heap *list_heap; /* NULL unless there is a list */

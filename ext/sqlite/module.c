@@ -81,8 +81,9 @@ static int disconnect_table(sqlite3_vtab *vtab) {
 
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
     VirtualTable *vtab = (VirtualTable *)base;
-    return plan_table(vtab->table, statement_being_prepared(vtab->connection), &vtab->last_planned,
-                      info);
+    Connection *connection = vtab->connection;
+    return plan_table(vtab->table, statement_being_prepared(connection),
+                      connection->must_plan_again, &vtab->last_planned, info);
 }
 
 /* There is no xCreate: a virtual table stored in someone else's database passes DIRECTONLY. */

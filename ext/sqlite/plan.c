@@ -100,6 +100,14 @@ static bool is_literal(sqlite3_index_info *info, int at) {
            sqlite3_value_type(value) != SQLITE_NULL;
 }
 
+static bool may_be_of_row_value(const Table *table, sqlite3_index_info *info, int at) {
+    const struct sqlite3_index_constraint *constraint = &info->aConstraint[at];
+    return constraint->op == SQLITE_INDEX_CONSTRAINT_EQ &&
+           constraint->iColumn < table->column_count &&
+           table->columns[constraint->iColumn].type == CELL_TEXT && !is_list(info, at) &&
+           !is_literal(info, at);
+}
+
 /* Beside a join's look-up, going through an IN list for each outer row would be quadratic. */
 static bool may_be_joined(const Table *table, sqlite3_index_info *info) {
     for (int at = 0; at < info->nConstraint; at++) {
@@ -114,11 +122,12 @@ static bool may_be_joined(const Table *table, sqlite3_index_info *info) {
 }
 
 /* The column's usable equality, a plain one rather than an IN; or -1. */
-static int find_equality(const Table *table, sqlite3_index_info *info, int column,
-                         bool may_be_list) {
+static int find_equality(const Table *table, sqlite3_index_info *info, int column, bool may_be_list,
+                         bool shuns_row_values) {
     int list = -1;
     for (int at = 0; at < info->nConstraint; at++) {
-        if (info->aConstraint[at].iColumn != column || !is_usable(table, info, at)) {
+        if (info->aConstraint[at].iColumn != column || !is_usable(table, info, at) ||
+            (shuns_row_values && may_be_of_row_value(table, info, at))) {
             continue;
         }
         if (!is_list(info, at)) {
@@ -131,20 +140,23 @@ static int find_equality(const Table *table, sqlite3_index_info *info, int colum
 
 /* Asks for the values of the equalities to use, and returns their columns. `literals` gets those of
  * the arguments that are literals. */
-static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info, ColumnSet *literals,
-                                 PlanDetails *details) {
+static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info,
+                                 bool shuns_row_values, ColumnSet *literals, PlanDetails *details) {
     ColumnSet given = 0;
     int passed = 0;
     bool wants_list = !may_be_joined(table, info);
     for (int column = 0; column < table->column_count + argument_count(table); column++) {
         bool is_argument = column >= table->column_count;
-        int at = find_equality(table, info, column, wants_list || is_argument);
+        int at = find_equality(table, info, column, wants_list || is_argument, shuns_row_values);
         if (at < 0) {
             continue;
         }
         given |= column_bit(column);
         if (info->aConstraint[at].op == SQLITE_INDEX_CONSTRAINT_IS) {
             details->matching_null |= column_bit(column);
+        }
+        if (may_be_of_row_value(table, info, at)) {
+            details->maybe_of_row_value |= column_bit(column);
         }
         info->aConstraintUsage[at].argvIndex = ++passed;
         /* SQLite checks look-ups again, which settles types, collations and hash collisions. */
@@ -159,11 +171,12 @@ static ColumnSet take_equalities(const Table *table, sqlite3_index_info *info, C
     return given;
 }
 
-int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_index_info *info) {
+int plan_table(const Table *table, uint64_t statement, bool shuns_row_values, Planned *last,
+               sqlite3_index_info *info) {
     bool is_branch = is_branch_of_or(statement, last, info);
     ColumnSet literals = 0;
     PlanDetails details = {.statement = statement};
-    ColumnSet given = take_equalities(table, info, &literals, &details);
+    ColumnSet given = take_equalities(table, info, shuns_row_values, &literals, &details);
     if (lacks_an_argument(table, info, given)) {
         return SQLITE_CONSTRAINT;
     }
@@ -176,7 +189,8 @@ int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_in
     info->estimatedRows = (sqlite3_int64)rows + 1;
     info->estimatedCost = rows + 1;
     info->idxNum = (int)given | ((literals & sources) == sources ? PLAN_LITERAL_SOURCES : 0);
-    info->idxStr = sqlite3_mprintf("%llu %u", (unsigned long long)statement, details.matching_null);
+    info->idxStr = sqlite3_mprintf("%llu %u %u", (unsigned long long)statement,
+                                   details.matching_null, details.maybe_of_row_value);
     info->needToFreeIdxStr = true;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
@@ -191,5 +205,6 @@ PlanDetails plan_details(const char *plan_text) {
     Text rest = text_of(plan_text);
     PlanDetails details = {.statement = take_number(&rest)};
     details.matching_null = (ColumnSet)take_number(&rest);
+    details.maybe_of_row_value = (ColumnSet)take_number(&rest);
     return details;
 }

@@ -31,12 +31,15 @@ typedef struct {
     uint64_t constraints_hash;
 } Planned;
 
-int plan_table(const Table *table, uint64_t statement, Planned *last, sqlite3_index_info *info);
+/* With `shuns_row_values`, no equality on text is used that may be part of a row value's IN. */
+int plan_table(const Table *table, uint64_t statement, bool shuns_row_values, Planned *last,
+               sqlite3_index_info *info);
 
 /* What does not fit in a plan's number. */
 typedef struct {
     uint64_t statement;
-    ColumnSet matching_null; /* the columns that are compared with IS */
+    ColumnSet matching_null;      /* the columns that are compared with IS */
+    ColumnSet maybe_of_row_value; /* the text columns whose equality may be part of an IN */
 } PlanDetails;
 
 PlanDetails plan_details(const char *plan_text);

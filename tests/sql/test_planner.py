@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import quote, shell, value
+from harness import error, quote, run_python, shell, value
 from reports import RACKET_LOG, TWO_METRICS
 
 SEEDS = range(int(os.environ.get("PROFVTAB_PLANNER_SEEDS", "8")))
@@ -404,3 +404,48 @@ def test_joins_that_are_look_ups(condition, write):
     plan = shell(f"EXPLAIN QUERY PLAN {both_forms(query)[0]};").stdout
     scan, join = re.findall(r"VIRTUAL TABLE INDEX (\d+)", plan)
     assert join != scan
+
+
+def test_row_values(write):
+    conditions = [
+        "(name, id) IN (SELECT 'MAIN' COLLATE NOCASE, k FROM mixed)",
+        "(id, name) IN (SELECT k, 'main  ' COLLATE RTRIM FROM mixed)",
+        "((profile, name)) /* ( */ in (SELECT 'A.txt' collate nocase, 'main')",
+        "(name, profile) IN (VALUES ('MAIN' COLLATE NOCASE, 'a.txt'))",
+        "(name, ')') IN (SELECT as_integer, ')' FROM mixed)",
+        *(
+            f"{row} IN (SELECT {values} FROM mixed)"
+            for column in MIXED_COLUMNS
+            for row, values in [
+                ("(name, profile)", f"{column}, 'a.txt'"),
+                ("(profile, name)", f"'a.txt', {column}"),
+            ]
+        ),
+    ]
+    assert_same_rows(
+        write, *(f"SELECT profile, name FROM {TWO_CASES} WHERE {where}" for where in conditions)
+    )
+
+
+COLLATED_ROW_VALUE = (
+    "SELECT name FROM nodes('a.txt') WHERE ({}, 1) IN (SELECT 'MAIN' COLLATE NOCASE, 1)"
+)
+
+
+@pytest.mark.parametrize("start", ["SELECT 'a row' UNION ALL", "CREATE TABLE t AS"])
+def test_a_row_value_in_a_statement_that_cannot_start_again(start, write):
+    write("a.txt", FILES["a.txt"])
+    assert "write +name" in error(f"{start} {COLLATED_ROW_VALUE.format('name')}")
+    assert (
+        value(f"CREATE TABLE t AS {COLLATED_ROW_VALUE.format('+name')}", "SELECT count(*) FROM t")
+        == 2
+    )
+
+
+def test_a_row_value_does_not_trouble_other_statements(write):
+    write("a.txt", FILES["a.txt"])
+    inner = "SELECT self FROM nodes('a.txt') WHERE name = ?"
+    assert run_python(
+        f"outer = db.execute({COLLATED_ROW_VALUE.format('name')!r})\n"
+        f"print(json.dumps([db.execute({inner!r}, row).fetchall() for row in outer]))"
+    ) == [[[0]], [[2]]]
