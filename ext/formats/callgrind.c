@@ -9,6 +9,7 @@ typedef struct {
     Run *run;
     /* Lines of no known kind are only odd if more of the profile follows them. */
     int64_t first_odd_line; /* 0 for none */
+    bool has_odd_costs;     /* one of them looks like a cost line */
     bool saw_marker;
 } Reader;
 
@@ -25,6 +26,7 @@ static void begin_run(Reader *reader) {
     run->reading = reader->reading;
     run->heap = run->graph.heap = run->parts.heap = run->part.descriptions.heap = heap;
     reader->run = run;
+    reader->has_odd_costs = false;
     reader->first_odd_line = 0;
 }
 
@@ -45,9 +47,10 @@ static void end_run(Reader *reader) {
 
 static void report_odd_lines(Reader *reader) {
     if (reader->first_odd_line && reader->run->graph.profile) {
-        profile_warn(reader->run->graph.profile, reader->first_odd_line,
+        profile_note(reader->run->graph.profile, reader->has_odd_costs, reader->first_odd_line,
                      "this line does not fit the callgrind format here; it is left out");
         reader->first_odd_line = 0;
+        reader->has_odd_costs = false;
     }
 }
 
@@ -85,8 +88,11 @@ static void read_header_line(Reader *reader, Text key, Text value) {
 
 /* Such a line is no text below the profile, even if nothing follows it. */
 static bool looks_like_costs(const Part *part, Text line) {
+    Text rest = line;
+    Text last = text_take_last_word(&rest);
+    (void)text_take_prefix(&last, "+");
     return part->has_body && !part->is_closed && is_digit(line.ptr[0]) &&
-           report_is_meant_as_number(text_take_last_word(&line));
+           report_is_meant_as_number(last);
 }
 
 static bool has_only_numbers(Text line, const void *unused) {
@@ -123,7 +129,9 @@ static void read_other_line(Reader *reader, Text line) {
             refuse_bad_number(reader->reading, reader->reading->input->line, line, has_only_numbers,
                               NULL);
         }
-        bool is_damaged_cost = !reader->first_odd_line && looks_like_costs(&run->part, line);
+        bool is_like_costs = looks_like_costs(&run->part, line);
+        bool is_damaged_cost = !reader->first_odd_line && is_like_costs;
+        reader->has_odd_costs |= is_like_costs;
         reader->first_odd_line =
             reader->first_odd_line ? reader->first_odd_line : reader->reading->input->line;
         run->body.is_in_call = false;
@@ -207,7 +215,8 @@ static void read_callgrind(Reading *reading) {
         searched = input_window(input).len;
     } while (input_fill(input));
 
-    if (input->pos == input->end) {
+    if (input->pos == input->end || input_cut_packing(input)) {
+        input->pos = input->end;
         input->line--;
     } else {
         read_last_line(&reader, text_trim(input_window(input)));

@@ -326,7 +326,7 @@ bool callgrind_read_setting(Run *run, Text line) {
     }
     if (run->body.is_in_call) {
         run->body.is_in_call = false;
-        profile_warn(run->graph.profile, run->reading->input->line,
+        profile_lose(run->graph.profile, run->reading->input->line,
                      "the call before this line has no cost line; it is left out");
     }
     Text key = text_head(line, len);

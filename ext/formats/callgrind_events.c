@@ -152,6 +152,7 @@ static void derive_event(Run *run, Text name, Text formula) {
     event->metric->multiplier = terms[0].event->metric->multiplier;
     event->metric->divisor = terms[0].event->metric->divisor;
     for (size_t i = 0; i < count; i++) {
+        metric_share_loss(run->graph.profile, event->metric, terms[i].event->metric);
         add_scaled(&run->graph, &event->self, &terms[i].event->self, terms[i].factor);
         add_scaled(&run->graph, &event->arc_cost, &terms[i].event->arc_cost, terms[i].factor);
     }

@@ -147,9 +147,11 @@ static void warn_of_sum(Run *run, int64_t line, size_t column, double stated) {
     buffer_add_real(&numbers, run->part.sums[column]);
     buffer_add_string(&numbers, ", but this line says ");
     buffer_add_real(&numbers, stated);
-    profile_warn(profile, line, "the costs of '%.*s' add up to %s; lines are missing or changed",
-                 QUOTED(profile_text(profile, run->part.events[column]->metric->name)),
-                 buffer_string(&numbers));
+    Metric *metric = run->part.events[column]->metric;
+    metric_note(profile, metric, run->part.sums[column] < stated, line,
+                "the costs of '%.*s' add up to %s; lines are missing or changed",
+                QUOTED(profile_text(profile, metric->name)), buffer_string(&numbers));
+    heap_free(run->heap, numbers.data);
 }
 
 static void check_sums(Run *run, Text text, int64_t line) {
@@ -162,14 +164,13 @@ static void check_sums(Run *run, Text text, int64_t line) {
     for (size_t i = 0; i < run->part.event_count; i++) {
         if (!sums_agree(stated[i], run->part.sums[i])) {
             warn_of_sum(run, line, i, stated[i]);
-            return;
         }
     }
 }
 
 static void warn_of_cut(Run *run, const char *key) {
     run->graph.is_cut = true;
-    profile_warn(run->graph.profile, run->reading->input->line,
+    profile_lose(run->graph.profile, run->reading->input->line,
                  "the closing '%s:' line is missing; the profile is cut off, and its costs are "
                  "too low",
                  key);
@@ -248,7 +249,7 @@ void callgrind_end_part(Run *run) {
         run->writer == WRITER_OTHER || (run->writer == WRITER_XDEBUG && run->part.summary.len);
     if (run->body.is_in_call && awaits_no_sum) {
         run->graph.is_cut = true;
-        profile_warn(run->graph.profile, run->reading->input->line,
+        profile_lose(run->graph.profile, run->reading->input->line,
                      "the last call has no cost line; the profile is cut off");
     }
     check_part(run);

@@ -9,6 +9,7 @@ typedef struct {
     const ReadRequest *request;
     Heap *heap;
     Document *document;
+    Reading *reading;
 } Job;
 
 Profile *reading_add_profile(Reading *reading, bool has_stacks) {
@@ -41,14 +42,17 @@ void reading_pass_over(Reading *reading, Text line) {
     }
 }
 
-static void warn_of_rest(const Reading *reading, Profile *first) {
-    if (reading->others) {
-        other_reports_warn(reading->others, first);
+/* Damage below the reader does not say which profile it has hit, so it counts for each. */
+static void note_damage(const Input *input, Profile *profile) {
+    if (input_cut_packing(input)) {
+        profile_lose(profile, NO_POSITION,
+                     "the %s data is cut off; the rest of the file is missing",
+                     input_cut_packing(input));
     }
-    if (input_has_nuls(reading->input)) {
-        profile_warn(first, NO_POSITION,
+    if (input_has_nuls(input)) {
+        profile_lose(profile, NO_POSITION,
                      "the text has NUL bytes, so a part of it is wiped or in another encoding; "
-                     "costs may be missing");
+                     "that part is left out");
     }
 }
 
@@ -63,17 +67,43 @@ static Digest read_to_end(Reading *reading, const Format *format) {
         other_reports_watch(others_of(reading), reading->input);
     }
     Digest digest = input_finish(reading->input);
-    if (reading->document->profiles.count) {
-        warn_of_rest(reading, reading->document->profiles.items[0]);
+    if (reading->document->profiles.count && reading->others) {
+        other_reports_warn(reading->others, reading->document->profiles.items[0]);
     }
     return digest;
 }
 
-static void read_profiles(void *argument) {
+static void read_content(void *argument) {
     const Job *job = argument;
     Document *document = job->document;
+    Reading *reading = job->reading;
+    document->format = detect_format(reading->scratch, reading->input, job->request->format);
+    if (reading->threads > 1) {
+        input_read_ahead(reading->input);
+    }
+    document->digest = read_to_end(reading, document->format);
+    if (!document->profiles.count) {
+        task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,
+                     "this is not a profile in the %s format; check the file%s",
+                     document->format->name,
+                     job->request->format ? ", or leave format= out to have it detected" : "");
+    }
+}
+
+/* Whatever a reader finds wrong with packed data that is cut off, the cut is the cause. */
+static _Noreturn void fail_with_cause(Task *task, const Input *input) {
+    if (input_cut_packing(input) && !fault_is_fatal(task->fault.kind)) {
+        task_fail(task, "the %s data is cut off; get the whole file", input_cut_packing(input));
+    }
+    task_fail_again(task);
+}
+
+static void read_profiles(void *argument) {
+    Job *job = argument;
+    Document *document = job->document;
     Heap *scratch = heap_child(task_scratch(job->task));
-    Reading reading = {
+    Reading *reading = job->reading = HEAP_NEW(scratch, Reading);
+    *reading = (Reading){
         .task = job->task,
         .input = input_open(scratch, open_origin(job, scratch)),
         .scratch = scratch,
@@ -81,23 +111,17 @@ static void read_profiles(void *argument) {
         .document = document,
         .seeks_others = !job->request->format,
     };
-    document->format = detect_format(scratch, reading.input, job->request->format);
-    if (reading.threads > 1) {
-        input_read_ahead(reading.input);
+    if (!task_try(job->task, read_content, job)) {
+        fail_with_cause(job->task, reading->input);
     }
-    Digest digest = read_to_end(&reading, document->format);
+    for (size_t i = 0; i < document->profiles.count; i++) {
+        note_damage(reading->input, document->profiles.items[i]);
+    }
     heap_release(scratch);
-    if (!document->profiles.count) {
-        task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,
-                     "this is not a profile in the %s format; check the file%s",
-                     document->format->name,
-                     job->request->format ? ", or leave format= out to have it detected" : "");
-    }
     for (size_t i = 0; i < document->profiles.count; i++) {
         task_poll(job->task);
         profile_finish(document->profiles.items[i]);
     }
-    document->digest = digest;
 }
 
 /* Half a profile is never shown, and its memory may be needed for the message. */

@@ -86,10 +86,10 @@ static void hold(FoldedReader *reader, FoldedLine line) {
 
 static void warn_no_count(const FoldedReader *reader, const HeldLine *held) {
     if (held->number == held->last_number) {
-        profile_warn(reader->profile, held->number,
+        profile_note(reader->profile, held->looks_damaged, held->number,
                      "this line does not end in a count; it is left out");
     } else {
-        profile_warn(reader->profile, held->number,
+        profile_note(reader->profile, held->looks_damaged, held->number,
                      "the lines from here to line %lld do not end in a count; they are left out",
                      (long long)held->last_number);
     }
@@ -223,7 +223,7 @@ static void add_stack(FoldedReader *reader, const FoldedLine *line) {
     reader->last_stack_number = input->line;
     if (!line->has_two_counts && input_line_is_unterminated(input) &&
         folded_samples_pair_count(reader->samples) >= PAIRS_THAT_SHOW_A_CUT) {
-        profile_warn(reader->profile, input->line,
+        profile_lose(reader->profile, input->line,
                      "the file ends before this line's second count; the line is left out");
         return;
     }

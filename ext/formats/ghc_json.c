@@ -154,14 +154,6 @@ static void check_totals(const Reader *reader) {
         input_fail(reader->input, "the report lacks its profile, total_ticks, total_alloc or "
                                   "tick_interval; the file is damaged");
     }
-    for (int measure = 0; measure < GHC_MEASURES; measure++) {
-        if (is_whole(tree->totals[measure]) &&
-            ghc_tree_sum(tree, measure) != tree->totals[measure]) {
-            profile_warn(tree->profile, NO_POSITION,
-                         "the tree does not add up to %s; nodes are missing or changed",
-                         measure == GHC_TICKS ? "total_ticks" : "total_alloc");
-        }
-    }
 }
 
 bool ghc_sniff_json(const JsonOutline *outline) {
@@ -201,5 +193,6 @@ void ghc_read_json(Reading *reading) {
     check_totals(&reader);
     name_rows(&reader);
     ghc_tree_finish(&reader.tree);
+    ghc_tree_check_sums(&reader.tree);
     heap_release(heap);
 }

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "formats/bad_number.h"
 #include "formats/ghc_line.h"
+#include "formats/report_text.h"
 
 /* Percentages have one decimal. The excess covers the error of adding them. */
 static const double ROUNDING_PCT = 0.050001;
@@ -36,6 +37,7 @@ typedef struct {
     ARRAY(GhcRow) summary;
     ARRAY(OpenRow) open;
     int64_t odd_line; /* the first since the last row, or 0; it may be text after the report */
+    bool has_odd_row; /* one of the odd lines is what is left of a row */
     bool has_gap;
 } Reader;
 
@@ -65,9 +67,9 @@ static void read_time(Reader *reader, GhcTime time) {
     }
 }
 
-static void warn_of_gap(Reader *reader, int64_t line, const char *message) {
+static void lose_rows(Reader *reader, int64_t line, const char *message) {
     if (!reader->has_gap) {
-        profile_warn(reader->tree.profile, line, "%s", message);
+        profile_lose(reader->tree.profile, line, "%s", message);
     }
     reader->has_gap = true;
 }
@@ -76,9 +78,9 @@ static void close_row(Reader *reader) {
     OpenRow row = reader->open.items[--reader->open.count];
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
         if (fabs(row.unexplained[measure]) > ROUNDING_PCT * (double)row.figures) {
-            warn_of_gap(reader, row.line,
-                        "the rows below this one do not add up to what it inherits; the tree is "
-                        "cut off or has lost rows or indents, and costs are missing");
+            lose_rows(reader, row.line,
+                      "the rows below this one do not add up to what it inherits; the tree is "
+                      "cut off or has lost rows or indents, and costs are missing");
         }
     }
 }
@@ -91,8 +93,8 @@ static uint32_t open_row(Reader *reader, const GhcLine *line) {
     }
     OpenRow *parent = reader->open.count ? &array_last(&reader->open) : NULL;
     if (parent ? line->indent != parent->indent + 1 : reader->tree.rows.count > 0) {
-        warn_of_gap(reader, number,
-                    "this row is not indented by one below its caller; stacks may be wrong");
+        lose_rows(reader, number,
+                  "this row is not indented by one below its caller; stacks may be wrong");
     }
     OpenRow row = {(uint32_t)reader->tree.rows.count, line->indent, number, .figures = 2};
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
@@ -126,12 +128,23 @@ static bool may_be_cut(const Reader *reader, const GhcLine *line) {
            ghc_tree_sum(tree, GHC_BYTES) + line->counts[GHC_BYTES] < tree->totals[GHC_BYTES];
 }
 
+/* Every row of the tree ends in at least its individual and inherited shares. */
+static bool ends_like_row(Text text) {
+    for (int i = 0; i < 2 * GHC_MEASURES; i++) {
+        if (!report_is_meant_as_number(text_take_last_word(&text))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void add_row(Reader *reader, const GhcLine *line) {
     GhcTree *tree = &reader->tree;
     if (reader->odd_line) {
-        profile_warn(tree->profile, reader->odd_line,
+        profile_note(tree->profile, reader->has_odd_row, reader->odd_line,
                      "this line is no row of the table; it is left out");
         reader->odd_line = 0;
+        reader->has_odd_row = false;
     }
     GhcRow row = {
         .function = ghc_cost_centre(tree, line->label, line->module, line->source),
@@ -160,11 +173,12 @@ static void read_table_line(Reader *reader, Text text) {
     }
     refuse_bad_number(reader->reading, input->line, text, is_row, &reader->columns);
     reader->odd_line = reader->odd_line ? reader->odd_line : input->line;
+    reader->has_odd_row |= reader->stage == IN_TREE && ends_like_row(text);
     /* Half a row still has its indent, which a prompt after the report has not. */
     Text words = text;
     if (reader->stage == IN_TREE && input_line_is_unterminated(input) && reader->open.count &&
         (size_t)(text_take_word(&words).ptr - text.ptr) > reader->open.items[0].indent) {
-        warn_of_gap(reader, input->line, "the last row is cut off; it is left out");
+        lose_rows(reader, input->line, "the last row is cut off; it is left out");
     }
 }
 
@@ -269,23 +283,10 @@ static void match_summary(Reader *reader, int measure) {
     }
 }
 
-static void settle_measure(Reader *reader, int measure) {
-    double total = reader->tree.totals[measure];
-    if (isnan(total) || reader->has_gap) {
-        return;
-    }
-    if (!reader->columns.has_counts) {
-        match_summary(reader, measure);
-    } else if (is_whole(total) && ghc_tree_sum(&reader->tree, measure) != total) {
-        warn_of_gap(reader, NO_POSITION,
-                    "the rows do not add up to the totals; the tree is cut off or has lost rows");
-    }
-}
-
 static void use_summary_alone(Reader *reader) {
     GhcTree *tree = &reader->tree;
-    warn_of_gap(reader, NO_POSITION,
-                "the tree of cost centres is missing; only the summary's self costs are known");
+    lose_rows(reader, NO_POSITION,
+              "the tree of cost centres is missing; only the summary's self costs are known");
     tree->profile->has_stacks = false;
     for (size_t i = 0; i < reader->summary.count; i++) {
         array_append(reader->heap, &tree->rows, reader->summary.items[i]);
@@ -300,14 +301,15 @@ static void finish_report(Reader *reader) {
     if (!tree->rows.count) {
         use_summary_alone(reader);
     }
-    if (isnan(tree->totals[GHC_TICKS]) || isnan(tree->totals[GHC_BYTES])) {
-        profile_warn(tree->profile, NO_POSITION,
-                     "'total time' or 'total alloc' is missing; those costs are percentages");
-    }
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
-        settle_measure(reader, measure);
+        if (!reader->has_gap && !reader->columns.has_counts && !isnan(tree->totals[measure])) {
+            match_summary(reader, measure);
+        }
     }
     ghc_tree_finish(tree);
+    if (!reader->has_gap && reader->columns.has_counts) {
+        ghc_tree_check_sums(tree);
+    }
 }
 
 bool ghc_read_text(Reading *reading) {

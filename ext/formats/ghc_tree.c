@@ -67,6 +67,10 @@ static Metric *add_metric(const GhcTree *tree, int measure) {
     const char *unit = isnan(total) ? "percent" : measure == GHC_TICKS ? "us" : "bytes";
     Metric *metric = profile_add_metric(tree->profile, name, text_of(unit));
     metric_state_total(metric, isnan(total) ? PERCENT : total);
+    if (isnan(total)) {
+        metric_note(tree->profile, metric, false, NO_POSITION,
+                    "'total %s' is missing; those costs are percentages", name.ptr);
+    }
     if (measure == GHC_TICKS && !isnan(total)) {
         metric->multiplier *= tree->tick_us;
         metric->counting = COUNT_BY_PERIOD;
@@ -111,5 +115,19 @@ void ghc_tree_finish(GhcTree *tree) {
     }
     if (tree->profile->has_stacks) {
         add_samples(tree, metrics);
+    }
+}
+
+void ghc_tree_check_sums(const GhcTree *tree) {
+    for (int measure = 0; measure < GHC_MEASURES; measure++) {
+        double total = tree->totals[measure];
+        double sum = ghc_tree_sum(tree, measure);
+        if (is_whole(total) && sum != total) {
+            metric_note(tree->profile, tree->profile->metrics.items[measure], sum < total,
+                        NO_POSITION,
+                        "the rows do not add up to the total %s; the tree is cut off, or rows are "
+                        "missing or changed",
+                        measure == GHC_TICKS ? "ticks" : "alloc");
+        }
     }
 }

@@ -35,6 +35,8 @@ double ghc_tree_sum(const GhcTree *tree, int measure);
 
 /* Makes the metrics, and a sample of each row; without stacks, a self cost. */
 void ghc_tree_finish(GhcTree *tree);
+/* After that, for a tree whose costs are counts and not rounded shares. */
+void ghc_tree_check_sums(const GhcTree *tree);
 
 bool ghc_sniff_json(const JsonOutline *outline);
 /* True if a report starts at the line just read, which is then unread. Else `line` may move. */

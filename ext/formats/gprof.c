@@ -17,7 +17,7 @@ static void clear_heading(GprofHeading *heading) {
 
 static void leave_section(GprofReader *reader) {
     if (reader->entry.is_open) {
-        gprof_warn(reader, reader->report->last_line,
+        gprof_lose(reader, reader->report->last_line,
                    "the call graph is cut off inside an entry; calls may be missing");
         gprof_close_entry(reader);
     }
@@ -155,7 +155,7 @@ static bool read_flat_row(GprofReader *reader, const GprofLine *line) {
     GprofReport *report = reader->report;
     gprof_note_own_line(reader);
     if (!gprof_row_follows(report->cumulative, line)) {
-        gprof_warn(
+        gprof_lose(
             reader, reader->input->line,
             "the cumulative time does not follow from the row above; rows are missing or damaged");
         report->has_gap = true;
@@ -290,7 +290,7 @@ static void read_other_text(GprofReader *reader, Text text) {
     refuse_bad_number(reader->reading, reader->input->line, text, is_row_of_section,
                       &reader->section);
     if (report_is_lost_row(reader->input, text)) {
-        gprof_warn(reader, reader->input->line, "a row is cut off or left out here; it is missing");
+        gprof_lose(reader, reader->input->line, "a row is cut off or left out here; it is missing");
     } else {
         reader->text_line = reader->input->line;
     }
@@ -302,7 +302,7 @@ static void finish_reading(GprofReader *reader) {
         if (!reader->report || reader->heading.has_flat_title) {
             start_report(reader);
         }
-        gprof_warn(reader, reader->heading.line,
+        gprof_lose(reader, reader->heading.line,
                    "no table follows this heading; the report is cut off");
     }
     if (reader->report) {
@@ -320,8 +320,11 @@ static void read_gprof(Reading *reading) {
         GprofLine line;
         gprof_parse_line(text, &line);
         if (is_half_a_line(&reader, text, line.kind)) {
-            gprof_warn(&reader, reader.input->line,
-                       "the file ends inside this line; the rest is missing");
+            bool is_past_tables =
+                reader.section == IN_INDEX ||
+                (reader.report->has_graph && !reader.entry.is_open && line.kind != GPROF_FLAT_ROW);
+            profile_note(reader.report->profile, !is_past_tables, reader.input->line,
+                         "the file ends inside this line; the rest is missing");
             break;
         }
         if (line.kind == GPROF_RULE) {

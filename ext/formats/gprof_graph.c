@@ -14,7 +14,7 @@ void gprof_close_entry(GprofReader *reader) {
     *entry = (GprofEntry){.function = NO_ID, .first_arc = report->arcs.count};
 }
 
-/* NO_ID, with a warning, if the index belongs to another name. */
+/* NO_ID, and the line is lost, if the index belongs to another name. */
 static uint32_t find_function(GprofReader *reader, const GprofName *name) {
     GprofReport *report = reader->report;
     uint32_t *id = id_map_at(report->heap, &report->function_by_index, (uint64_t)name->index);
@@ -23,7 +23,7 @@ static uint32_t find_function(GprofReader *reader, const GprofName *name) {
         array_append(report->heap, &report->functions, gprof_function_of_name(reader, name));
     } else if (!text_equal(strings_text(&report->labels, report->functions.items[*id].label),
                            name->label)) {
-        gprof_warn(reader, reader->input->line,
+        gprof_lose(reader, reader->input->line,
                    "this index belongs to another function; the line is left out");
         return NO_ID;
     }
@@ -52,7 +52,7 @@ void gprof_read_primary(GprofReader *reader, const GprofLine *line) {
     GprofReport *report = reader->report;
     GprofEntry *entry = &reader->entry;
     if (entry->has_primary) {
-        gprof_warn(reader, reader->input->line,
+        gprof_lose(reader, reader->input->line,
                    "two entries have no rule between them; the calls between them are left out");
         report->arcs.count = entry->first_callee;
         gprof_close_entry(reader);
@@ -71,7 +71,7 @@ void gprof_read_primary(GprofReader *reader, const GprofLine *line) {
     }
     GprofFunction *function = &report->functions.items[id];
     if (function->has_entry) {
-        gprof_warn(reader, reader->input->line,
+        gprof_lose(reader, reader->input->line,
                    "this function has an entry above; this one is left out");
         return;
     }
@@ -100,7 +100,7 @@ bool gprof_read_rule(GprofReader *reader) {
     }
     gprof_note_own_line(reader);
     if (!reader->entry.has_primary) {
-        gprof_warn(reader, reader->input->line,
+        gprof_lose(reader, reader->input->line,
                    "the entry above has no line for its own function; it is left out");
     }
     gprof_close_entry(reader);

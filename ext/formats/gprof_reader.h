@@ -43,6 +43,10 @@ typedef struct {
     int64_t text_line; /* the first line of other text since the section's last own line, or 0 */
 } GprofReader;
 
+static inline void gprof_lose(const GprofReader *reader, int64_t line, const char *message) {
+    profile_lose(reader->report->profile, line, "%s", message);
+}
+
 static inline void gprof_warn(const GprofReader *reader, int64_t line, const char *message) {
     profile_warn(reader->report->profile, line, "%s", message);
 }

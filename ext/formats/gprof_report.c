@@ -143,7 +143,7 @@ static bool check_flat_is_whole(const GprofReport *report) {
     if (has_no_time || pct >= PERCENT - PCT_SLACK) {
         return true;
     }
-    profile_warn(report->profile, report->last_line,
+    profile_lose(report->profile, report->last_line,
                  "the flat profile's rows add up to only %d%%; the rest is cut off", (int)pct);
     return false;
 }
@@ -167,7 +167,7 @@ static void check_graph_is_whole(const GprofReport *report, bool has_flat_total)
     for (size_t i = 0; i < report->functions.count; i++) {
         const GprofFunction *function = &report->functions.items[i];
         if (lacks_entry(report, function)) {
-            profile_warn(report->profile, function->line,
+            profile_lose(report->profile, function->line,
                          "the call graph has no entry for '%.*s'; it is cut off or an excerpt",
                          QUOTED(strings_text(&report->labels, function->label)));
             return;
@@ -178,7 +178,7 @@ static void check_graph_is_whole(const GprofReport *report, bool has_flat_total)
         }
     }
     if (!has_flat_total && !report->is_filtered && self + rounding < report->graph_total) {
-        profile_warn(report->profile, report->last_line,
+        profile_lose(report->profile, report->last_line,
                      "the call graph's entries add up to less than its total; some are missing");
     }
 }
@@ -195,7 +195,7 @@ static size_t count_called(const GprofFunctions *functions) {
 static void check_graph_by_line_is_whole(const GprofReport *report) {
     if (!report->is_filtered && !report->has_index &&
         count_called(&report->functions) < count_called(&report->flat_rows)) {
-        profile_warn(report->profile, report->last_line,
+        profile_lose(report->profile, report->last_line,
                      "the call graph lacks entries for rows of the flat profile; it is cut off or "
                      "an excerpt");
     }

@@ -50,12 +50,21 @@ static void open_table(Reader *reader) {
 }
 
 /* A damaged row can fall into several pieces, which need only one warning. */
-static void warn(MlprofTable *table, int64_t line, const char *message) {
+static void note(MlprofTable *table, bool is_loss, int64_t line, const char *message) {
     if (table->warnings.count && array_last(&table->warnings).position == line &&
         array_last(&table->warnings).message == message) {
         return;
     }
-    array_append(table->heap, &table->warnings, (Warning){.position = line, .message = message});
+    array_append(table->heap, &table->warnings,
+                 (Warning){.position = line, .message = message, .is_loss = is_loss});
+}
+
+static void warn(MlprofTable *table, int64_t line, const char *message) {
+    note(table, false, line, message);
+}
+
+static void lose(MlprofTable *table, int64_t line, const char *message) {
+    note(table, true, line, message);
 }
 
 /* What stands before a table's first line may be a log's prefix, and so before the others too. */
@@ -106,7 +115,7 @@ static bool is_complete(const MlprofTable *table) {
 }
 
 static void leave_out_row(Reader *reader) {
-    warn(&reader->table, reader->line.number,
+    lose(&reader->table, reader->line.number,
          "a row is cut off or does not have the table's columns; it is left out");
 }
 
@@ -138,7 +147,7 @@ static void read_text(Reader *reader, Text text) {
     }
     bool follows_rows = table->other_lines == 0 && table->layout.columns;
     if (follows_rows && report_is_ellipsis(text) && !is_complete(table)) {
-        warn(table, reader->line.number, "rows are left out here; this is an excerpt");
+        lose(table, reader->line.number, "rows are left out here; this is an excerpt");
     } else if (follows_rows && is_cut_row(reader, text) && !report_is_prompt(text)) {
         leave_out_row(reader);
     } else {

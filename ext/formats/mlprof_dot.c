@@ -223,6 +223,10 @@ static void warn(const Reader *reader, const char *message) {
     profile_warn(reader->profile, reader->reading->input->line, "%s", message);
 }
 
+static void lose(const Reader *reader, const char *message) {
+    profile_lose(reader->profile, reader->reading->input->line, "%s", message);
+}
+
 static void begin_profile(Reader *reader) {
     reader->profile = reading_add_profile(reader->reading, false);
     json_put_string_member(&reader->profile->meta, "title", buffer_text(&reader->title));
@@ -257,7 +261,7 @@ static void read_node(Reader *reader, const Statement *statement) {
         !fits_graph(reader, numbers.layout)) {
         refuse_bad_number(reader->reading, reader->reading->input->line,
                           buffer_text(&reader->scratch), is_label, NULL);
-        warn(reader, "a node's label is not like the others; the node is left out");
+        lose(reader, "a node's label is not like the others; the node is left out");
         return;
     }
     FunctionId function = function_of(reader, statement->node);
@@ -292,7 +296,7 @@ static void set_costs(Reader *reader) {
         Node *node = &reader->nodes.items[function];
         task_step(reader->reading->task);
         if (profile->functions.items[function].is_absent) {
-            profile_warn(profile, node->line,
+            profile_lose(profile, node->line,
                          "node n%lld is never declared; its edges have no name at that end",
                          (long long)profile->functions.items[function].id);
             continue;
@@ -306,7 +310,7 @@ static void set_costs(Reader *reader) {
 static void close_graph(Reader *reader, bool has_brace) {
     if (reader->profile) {
         if (!has_brace) {
-            warn(reader, "the graph has no closing brace; it is cut off");
+            lose(reader, "the graph has no closing brace; it is cut off");
         }
         set_costs(reader);
     }
@@ -367,7 +371,9 @@ static void read_line(Reader *reader, Text line) {
             continue;
         }
         if (reader->profile && !text_starts_with(line, "digraph")) {
-            warn(reader, "a statement is cut off or is not one of mlprof's; the rest of the line "
+            bool is_node_or_edge = text_find(line, "->") || text_find(line, "%");
+            profile_note(reader->profile, is_node_or_edge, reader->reading->input->line,
+                         "a statement is cut off or is not one of mlprof's; the rest of the line "
                          "is left out");
         }
         open_next_graph(reader, &line);

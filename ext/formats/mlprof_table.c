@@ -86,13 +86,13 @@ static void check_table(Profile *profile, const MlprofTable *table) {
     }
     if (table->rows.count == 0 && table->warnings.count == 0 &&
         (!table->has_rule || mlprof_stated_total(totals) > 0)) {
-        profile_warn(profile, table->line,
+        profile_note(profile, !table->has_rule, table->line,
                      "the table has no rows; it is cut off, or -thresh or -keep left none");
     }
     bool needs_gc =
         table->has_heads && (totals->kind == MLPROF_TIME || totals->kind == MLPROF_ALLOC);
     if (needs_gc && totals->gc == UNKNOWN && has_gc_cost(table)) {
-        profile_warn(profile, table->line,
+        profile_lose(profile, table->line,
                      "the totals line has lost its GC clause; the total is too low, and so are "
                      "costs without raw values");
     }
@@ -106,7 +106,7 @@ void mlprof_fill_profile(Profile *profile, const MlprofTable *table) {
     }
     for (size_t i = 0; i < table->warnings.count; i++) {
         const Warning *warning = &table->warnings.items[i];
-        profile_warn(profile, warning->position, "%s", warning->message);
+        profile_note(profile, warning->is_loss, warning->position, "%s", warning->message);
     }
     check_table(profile, table);
 }

@@ -138,7 +138,7 @@ void perf_end_last_sample(PerfReader *reader) {
     if (is_last_sample_cut(reader)) {
         lose_cut_sample(reader);
     } else if (reader->header.lacks_rule && !reader->samples.origins.texts.count) {
-        profile_warn(perf_profile(reader), reader->input->line,
+        profile_lose(perf_profile(reader), reader->input->line,
                      "the file ends inside its header; the samples are missing");
     }
     if (reader->place != IN_CHAIN || reader->blank_lines || reader->odd_line) {

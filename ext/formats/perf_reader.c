@@ -26,7 +26,7 @@ void perf_end_sample(PerfReader *reader) {
 }
 
 void perf_lose_chain(PerfReader *reader, int64_t line, const char *message) {
-    profile_warn(perf_profile(reader), line, "%s", message);
+    profile_lose(perf_profile(reader), line, "%s", message);
     reader->place = IN_LOST_CHAIN;
     reader->odd_line = 0;
 }
@@ -60,7 +60,7 @@ static void begin_sample(PerfReader *reader, PerfHeading *heading) {
     }
     perf_end_sample(reader);
     if (reader->odd_line && reader->samples.profile) {
-        profile_warn(reader->samples.profile, reader->odd_line,
+        profile_note(reader->samples.profile, reader->has_odd_heading, reader->odd_line,
                      "this line is no part of a sample; it is left out, with any others like it "
                      "before line %lld",
                      (long long)reader->input->line);
@@ -73,6 +73,7 @@ static void begin_sample(PerfReader *reader, PerfHeading *heading) {
     reader->samples.sample.line_number = reader->input->line;
     reader->place = BELOW_HEADING;
     reader->odd_line = 0;
+    reader->has_odd_heading = false;
     reader->is_doubtful = false;
     reader->has_data_fields = !is_known && details.len && !heading->trace.len &&
                               heading->frame.len &&
@@ -199,6 +200,7 @@ static bool read_heading(PerfReader *reader, Text line) {
         return true;
     }
     if (heading.seconds.len) {
+        reader->has_odd_heading = true;
         read_odd_line(reader);
     }
     return heading.seconds.len > 0;

@@ -35,6 +35,7 @@ typedef struct {
     unsigned last_parts;
     int64_t odd_line;       /* the first since the last heading, or 0 */
     bool is_odd_line_apart; /* a blank line stands above it */
+    bool has_odd_heading;   /* one of the odd lines has a time, and so was a sample */
 } PerfReader;
 
 static inline bool perf_is_in_sample(const PerfReader *reader) {
@@ -44,7 +45,7 @@ static inline bool perf_is_in_sample(const PerfReader *reader) {
 void perf_reader_init(PerfReader *reader, Reading *reading, PerfLayout layout);
 void perf_read_line(PerfReader *reader, Text line);
 void perf_end_sample(PerfReader *reader);
-/* Leaves the current sample out, with a warning. */
+/* Leaves the current sample out, as a lost cost. */
 void perf_lose_chain(PerfReader *reader, int64_t line, const char *message);
 /* Added to the file's when it is first asked for. */
 Profile *perf_profile(PerfReader *reader);

@@ -195,9 +195,9 @@ void perf_samples_commit(PerfSamples *samples) {
     const PerfSample *sample = &samples->sample;
     const PerfEvent *event = event_of_sample(samples);
     if (event->has_periods != (sample->period != UNKNOWN)) {
-        profile_warn(profile, sample->line_number,
-                     "this sample has %s period, unlike the first of its event; it is left out",
-                     event->has_periods ? "no" : "a");
+        metric_note(profile, event->metric, true, sample->line_number,
+                    "this sample has %s period, unlike the first of its event; it is left out",
+                    event->has_periods ? "no" : "a");
         return;
     }
     SampleId id = profile_add_sample(profile, stack_of_sample(samples));
@@ -240,6 +240,9 @@ static void add_count_metric(Profile *profile) {
     Metric *metric = profile_add_metric(profile, text_of(COUNT_METRIC), text_of("samples"));
     metric->counting = COUNT_ONE_EACH;
     array_pad(profile->heap, &metric->values, profile->samples.stacks.count, 1);
+    for (size_t i = 0; i + 1 < profile->metrics.count; i++) {
+        metric_share_loss(profile, metric, profile->metrics.items[i]);
+    }
 }
 
 /* A source line can lie in code that was inlined from elsewhere, so it does not tell functions

@@ -158,13 +158,14 @@ static void end_table(Table *table) {
     if (table->stated_rows != UNKNOWN) {
         json_put_number_member(&profile->meta, "functions", (double)table->all_rows);
         if (!is_whole_table(table)) {
-            profile_warn(profile, table->last_line,
+            profile_note(profile, (int64_t)profile->functions.count < table->stated_rows,
+                         table->last_line,
                          "the table has %zu rows, not the %" PRId64
                          " that it states; it is cut off or damaged",
                          profile->functions.count, table->stated_rows);
         }
     } else if (table->stated_calls != UNKNOWN && !is_whole_table(table)) {
-        profile_warn(profile, table->last_line,
+        profile_note(profile, table->calls < table->stated_calls, table->last_line,
                      "the rows have %" PRId64 " calls, not the %" PRId64
                      " that the report states; it is cut off or damaged",
                      table->calls, table->stated_calls);
@@ -261,7 +262,7 @@ static void read_other_text(Reader *reader, Text line) {
         read_preamble(table, line);
     } else if (!table->text_line && may_be_row(reader, line) &&
                report_is_lost_row(reader->input, line)) {
-        profile_warn(table->profile, reader->input->line,
+        profile_lose(table->profile, reader->input->line,
                      "a row is cut off or left out here; it is missing");
     } else if (!table->text_line) {
         table->text_line = reader->input->line;

@@ -303,7 +303,7 @@ static Profile *read_value(Reading *reading, bool is_json) {
 
 static void warn_of_stray_edges(RacketSearch *search, Profile *profile) {
     if (profile && search->stray_line) {
-        profile_warn(profile, search->stray_line,
+        profile_lose(profile, search->stray_line,
                      "here is a part of a profile whose start is missing or not as profile->json "
                      "has it; it is left out");
         search->stray_line = 0;

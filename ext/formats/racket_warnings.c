@@ -18,15 +18,20 @@ static bool should_have_rows(const Report *report) {
 
 static void check_header(const Report *report, Profile *profile) {
     const Header *header = &report->header;
+    bool is_incomplete = isnan(header->samples) || !(header->width >= EMPTY_TABLE_WIDTH);
     if (isnan(header->total)) {
         profile_warn(profile, report->line,
                      "the report has no header; its total is unknown, and percentages are as "
                      "printed");
-    } else if (isnan(header->samples) || !(header->width >= EMPTY_TABLE_WIDTH)) {
+    } else if (is_incomplete && !report->row_count) {
+        profile_lose(
+            profile, report->line,
+            "the report's header is incomplete, and no rows follow; its functions are missing");
+    } else if (is_incomplete) {
         profile_warn(profile, report->line,
                      "the report's header is incomplete; what it would say is unknown");
     } else if (!report->row_count && should_have_rows(report)) {
-        profile_warn(profile, report->line,
+        profile_lose(profile, report->line,
                      "the report has no rows below its header; its functions are missing");
     }
 }
@@ -45,12 +50,12 @@ static const Item *end_of_table(const Report *report) {
 
 static void check_row(Profile *profile, const Item *row, int64_t last_index) {
     if (item_index(row) > last_index + 1) {
-        profile_warn(profile, row->line,
+        profile_lose(profile, row->line,
                      "blocks before [%" PRId64 "] are left out; their functions are missing",
                      item_index(row));
     }
     if (!row->source.len) {
-        profile_warn(profile, row->line, "the row of [%" PRId64 "] is cut short; it is left out",
+        profile_lose(profile, row->line, "the row of [%" PRId64 "] is cut short; it is left out",
                      item_index(row));
     }
     if (row->figures[ROW_SELF] > row->figures[ROW_TOTAL]) {
@@ -74,6 +79,21 @@ static bool stops_in_next_block(const Report *report, const Item *end, int64_t l
            (!rest.len || (take_unsigned(&rest, &index) && index == last_index + 1));
 }
 
+/* NAN if the header does not say. */
+static double promised_rows(const Report *report) {
+    return report->header.functions - report->header.hidden;
+}
+
+static void report_missing_rule(const Report *report, Profile *profile, int64_t line) {
+    if (promised_rows(report) == (double)report->row_count) {
+        profile_warn(profile, line, "the report has no closing rule, but all its rows");
+    } else {
+        profile_lose(profile, line,
+                     "the report has no closing rule, so it is cut off; what came after this line "
+                     "is missing");
+    }
+}
+
 static void check_table(const Report *report, Profile *profile) {
     const Item *end = end_of_table(report);
     int64_t last_index = 0;
@@ -87,7 +107,7 @@ static void check_table(const Report *report, Profile *profile) {
         }
         if (item->kind == MARK_ROW) {
             if (block_has_row) {
-                profile_warn(profile, item->line,
+                profile_lose(profile, item->line,
                              "no rule parts this row from the one before; the caller and callee "
                              "lines between them are left out");
             }
@@ -98,9 +118,7 @@ static void check_table(const Report *report, Profile *profile) {
     }
     bool starts_block = end->kind == MARK_LINK && end->row != NO_ID && !end->follows_odd_text;
     if (end[-1].kind != MARK_RULE || starts_block || stops_in_next_block(report, end, last_index)) {
-        profile_warn(profile, end[-1].line,
-                     "the report has no closing rule, so it may be cut off; functions may be "
-                     "missing");
+        report_missing_rule(report, profile, end[-1].line);
     }
 }
 
@@ -109,15 +127,15 @@ void racket_warn_of_damage(const Report *report, Profile *profile, const Item *l
     if (report->row_count) {
         check_table(report, profile);
     }
-    double shown = report->header.functions - report->header.hidden;
+    double shown = promised_rows(report);
     if (!isnan(shown) && shown != (double)report->row_count) {
-        profile_warn(profile, report->line,
+        profile_note(profile, (double)report->row_count < shown, report->line,
                      "the header promises %" PRId64 " functions, but there are %zu; this is not "
                      "the report as it was printed",
                      (int64_t)shown, report->row_count);
     }
     if (lone_link) {
-        profile_warn(profile, lone_link->line,
+        profile_lose(profile, lone_link->line,
                      "the block of [%" PRId64 "] is missing or lacks this call; such edges are "
                      "weighed from one end only",
                      item_index(lone_link));

@@ -219,6 +219,8 @@ static void take_span(EventReader *reader, const Event *event, uint32_t thread) 
         (void)trace_time(trace, event->ts + length);
         span.end = span.start + nanoseconds(length);
         span.kind = SPAN_COMPLETE;
+    } else if (length < 0) {
+        trace->negative_spans++;
     }
     SpanArray *spans = event->phase == 'X' ? &trace->spans : &trace->marks;
     array_append(trace->heap, spans, span);

@@ -94,8 +94,11 @@ typedef struct {
     ARRAY(CpuEvent) cpu_events;
     ARRAY(TraceSample) samples;
     ARRAY(TraceFrame) frames;
-    IdMap frame_places; /* from an id to its place in `frames` */
-    Metric *cpu;        /* NULL until there is a sample, as is the next */
+    IdMap frame_places;     /* from an id to its place in `frames` */
+    int64_t stray_ends;     /* E events that have no B */
+    int64_t misnamed_ends;  /* E events whose name no open B has */
+    int64_t negative_spans; /* X events whose dur is below 0 */
+    Metric *cpu;            /* NULL until there is a sample, as is the next */
     Metric *cpu_count;
     double base;  /* the first `ts` that was read, in microseconds; NAN before that */
     double first; /* the earliest and latest times */

@@ -115,6 +115,18 @@ static void add_recording(Gathering *gathering, Recording *recording, V8Target *
     v8_add_cpu_samples(cpu, target);
 }
 
+/* With no sample left there is no metric to blame, and spans would pass for the whole trace. */
+static void lose_chunks(Trace *trace, int64_t count) {
+    static const char message[] =
+        "ProfileChunk events that follow no Profile event: %" PRId64 "; their samples are left out";
+    if (!trace->cpu) {
+        profile_lose(trace->profile, NO_POSITION, message, count);
+        return;
+    }
+    metric_note(trace->profile, trace->cpu, true, NO_POSITION, message, count);
+    metric_share_loss(trace->profile, trace->cpu_count, trace->cpu);
+}
+
 void trace_add_cpu_samples(Trace *trace) {
     Gathering gathering = {
         .trace = trace,
@@ -133,9 +145,6 @@ void trace_add_cpu_samples(Trace *trace) {
     }
     v8_write_extras(gathering.frames);
     if (gathering.stray_chunks) {
-        profile_warn(trace->profile, NO_POSITION,
-                     "ProfileChunk events that follow no Profile event: %" PRId64
-                     "; their samples are left out",
-                     gathering.stray_chunks);
+        lose_chunks(trace, gathering.stray_chunks);
     }
 }

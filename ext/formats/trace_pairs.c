@@ -1,6 +1,4 @@
 /* Pairing a trace's B and E events. */
-#include <inttypes.h>
-
 #include "formats/trace.h"
 
 typedef struct {
@@ -14,8 +12,6 @@ typedef struct {
     ARRAY(OpenMark) open;
     uint32_t *innermost_named; /* by name: a place in `open`, or NO_ID */
     int64_t surplus_ends;      /* of this thread, less those that were left out */
-    int64_t stray_ends;
-    int64_t misnamed_ends;
 } Pairing;
 
 static bool is_before(const void *left, const void *right, const void *context) {
@@ -67,10 +63,10 @@ static void take_end(Pairing *pairing, uint32_t mark) {
     if (namesake != NO_ID) {
         end_span(pairing, namesake, mark);
     } else if (!pairing->open.count || (name != NO_STRING && pairing->surplus_ends > 0)) {
-        pairing->stray_ends++;
+        pairing->trace->stray_ends++;
         pairing->surplus_ends--;
     } else {
-        pairing->misnamed_ends += name != NO_STRING;
+        pairing->trace->misnamed_ends += name != NO_STRING;
         end_span(pairing, pairing->open.count - 1, mark);
     }
 }
@@ -118,14 +114,4 @@ void trace_pair_marks(Trace *trace) {
     }
     trace->marks.count = 0;
     array_trim(trace->heap, &trace->marks);
-
-    if (pairing.stray_ends) {
-        profile_warn(trace->profile, NO_POSITION,
-                     "E events that have no B: %" PRId64 "; they are left out", pairing.stray_ends);
-    }
-    if (pairing.misnamed_ends) {
-        profile_warn(trace->profile, NO_POSITION,
-                     "E events whose name no open B has: %" PRId64 "; each ends the innermost span",
-                     pairing.misnamed_ends);
-    }
 }

@@ -233,20 +233,29 @@ static void nest_spans(Nesting *nesting, const SpanArray *spans) {
     }
 }
 
+/* CPU samples do not depend on spans, so only the spans' own metrics are touched. */
+static void note_spans(const Nesting *nesting, bool is_loss, int64_t count, const char *which,
+                       const char *result) {
+    Metric *metrics[] = {nesting->time, nesting->thread_time};
+    for (size_t i = 0; count && i < COUNT_OF(metrics); i++) {
+        if (metrics[i]) {
+            metric_note(nesting->trace->profile, metrics[i], is_loss, NO_POSITION,
+                        "%s: %" PRId64 "; %s", which, count, result);
+        }
+    }
+}
+
 static void warn_of_guesses(const Nesting *nesting) {
-    Profile *profile = nesting->trace->profile;
-    if (nesting->unclosed) {
-        profile_warn(profile, NO_POSITION,
-                     "spans with no E event or dur: %" PRId64
-                     "; each ends with the span around it, or at its thread's last event",
-                     nesting->unclosed);
-    }
-    if (nesting->overlapping) {
-        profile_warn(profile, NO_POSITION,
-                     "spans that overlap another without nesting: %" PRId64
-                     "; each is split where the other ends, and no time counts twice",
-                     nesting->overlapping);
-    }
+    const Trace *trace = nesting->trace;
+    const char *open_end = "each ends with the span around it, or at its thread's last event";
+    note_spans(nesting, false, trace->stray_ends, "E events that have no B", "they are left out");
+    note_spans(nesting, false, trace->misnamed_ends, "E events whose name no open B has",
+               "each ends the innermost span");
+    note_spans(nesting, false, nesting->unclosed - trace->negative_spans,
+               "spans with no E event or dur", open_end);
+    note_spans(nesting, true, trace->negative_spans, "spans whose dur is negative", open_end);
+    note_spans(nesting, false, nesting->overlapping, "spans that overlap another without nesting",
+               "each is split where the other ends, and no time counts twice");
 }
 
 void trace_add_spans(Trace *trace) {

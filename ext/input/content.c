@@ -30,6 +30,7 @@ Input *input_open(Heap *heap, Stream *origin) {
             task_fail(input->task, "this is compressed more than twice; unpack it first");
         }
         state->source = stream_unpacked(rewound_source(input), packing, origin);
+        state->unpacked = state->source;
     }
     state->digested = stream_digested(state->source, input_window(input));
     state->source = state->digested;

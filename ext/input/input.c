@@ -85,6 +85,10 @@ static bool read_block(InputState *state) {
     size_t count = stream_read(state->source, state->buffer + filled,
                                room < STREAM_BLOCK_SIZE ? room : STREAM_BLOCK_SIZE);
     state->unmended += count;
+    /* Before the end, another thread may be at work on that stream. */
+    if (!count && state->unpacked) {
+        state->cut_packing = state->unpacked->cut_packing;
+    }
     return count > 0;
 }
 
@@ -136,6 +140,10 @@ bool input_fill(Input *input) {
         input_admit_bytes(input, !has_more);
     }
     return input_window(input).len > unread;
+}
+
+const char *input_cut_packing(const Input *input) {
+    return input->state->cut_packing;
 }
 
 int64_t input_offset(const Input *input) {

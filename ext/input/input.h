@@ -44,6 +44,9 @@ static inline Text input_window(const Input *input) {
     return text_between(input->pos, input->end);
 }
 
+/* "gzip" or "zstd" once the window has reached an end where that data is cut off, else NULL. */
+const char *input_cut_packing(const Input *input);
+
 /* How many bytes came before `pos`. */
 int64_t input_offset(const Input *input);
 
@@ -55,7 +58,8 @@ _Noreturn void input_fail(const Input *input, const char *format, ...) PRINTF_LI
 
 /* Text only. */
 
-/* The next line without its newline, valid until the window is next filled. */
+/* The next line without its newline, valid until the window is next filled. Of packed data that is
+ * cut off, only whole lines are given. */
 bool input_next_line(Input *input, Text *line);
 
 /* Makes the line just given the next one again. */

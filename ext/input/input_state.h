@@ -13,6 +13,8 @@ struct InputState {
     Heap *heap;
     Stream *source; /* NULL if the window is all there is, and borrowed */
     const Stream *origin;
+    const Stream *unpacked; /* NULL if the content is not packed */
+    const char *cut_packing;
     Stream *digested; /* `source`, or a stream below it */
     char *buffer;
     size_t capacity;   /* without the padding */

@@ -63,6 +63,9 @@ bool input_next_line(Input *input, Text *line) {
     const char *newline = memchr(input->pos, '\n', input_window(input).len);
     if (!newline) {
         newline = fill_to_newline(input);
+        if (!newline && state->cut_packing) {
+            input->pos = input->end;
+        }
         if (input->pos == input->end) {
             return false;
         }

@@ -20,6 +20,7 @@ struct Stream {
     uint64_t produced;
     uint64_t expected_size; /* 0 if it is not known */
     bool has_ended;
+    const char *cut_packing; /* "gzip" or "zstd", if it has ended because that data is cut off */
     Text given_back;
 };
 

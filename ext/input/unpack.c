@@ -134,6 +134,7 @@ static size_t produce_unpacked(Stream *stream, char *out, size_t room) {
     for (;;) {
         bool has_more = has_packed_bytes(unpacker);
         if (!has_more && !unpacker->is_in_frame) {
+            stream->cut_packing = unpacker->packed->cut_packing;
             return 0;
         }
         size_t count = unpacker->packing == PACKING_GZIP ? step_gzip(unpacker, out, room)
@@ -142,8 +143,8 @@ static size_t produce_unpacked(Stream *stream, char *out, size_t room) {
             return count;
         }
         if (!has_more && unpacker->is_in_frame) {
-            task_fail(task_of(unpacker), "the %s data is cut off; get the whole file",
-                      packing_name(unpacker));
+            stream->cut_packing = packing_name(unpacker);
+            return 0;
         }
     }
 }

@@ -27,11 +27,12 @@ void profile_warn(Profile *profile, int64_t position, const char *format, ...) P
 /* For costs that the file is known to have had: a cut, an excerpt, a row that had to be dropped.
  * The profile is then an error, unless it is read with partial=1. */
 void profile_lose(Profile *profile, int64_t position, const char *format, ...) PRINTF_LIKE(3, 4);
-/* The same two, where the other metrics are untouched. */
-void metric_warn(Profile *profile, Metric *metric, int64_t position, const char *format, ...)
+/* One or the other. */
+void profile_note(Profile *profile, bool is_loss, int64_t position, const char *format, ...)
     PRINTF_LIKE(4, 5);
-void metric_lose(Profile *profile, Metric *metric, int64_t position, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+/* The same, where the other metrics are untouched. */
+void metric_note(Profile *profile, Metric *metric, bool is_loss, int64_t position,
+                 const char *format, ...) PRINTF_LIKE(5, 6);
 /* For a metric that is worked out from `source`. */
 void metric_share_loss(Profile *profile, Metric *metric, const Metric *source);
 

@@ -43,17 +43,19 @@ void profile_lose(Profile *profile, int64_t position, const char *format, ...) {
     va_end(arguments);
 }
 
-void metric_warn(Profile *profile, Metric *metric, int64_t position, const char *format, ...) {
+void profile_note(Profile *profile, bool is_loss, int64_t position, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_warning(profile, &metric->warnings, (Warning){.position = position}, format, arguments);
+    add_warning(profile, &profile->warnings, (Warning){.position = position, .is_loss = is_loss},
+                format, arguments);
     va_end(arguments);
 }
 
-void metric_lose(Profile *profile, Metric *metric, int64_t position, const char *format, ...) {
+void metric_note(Profile *profile, Metric *metric, bool is_loss, int64_t position,
+                 const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_warning(profile, &metric->warnings, (Warning){.position = position, .is_loss = true},
+    add_warning(profile, &metric->warnings, (Warning){.position = position, .is_loss = is_loss},
                 format, arguments);
     va_end(arguments);
 }
@@ -61,7 +63,7 @@ void metric_lose(Profile *profile, Metric *metric, int64_t position, const char 
 void metric_share_loss(Profile *profile, Metric *metric, const Metric *source) {
     const Warning *loss = &source->warnings.first_loss;
     if (loss->message && !metric->warnings.first_loss.message) {
-        metric_lose(profile, metric, loss->position, "%s", loss->message);
+        metric_note(profile, metric, true, loss->position, "%s", loss->message);
     }
 }
 

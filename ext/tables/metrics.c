@@ -37,6 +37,9 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case UNIT:
         return string_cell(profile, metric->unit);
     case TOTAL:
+        if (profile_first_loss(profile, metric) && !rows->item->options->allows_partial) {
+            return NULL_CELL;
+        }
         return cost_cell(metric, metric->total);
     case IS_DEFAULT:
         return integer_cell(is_default(rows->item, row));

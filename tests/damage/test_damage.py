@@ -44,7 +44,8 @@ def test_cuts_and_changed_bytes(directory):
         ("racket/threads.txt", "\n[2]  90("),
     ],
 )
-def test_half_a_record_is_a_warning(fixture, last_text):
+def test_half_a_record_is_noticed(fixture, last_text):
     content = (FIXTURES / fixture).read_bytes()
     cut = content[: content.index(last_text.encode()) + len(last_text)]
-    assert rows(f"SELECT DISTINCT severity FROM problems({quote(cut)})") == [("warning",)]
+    source = f"{quote(cut)}, 'partial=1'"
+    assert rows(f"SELECT DISTINCT severity FROM problems({source})") == [("warning",)]

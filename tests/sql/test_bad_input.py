@@ -94,7 +94,8 @@ def test_strict_makes_a_warning_an_error(write):
 def test_a_report_that_is_cut_off_gives_its_whole_records(write):
     write("cut", RACKET[: RACKET.index(" [2]  70") + 9])
     assert results(
-        "SELECT name FROM nodes('cut')", "SELECT DISTINCT severity FROM problems('cut')"
+        "SELECT name FROM nodes('cut', 'partial=1')",
+        "SELECT DISTINCT severity FROM problems('cut', 'partial=1')",
     ) == [
         [("main",)],
         [("warning",)],

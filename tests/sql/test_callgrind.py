@@ -167,7 +167,7 @@ def test_callgrind_counts_no_position_from_a_call():
     body = "events: A\nfl=a\nfn=f\n10 1\ncfn=g\ncalls=1 1\n+5 0\ncfn=h\ncalls=1 +20\n+6 0\n"
     for creator, line in [("callgrind-3.19.0", 30), ("other", 35)]:
         text = f"creator: {creator}\n{body}"
-        assert select("line", "nodes", text, "WHERE name = 'h'") == [(line,)]
+        assert select("line", "nodes", text, "WHERE name = 'h'", "partial=1") == [(line,)]
 
 
 @pytest.mark.parametrize("name", ["plain", "threads", "cachegrind", "xdebug3"])
@@ -178,12 +178,15 @@ def test_cut_at_any_line_is_never_silent(name, write):
         for head in (text[:cut], text[: cut - 1]):
             if not re.search(r"^(totals|summary):.*\s*\Z", head, re.MULTILINE):
                 write(f"cuts/{len(head)}", head)
-    assert rows("SELECT count(*) > 20, min(warnings) > 0 FROM profiles('cuts')") == [(1, 1)]
+    assert rows("SELECT count(*) > 20, min(warnings) > 0 FROM profiles('cuts', 'partial=1')") == [
+        (1, 1)
+    ]
+    assert rows("SELECT path FROM profiles('cuts', 'on_error=skip')") == []
 
 
 def test_half_a_line_is_left_out():
     text = "creator: callgrind-3.19.0\nevents: Ir\nfn=f\n1 5\ncfn=g\ncalls=1 1\n1 3\n2 12"
-    assert costs(text) == {"f": (5, 5), "g": (None, 3)}
+    assert costs(text, "partial=1") == {"f": (5, 5), "g": (None, 3)}
     assert "cut off" in warnings(text)[0][1]
 
 
@@ -199,7 +202,7 @@ def test_sum_that_disagrees(name, key):
 def test_odd_line(odd):
     text = f"events: A\nfn=f\n1 1\n{odd}\n2 2\n"
     assert [line for line, _ in warnings(text)] == [4]
-    assert costs(text) == {"f": (3, None)}
+    assert costs(text, "partial=1") == {"f": (3, None)}
 
 
 @pytest.mark.parametrize(
@@ -213,7 +216,7 @@ def test_odd_line(odd):
 )
 def test_half_a_record_from_any_writer(text):
     assert len(warnings(text)) == 1
-    assert costs(text) == {"f": (1, None)}
+    assert costs(text, "partial=1") == {"f": (1, None)}
 
 
 @pytest.mark.parametrize(
@@ -265,7 +268,7 @@ def test_last_line_of_an_excerpt_needs_all_its_costs(last, cost):
     text = (
         "creator: callgrind-3.19.0\nevents: Ir Dr\nfn=f\n1 5 8\ncfn=g\ncalls=1 7\n1 40 64\nfn=g\n"
     )
-    assert costs(text + last)["g"][0] == cost
+    assert costs(text + last, "partial=1")["g"][0] == cost
     assert "cut off" in warnings(text + last)[0][1]
 
 

@@ -9,8 +9,8 @@ STACKS = "main;a 1\nmain;b 2\nmain;c 3\n"
 SAMPLES = [("main;a", 1), ("main;b", 2), ("main;c", 3)]
 
 
-def samples(text):
-    return rows(f"SELECT stack, value FROM samples({quote(text.encode())})")
+def samples(text, options=""):
+    return rows(f"SELECT stack, value FROM samples({quote(text.encode())}, {quote(options)})")
 
 
 def warned_lines(text):
@@ -92,8 +92,8 @@ def test_text_around_is_passed_over(text):
     ("text", "line"),
     [(STACKS.replace("\n", "\noops\n", 1), 2), (STACKS + "main;d", 4), (STACKS + "ma", 4)],
 )
-def test_damage_is_a_warning(text, line):
-    assert (samples(text), warned_lines(text)) == (SAMPLES, [line])
+def test_damage_is_left_out_with_a_warning(text, line):
+    assert (samples(text, "partial=1"), warned_lines(text)) == (SAMPLES, [line])
 
 
 @pytest.mark.parametrize(

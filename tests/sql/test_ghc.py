@@ -114,13 +114,18 @@ def test_rows_that_round_to_nothing_get_the_summarys_cost():
 
 def test_summary_alone():
     text = fixture("no-source").split("individual")[0]
-    assert select("name, self, total", "nodes", text) == [("fib", 800, None), ("warp", 200, None)]
-    assert select("has_stacks, total, warnings", "profiles", text) == [(0, 1000, 1)]
+    assert select("name, self, total", "nodes", text, options="partial=1") == [
+        ("fib", 800, None),
+        ("warp", 200, None),
+    ]
+    assert select("has_stacks, total, warnings", "profiles", text, options="partial=1") == [
+        (0, 1000, 1)
+    ]
 
 
 def test_tree_without_heads_is_not_added_to_the_summary():
     text = re.sub(r".*entries.*\n", "", fixture("no-source"))
-    assert select("name, self", "nodes", text) == [("fib", 800), ("warp", 200)]
+    assert select("name, self", "nodes", text, options="partial=1") == [("fib", 800), ("warp", 200)]
     assert "tree of cost centres is missing" in warnings(text)[0]
 
 
@@ -136,13 +141,16 @@ def test_cut_that_loses_a_cost_is_never_silent(name, write):
     last_costly_row_end = text.index("\n", text.rindex("fib"))
     for cut in range(text.index("total alloc"), last_costly_row_end):
         write(f"cuts/{cut}", text[:cut])
-    assert rows("SELECT count(*) > 500, min(warnings) > 0 FROM profiles('cuts')") == [(1, 1)]
+    assert rows("SELECT count(*) > 500, min(warnings) > 0 FROM profiles('cuts', 'partial=1')") == [
+        (1, 1)
+    ]
+    assert rows("SELECT path FROM profiles('cuts', 'on_error=skip')") == []
 
 
 def test_half_a_count_is_left_out():
     text = fixture("counts").rstrip()[:-1]
     assert "cut off" in warnings(text)[0]
-    assert select("id", "samples", text, "WHERE stack = 'MAIN;main'") == []
+    assert select("id", "samples", text, "WHERE stack = 'MAIN;main'", "partial=1") == []
 
 
 def test_lost_rows_and_indents_and_odd_lines():
@@ -204,7 +212,9 @@ def test_damaged_json(old, new, message):
 
 def test_json_total_that_disagrees():
     text = fixture("json").replace('"total_alloc":', '"total_alloc":1')
-    assert "total_alloc" in warnings(text)[0]
+    assert warnings(text) == []
+    [(severity, message)] = select("severity, message", "problems", text, options="metric=alloc")
+    assert (severity, "total alloc" in message) == ("error", True)
 
 
 def test_deep_tree_and_long_name(write):

@@ -39,8 +39,8 @@ def fixture(name):
     return (FIXTURES / "gprof" / f"{name}.txt").read_text()
 
 
-def select(columns, table, text, rest=""):
-    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())}) {rest}")
+def select(columns, table, text, rest="", options=""):
+    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())}, {quote(options)}) {rest}")
 
 
 def warnings(text):
@@ -203,8 +203,11 @@ def test_an_index_too_wide_for_its_column():
 def test_the_top_of_a_flat_profile_has_no_total():
     text = fixture("orchard-flat").partition(" 19.26")[0]
     assert "add up to only 73%" in warnings(text)
-    assert select("total", "profiles", text) == [(None,)]
-    assert select("self, self_pct", "nodes", text) == [(130, 50.08), (60, 23.11)]
+    assert select("total", "profiles", text, options="partial=1") == [(None,)]
+    assert select("self, self_pct", "nodes", text, options="partial=1") == [
+        (130, 50.08),
+        (60, 23.11),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -230,11 +233,12 @@ def test_a_cut_report_warns_and_has_no_wrong_number(name, write):
     for size in range(text.index("[1]"), text.rindex(RULE)):
         write(f"cut/{size}", text[:size])
     quiet, found = results(
-        "SELECT path FROM profiles('cut') WHERE warnings = 0",
-        "SELECT DISTINCT id, self, total FROM nodes('cut') WHERE total IS NOT NULL",
+        "SELECT path FROM profiles('cut', 'partial=1') WHERE warnings = 0",
+        "SELECT DISTINCT id, self, total FROM nodes('cut', 'partial=1') WHERE total IS NOT NULL",
     )
     assert quiet == []
     assert sorted(found) == [(row[0], row[3], row[4]) for row in ORCHARD]
+    assert rows("SELECT path FROM profiles('cut', 'on_error=skip')") == []
 
 
 def test_calls_that_overflow():
@@ -292,5 +296,5 @@ def test_two_scales_are_refused():
 def test_a_cycle_with_damaged_calls_is_no_function():
     text = (FIXTURES / "gprof" / "orchard.txt").read_text().replace("1+6 ", "l+6 ")
     source = quote(text.encode())
-    assert rows(f"SELECT total, warnings > 0 FROM profiles({source})") == [(260, 1)]
-    assert rows(f"SELECT name FROM nodes({source}) WHERE name LIKE '%+%'") == []
+    assert rows(f"SELECT total, warnings > 0 FROM profiles({source}, 'partial=1')") == [(260, 1)]
+    assert rows(f"SELECT name FROM nodes({source}, 'partial=1') WHERE name LIKE '%+%'") == []

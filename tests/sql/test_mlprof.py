@@ -16,8 +16,8 @@ def fixture(name):
     return (FIXTURES / "mlprof" / f"{name}.txt").read_text()
 
 
-def select(columns, table, text):
-    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())})")
+def select(columns, table, text, options=""):
+    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())}, {quote(options)})")
 
 
 def warnings(text):
@@ -202,7 +202,7 @@ def test_rows_of_a_functor_file_alone():
 def test_an_ellipsis_marks_an_excerpt():
     lines = fixture("time-raw-line").splitlines(keepends=True)
     text = "".join([*lines[:5], "...\n", lines[-1]])
-    assert select("self", "nodes", text) == [(4550,), (1500,), (10,)]
+    assert select("self", "nodes", text, options="partial=1") == [(4550,), (1500,), (10,)]
     [(line, message)] = warnings(text)
     assert (line, "excerpt" in message) == (6, True)
 
@@ -233,7 +233,7 @@ def test_a_cut_row_is_left_out_with_a_warning(name):
     cuts = [cut for cut in cuts if cut[-1] != "\n" and text[len(cut)] != "\n"]
     found = results(
         *(
-            f"SELECT {columns} FROM {table}({quote(cut.encode())})"
+            f"SELECT {columns} FROM {table}({quote(cut.encode())}, 'partial=1')"
             for cut in cuts
             for columns, table in [(COSTS, "nodes"), ("warnings", "profiles")]
         )

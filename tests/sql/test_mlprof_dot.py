@@ -11,8 +11,8 @@ def fixture(name="time-stack-raw-line"):
     return (FIXTURES / "mlprof-dot" / f"{name}.dot").read_text()
 
 
-def select(columns, table, text, order=""):
-    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())}) {order}")
+def select(columns, table, text, order="", options=""):
+    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())}, {quote(options)}) {order}")
 
 
 def messages(text):
@@ -86,8 +86,10 @@ def test_a_node_that_is_never_declared():
     text = fixture().replace("n2 -> n12", "n2 -> n99")
     [message] = messages(text)
     assert "n99 is never declared" in message
-    assert select("count(*)", "nodes", text) == [(6,)]
-    assert select("caller, callee", "edges", text, "WHERE callee_id = 99") == [("<main>", None)]
+    assert select("count(*)", "nodes", text, options="partial=1") == [(6,)]
+    assert select("caller, callee", "edges", text, "WHERE callee_id = 99", "partial=1") == [
+        ("<main>", None)
+    ]
 
 
 def test_a_node_that_is_declared_twice():
@@ -100,7 +102,7 @@ def test_a_cut_graph_warns_and_invents_nothing():
     queries = ["id, name, self FROM nodes", "caller_id, callee_id FROM edges"]
     queries.append("warnings > 0 FROM profiles")
     cuts = [quote(text[:at].encode()) for at in range(len(text), text.index("{"), -1)]
-    found = results(*(f"SELECT {query}({cut})" for cut in cuts for query in queries))
+    found = results(*(f"SELECT {query}({cut}, 'partial=1')" for cut in cuts for query in queries))
     for at in range(3, len(found), 3):
         assert set(found[at]) <= set(found[0])
         assert set(found[at + 1]) <= set(found[1])

@@ -216,7 +216,7 @@ def test_a_cut_inside_a_line_loses_that_sample_with_a_warning(name):
     start = text.rindex("\n" if name == "flat" else "\n\n") + 2
     ends = [end for end in range(start, len(text)) if "\n" not in text[end - 1 : end + 1]]
     cuts = [text[:end] for end in ends if text[start:end].strip()]
-    query = "SELECT stack, warnings FROM samples({0}, 'metric=samples'), profiles({0})"
+    query = "SELECT stack, warnings FROM samples({0}, 'metric=samples partial=1'), profiles({0}, 'partial=1')"
     answers = results(*(query.format(quote(cut.encode())) for cut in cuts))
     expected = [(stack, 1) for (stack,) in whole[:-1]]
     assert [
@@ -238,7 +238,7 @@ def test_a_cut_inside_a_line_loses_that_sample_with_a_warning(name):
     ],
 )
 def test_damage_is_left_out_with_a_warning(text, whole_samples, lines):
-    assert samples(text) == [WHOLE] * whole_samples
+    assert select("stack, value", text, options="partial=1") == [WHOLE] * whole_samples
     assert warned_lines(text) == lines
 
 
@@ -264,7 +264,10 @@ def test_a_damaged_time_is_no_event(sample, place, time):
     parts = [sample] * 3
     parts[place] = sample.replace("710.000100", time)
     text = "".join(parts)
-    assert select("metric, total", text, "metrics") == [("cycles", 2000), ("samples", 2)]
+    assert select("metric, total", text, "metrics", "partial=1") == [
+        ("cycles", 2000),
+        ("samples", 2),
+    ]
     assert warned_lines(text) == [1 + place * sample.count("\n")]
 
 
@@ -279,7 +282,7 @@ def test_a_lost_heading_is_a_warning():
 
 def test_a_sample_that_is_left_out_leaves_no_function():
     text = SAMPLE + HEADING + LEAF.replace("grind", "other") + ROOT_FRAME[:-9]
-    assert sorted(select("name", text, "nodes")) == [("grind",), ("main",)]
+    assert sorted(select("name", text, "nodes", "partial=1")) == [("grind",), ("main",)]
 
 
 def test_overflow_is_an_error():
@@ -367,5 +370,7 @@ def test_note_on_symbols_inside_a_chain():
 @pytest.mark.parametrize(
     "text", [LONG_HEADER[:500], MAPPING * 3 + HEADING[:3]], ids=["header", "first heading"]
 )
-def test_a_cut_above_the_first_sample_is_a_warning(text):
-    assert select("samples, warnings", text, "profiles") == [(0, 1)]
+def test_a_cut_above_the_first_sample_is_a_loss(text):
+    assert select("samples, warnings", text, "profiles", "partial=1") == [(0, 1)]
+
+    assert select("severity", text, "problems") == [("error",)]

@@ -261,5 +261,7 @@ def test_a_cut_table_warns_and_has_no_wrong_row(write):
     text = table()
     for size in range(text.index("Ordered"), len(text.rstrip())):
         write(f"cut/{size}", text[:size])
-    assert rows("SELECT path FROM profiles('cut') WHERE warnings = 0") == []
-    assert set(rows(f"SELECT {COSTS} FROM nodes('cut')")) < set(select(COSTS, "nodes", text))
+    assert rows("SELECT path FROM profiles('cut', 'partial=1') WHERE warnings = 0") == []
+    assert set(rows(f"SELECT {COSTS} FROM nodes('cut', 'partial=1')")) < set(
+        select(COSTS, "nodes", text)
+    )

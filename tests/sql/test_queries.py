@@ -237,7 +237,7 @@ def test_gate_takes_the_missing_side_from_the_open_set(versions):
         (None, {"before": "none-*", "after": "1"}, "none-*"),
         (None, {"before": "", "after": "1"}, "profvtab"),
         (None, {"before": "[12]", "after": "1"}, "both sides"),
-        (None, {"before": "whole", "after": "cut"}, "cut off"),
+        (None, {"before": "whole", "after": "cut"}, "partial=1"),
         (None, {"before": "whole", "after": "empty"}, "no samples"),
         (None, {"before": "whole", "after": "1"}, "one unit"),
         (None, {"before": "1", "after": "two"}, "different things"),

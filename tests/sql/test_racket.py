@@ -40,12 +40,12 @@ def prefix(start):
     )
 
 
-def tables(text):
+def tables(text, options=""):
     source = blob(text)
     return results(
-        f"SELECT total, samples, warnings, meta FROM profiles({source})",
-        f"SELECT {NODES} FROM nodes({source})",
-        f"SELECT {EDGES} FROM edges({source}) ORDER BY 1, 2",
+        f"SELECT total, samples, warnings, meta FROM profiles({source}, {quote(options)})",
+        f"SELECT {NODES} FROM nodes({source}, {quote(options)})",
+        f"SELECT {EDGES} FROM edges({source}, {quote(options)}) ORDER BY 1, 2",
     )
 
 
@@ -166,9 +166,9 @@ def test_a_report_cut_anywhere_gives_true_rows_and_a_warning(name, layout, tmp_p
         (tmp_path / str(size)).write_text(text[:size], encoding="utf-8")
     source = quote(tmp_path)
     counts, cut_nodes, cut_edges = results(
-        f"SELECT count(*), min(warnings) > 0 FROM profiles({source})",
-        f"SELECT DISTINCT id, name, line, self, total, col FROM nodes({source})",
-        f"SELECT DISTINCT caller_id, callee_id, caller, callee FROM edges({source})",
+        f"SELECT count(*), min(warnings) > 0 FROM profiles({source}, 'partial=1')",
+        f"SELECT DISTINCT id, name, line, self, total, col FROM nodes({source}, 'partial=1')",
+        f"SELECT DISTINCT caller_id, callee_id, caller, callee FROM edges({source}, 'partial=1')",
     )
     assert counts == [(closing_rule - text.index("(out of"), 1)]
     true_nodes = {(*n[:2], n[3], *n[5:7], col) for n in nodes for col in (n[4], None)}
@@ -180,12 +180,16 @@ def test_a_report_cut_anywhere_gives_true_rows_and_a_warning(name, layout, tmp_p
 def test_without_a_header_percentages_are_as_printed(layout):
     block = f"main [1] 100.0%\n[2] 300(30.0%) 125(12.5%) work /a/b.rkt:3:0\n{RULE}\n"
     source = blob(layout(f"{RULE}\n{block}" * 2))
-    assert rows(f"SELECT total, warnings > 0 FROM profiles({source})") == [(None, 1)] * 2
     assert (
-        rows(f"SELECT name, self_pct, total_pct FROM nodes({source})") == [("work", 12.5, 30.0)] * 2
+        rows(f"SELECT total, warnings > 0 FROM profiles({source}, 'partial=1')") == [(None, 1)] * 2
     )
     assert (
-        rows(f"SELECT {EDGES} FROM edges({source})") == [(1, 2, "main", "work", 300, None, 100)] * 2
+        rows(f"SELECT name, self_pct, total_pct FROM nodes({source}, 'partial=1')")
+        == [("work", 12.5, 30.0)] * 2
+    )
+    assert (
+        rows(f"SELECT {EDGES} FROM edges({source}, 'partial=1')")
+        == [(1, 2, "main", "work", 300, None, 100)] * 2
     )
 
 
@@ -207,7 +211,7 @@ def test_an_elision_invents_no_edge(layout):
     true_edges = {edge[:2] for edge in tables("".join(lines))[2]}
     for at in range(12, len(lines) - 5):
         text = layout("".join([*lines[:at], "<snip>\n", *lines[at + 4 :]]))
-        [(_, _, warnings, _)], _, edges = tables(text)
+        [(_, _, warnings, _)], _, edges = tables(text, "partial=1")
         assert warnings > 0, at
         assert {edge[:2] for edge in edges} <= true_edges, at
 

@@ -326,7 +326,7 @@ def test_surrogates_in_utf_16(written, read, encoding, write):
 
 def test_utf_16_that_is_cut_inside_a_unit(write):
     write("p", "main;a 1\nmain;b 2\nmain;c".encode("utf-16")[:-1])
-    assert rows("SELECT total, warnings FROM profiles('p')") == [(3, 1)]
+    assert rows("SELECT total, warnings FROM profiles('p', 'partial=1')") == [(3, 1)]
 
 
 def test_zeros_after_a_gzip_member_are_padding(write):

@@ -12,12 +12,12 @@ from terminal import shown_by
 
 MEGABYTES = 7
 EVERYTHING = [
-    "SELECT * FROM profiles('big')",
-    "SELECT * FROM metrics('big')",
-    "SELECT * FROM problems('big')",
-    "SELECT *, ieee754(total) FROM nodes('big')",
-    "SELECT hex(sha3_query('SELECT * FROM edges(''big'')'))",
-    "SELECT hex(sha3_query('SELECT * FROM samples(''big'', ''names=full'')'))",
+    "SELECT * FROM profiles('big', 'partial=1')",
+    "SELECT * FROM metrics('big', 'partial=1')",
+    "SELECT * FROM problems('big', 'partial=1')",
+    "SELECT *, ieee754(total) FROM nodes('big', 'partial=1')",
+    "SELECT hex(sha3_query('SELECT * FROM edges(''big'', ''partial=1'')'))",
+    "SELECT hex(sha3_query('SELECT * FROM samples(''big'', ''names=full partial=1'')'))",
 ]
 
 

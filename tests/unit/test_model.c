@@ -243,7 +243,8 @@ HEAP_TEST(many_warnings_are_counted_but_not_kept) {
     }
     profile_finish(profile);
     assert_int_equal(profile->warnings.count, 150);
-    assert_true(text_starts_with(text_of(array_last(&profile->warnings).message), "50 more"));
+    assert_true(
+        text_starts_with(text_of(array_last(&profile->warnings.listed).message), "50 more"));
 }
 
 static void derive(void *argument) {
