@@ -1,4 +1,4 @@
--- One function in each of the open profiles, in the order of their names, for each metric.
+-- One function in each of the open profiles, in the natural order of their names, for each metric.
 --   :function  a name or a key (the function with the most cost of its own)
 -- Costs are NULL where a profile does not list it. `change` is in self, since the row before.
 WITH functions AS (
@@ -18,5 +18,5 @@ SELECT c.metric, c.key, p.profile, sum(n.self) AS self, round(sum(n.self_pct), 1
  CROSS JOIN prof_profiles p ON p.metric IS c.metric AND p.unit IS c.unit
   LEFT JOIN prof_nodes n ON n.profile = p.profile AND n.key = c.key
  GROUP BY c.metric, c.unit, c.key, p.profile
-WINDOW runs AS (PARTITION BY c.metric, c.unit, c.key ORDER BY p.path, length(p.profile), p.profile)
- ORDER BY c.metric, c.unit, c.key, p.path, length(p.profile), p.profile;
+WINDOW runs AS (PARTITION BY c.metric, c.unit, c.key ORDER BY p.profile COLLATE prof_natural)
+ ORDER BY c.metric, c.unit, c.key, p.profile COLLATE prof_natural;

@@ -1,105 +1,91 @@
--- A regression gate: prints what regressed, and then fails, so that sqlite3 exits with 1.
---   :after          a source (the last open profile, by name)
---   :before         a source (the other open profiles). Many runs count as their mean
---   :options        for reading both (those of the open profiles)
--- A function has regressed if its own cost passes all of these:
---   :min_growth     it grew by this percentage of what it was (10)
---   :min_share      it grew by this percentage of the whole run before (2)
---   :max_p          its p_value is at most this, or the profiles allow none (0.01)
--- A slowdown that is spread over all functions shows only in the whole:
---   :max_total      the whole run may grow by this percentage (25)
+-- prof_gate as a script: prints what regressed and what was compared, and then fails on a
+-- regression, so that sqlite3 exits with 1.
+--   :after      a source (the last open file, in natural order)
+--   :before     a source (the other open files). Many runs count as their mean
+--   :options    for reading both (those of the open profiles)
+--   :min_growth, :min_share, :max_p, :max_total    the thresholds of prof_gate (10, 2, 0.01, 25)
+--   :markdown   1 escapes names for the shell's markdown mode
 DROP TABLE IF EXISTS temp.prof_gate_settings;
-DROP TABLE IF EXISTS temp.prof_gate_runs;
 DROP TABLE IF EXISTS temp.prof_gate_rows;
-DROP TABLE IF EXISTS temp.prof_gate;
+DROP TABLE IF EXISTS temp.prof_gate_verdict;
 
 -- A shell without -bail goes on after an error. Each step then finds no rows from the one before.
 CREATE TEMP TABLE prof_gate_settings (
-    before_source, after_source, options, spellings_of_options,
-    min_growth REAL, min_share REAL, max_p REAL, max_total REAL,
+    before_source, after_source, options, spellings_of_options, thresholds,
     CONSTRAINT "nothing to compare; open two profiles, or set :before and :after"
         CHECK (before_source <> '[]' AND after_source NOT NULL),
     CONSTRAINT "the open profiles have different options; set :options"
-        CHECK (spellings_of_options <= 1),
-    CONSTRAINT "a threshold is no number, or is out of range; see the top of gate.sql"
-        CHECK (min_growth BETWEEN 0 AND 9e999 AND min_share BETWEEN 0 AND 9e999
-               AND max_p > 0 AND max_p <= 1 AND max_total BETWEEN 0 AND 9e999)
+        CHECK (spellings_of_options <= 1)
 );
 
-WITH opened AS MATERIALIZED (
-    -- The outer table has no row if both sources are set, and then nothing need be open.
-    SELECT profile, path, read_options
-      FROM (SELECT 1 WHERE :before IS NULL OR :after IS NULL) CROSS JOIN prof_profiles
+-- This has no row if both sources are set, and then nothing need be open.
+WITH wanted AS MATERIALIZED (SELECT 1 WHERE :before IS NULL OR :after IS NULL),
+opened(profile, read_options, run) AS MATERIALIZED (
+    SELECT profile, read_options, json_array(digest, mtime_ns, substr(profile, length(path) + 1))
+      FROM wanted CROSS JOIN prof_profiles
+     UNION
+    -- A run that crashed is no profile, and must not be passed over for that.
+    SELECT coalesce(profile, path), NULL, path FROM wanted CROSS JOIN prof_problems
+     WHERE severity <> 'warning'
+),
+-- :after may name an open profile by another path.
+given AS MATERIALIZED (
+    SELECT json_array(digest, mtime_ns, substr(profile, length(path) + 1))
+      FROM wanted CROSS JOIN prof_profiles(:after, 'on_error=skip partial=1')
 ),
 latest(source) AS MATERIALIZED (
-    SELECT coalesce(:after, (SELECT profile FROM opened
-                              ORDER BY path DESC, length(profile) DESC, profile DESC))
+    SELECT coalesce(:after, (SELECT max(profile COLLATE prof_natural) FROM opened))
 )
 INSERT INTO temp.prof_gate_settings
 SELECT coalesce(:before, (SELECT json_group_array(profile) FROM opened
-                           WHERE profile NOT IN (SELECT p.profile FROM prof_profiles(latest.source) p))),
-       source, coalesce(:options, (SELECT read_options FROM opened), ''),
+                           WHERE profile <> source AND run NOT IN given)),
+       source, coalesce(:options, (SELECT max(read_options) FROM opened), ''),
        (SELECT count(DISTINCT read_options) FROM opened WHERE :options IS NULL),
-       coalesce(:min_growth, 10), coalesce(:min_share, 2), coalesce(:max_p, 0.01),
-       coalesce(:max_total, 25)
+       ifnull(' min_growth=' || :min_growth, '') || ifnull(' min_share=' || :min_share, '')
+           || ifnull(' max_p=' || :max_p, '') || ifnull(' max_total=' || :max_total, '')
   FROM latest;
 
-CREATE TEMP TABLE prof_gate_runs (side, profile, metric, unit, total, warnings);
-INSERT INTO temp.prof_gate_runs
-SELECT 'before', profile, metric, unit, total, warnings
-  FROM temp.prof_gate_settings s, prof_profiles(s.before_source, s.options)
- UNION ALL
-SELECT 'after', profile, metric, unit, total, warnings
-  FROM temp.prof_gate_settings s, prof_profiles(s.after_source, s.options);
-
-CREATE TEMP TABLE prof_gate_rows (name, file, match, old, new, unit, p_value, has_regressed);
-INSERT INTO temp.prof_gate_rows
-WITH whole AS MATERIALIZED (
-    SELECT avg(total) FILTER (WHERE side = 'before') AS old,
-           avg(total) FILTER (WHERE side = 'after') AS new, min(unit) AS unit
-      FROM temp.prof_gate_runs
-    HAVING count(*) > 0
-)
-SELECT d.name, d.file, d.match, d.before_self, d.after_self, d.unit, d.p_value,
-       d.delta_self > 0 AND 100 * d.delta_self >= s.min_growth * d.before_self
-           AND 100 * d.delta_self >= s.min_share * whole.old
-           AND coalesce(d.p_value, 0) <= s.max_p
-  FROM whole CROSS JOIN temp.prof_gate_settings s
- CROSS JOIN prof_diff(s.before_source, s.after_source, s.options) d
- UNION ALL
-SELECT '(the whole run)', NULL, NULL, old, new, unit, NULL, 100 * (new - old) > s.max_total * old
-  FROM whole, temp.prof_gate_settings s;
-
-CREATE TEMP TABLE prof_gate (
-    empty_runs, warnings, metrics, shared_runs, regressions,
-    CONSTRAINT "a profile has no samples or no total; record it again" CHECK (empty_runs = 0),
-    CONSTRAINT "a profile is damaged or cut off; see the table problems" CHECK (warnings = 0),
-    CONSTRAINT "the profiles measure different things; set a metric= in :options" CHECK (metrics <= 1),
-    CONSTRAINT "a profile is on both sides; take it out of :before" CHECK (shared_runs = 0),
-    CONSTRAINT "performance has regressed" CHECK (regressions = 0)
+-- Where all is well this gets one row of NULLs, which tells that from an error.
+CREATE TEMP TABLE prof_gate_rows (
+    name, file, line, measure, before, after, unit, growth_pct, p_value, callee, match, compared
 );
+INSERT INTO temp.prof_gate_rows
+WITH sides(side, source, options) AS (
+    SELECT 'before', before_source, options FROM temp.prof_gate_settings
+     UNION ALL
+    SELECT 'after', after_source, options FROM temp.prof_gate_settings
+),
+runs AS MATERIALIZED (
+    SELECT side, iif(count(*) = 1, min(profile),
+                     format('%s to %s (%d runs)', min(profile COLLATE prof_natural),
+                            max(profile COLLATE prof_natural), count(*))) AS names
+      FROM sides s CROSS JOIN prof_profiles(s.source, s.options) WHERE total > 0 GROUP BY side
+)
+SELECT g.*, (SELECT names FROM runs WHERE side = 'after') || ' against '
+                || (SELECT names FROM runs WHERE side = 'before')
+  FROM temp.prof_gate_settings s
+  LEFT JOIN prof_gate(s.before_source, s.after_source, s.options || s.thresholds) g;
 
-INSERT INTO temp.prof_gate
-SELECT count(*) FILTER (WHERE ifnull(total, 0) <= 0 OR NOT EXISTS (
-           SELECT 1 FROM temp.prof_gate_rows
-            WHERE match NOT NULL AND iif(side = 'before', old, new) > 0)),
-       sum(warnings), count(DISTINCT metric), count(*) - count(DISTINCT profile), NULL
-  FROM temp.prof_gate_runs
-HAVING EXISTS (SELECT 1 FROM temp.prof_gate_rows);
+SELECT iif(:markdown, prof_markdown(name), name) AS name,
+       iif(:markdown, prof_markdown(file), file) AS file, match,
+       round(before, 1) AS before, round(after, 1) AS after,
+       iif(:markdown, prof_markdown(unit), unit) AS unit, round(growth_pct, 1) AS growth_pct,
+       round(p_value, 4) AS p_value, measure,
+       iif(:markdown, prof_markdown(callee), callee) AS callee,
+       iif(rowid = 1, iif(:markdown, prof_markdown(compared), compared), NULL) AS compared
+  FROM temp.prof_gate_rows WHERE measure NOT NULL ORDER BY rowid;
 
-SELECT name, file, match, round(old, 1) AS before, round(new, 1) AS after, unit,
-       round(100 * (new - old) / old, 1) AS growth_pct, round(p_value, 4) AS p_value
-  FROM temp.prof_gate, temp.prof_gate_rows
- WHERE has_regressed
- ORDER BY match IS NULL, new - old DESC, name;
+SELECT 'passed' AS gate,
+       (SELECT count(*) FROM prof_diff(s.before_source, s.after_source, s.options))
+           AS functions_compared,
+       iif(:markdown, prof_markdown(compared), compared) AS compared
+  FROM temp.prof_gate_rows CROSS JOIN temp.prof_gate_settings s WHERE measure IS NULL;
 
-UPDATE temp.prof_gate SET regressions = (SELECT sum(has_regressed) FROM temp.prof_gate_rows);
-
-SELECT 'passed' AS gate, (SELECT count(match) FROM temp.prof_gate_rows) AS functions_compared
-  FROM temp.prof_gate
- WHERE regressions = 0;
+CREATE TEMP TABLE prof_gate_verdict (
+    regressions CONSTRAINT "performance has regressed" CHECK (regressions = 0)
+);
+INSERT INTO temp.prof_gate_verdict SELECT count(measure) FROM temp.prof_gate_rows;
 
 DROP TABLE IF EXISTS temp.prof_gate_settings;
-DROP TABLE IF EXISTS temp.prof_gate_runs;
 DROP TABLE IF EXISTS temp.prof_gate_rows;
-DROP TABLE IF EXISTS temp.prof_gate;
+DROP TABLE IF EXISTS temp.prof_gate_verdict;

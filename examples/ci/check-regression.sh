@@ -21,7 +21,7 @@ parameter() {
 }
 
 [ $# -ge 2 ] || usage
-parameters=$(parameter before "$1" && parameter after "$2")
+parameters=$(parameter before "$1" && parameter after "$2" && parameter markdown 1)
 shift 2
 for setting in "$@"; do
     case $setting in

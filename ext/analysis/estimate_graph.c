@@ -215,7 +215,7 @@ LinkGraph link_graph_new(Heap *heap, const Profile *summary, const Metric *metri
         .heap = heap,
         .summary = summary,
         .metric = metric,
-        .cycles = find_cycles(scratch, summary),
+        .cycles = find_cycles(scratch, summary->functions.count, &summary->edges),
         .first_edge = HEAP_ARRAY(scratch, EdgeId, count),
         .next_edge = HEAP_ARRAY(scratch, EdgeId, summary->edges.count),
         .graph = {.functions = HEAP_ARRAY(heap, Callee, count), .function_count = count},

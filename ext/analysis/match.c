@@ -2,12 +2,13 @@
  * 64-bit hashes. */
 #include "analysis/match.h"
 
+#include "analysis/match_edits.h"
 #include "analysis/match_files.h"
 #include "analysis/match_search.h"
 
 /* Identical functions, which is all that most runs of one program have. */
 
-static bool is_identical(const Identity *a, const Identity *b) {
+bool identities_equal(const Identity *a, const Identity *b) {
     return a->line == b->line && a->col == b->col && text_equal(a->name, b->name) &&
            text_equal(a->file, b->file) && text_equal(a->module, b->module);
 }
@@ -20,52 +21,28 @@ static uint64_t mix_position(uint64_t hash, const Identity *function) {
     return hash_mix(hash, id_pair((uint32_t)function->line, (uint32_t)function->col));
 }
 
-static uint64_t hash_identity(const Identity *function) {
+uint64_t identity_hash(const Identity *function) {
     uint64_t hash = mix_text(mix_position(0, function), function->name);
     return mix_text(mix_text(hash, function->file), function->module);
 }
 
-static bool pair_equal_lists(const CallGraph *before, const CallGraph *after, uint32_t *partners) {
-    if (before->functions.count != after->functions.count) {
-        return false;
-    }
-    for (uint32_t id = 0; id < before->functions.count; id++) {
-        if (!is_identical(&before->functions.items[id], &after->functions.items[id])) {
-            return false;
-        }
-        partners[id] = id;
-    }
-    return true;
-}
-
-/* True if that leaves nothing to decide: no twins, and one side used up. */
+/* True if that leaves nothing to decide: one side is used up. */
 static bool pair_identical(Heap *heap, const CallGraph *before, const CallGraph *after,
                            uint32_t *partners) {
     HashIndex index = {0};
     hash_reserve(heap, &index, before->functions.count);
     for (uint32_t id = 0; id < before->functions.count; id++) {
         task_step(heap_task(heap));
-        const Identity *function = &before->functions.items[id];
-        uint64_t hash = hash_identity(function);
-        HashProbe probe = hash_probe(&index, hash);
-        for (uint32_t other; hash_next(&probe, &other);) {
-            if (is_identical(function, &before->functions.items[other])) {
-                return false;
-            }
-        }
-        hash_insert(heap, &index, hash, id);
+        hash_insert(heap, &index, identity_hash(&before->functions.items[id]), id);
         partners[id] = NO_ID;
     }
     size_t paired = 0;
     for (uint32_t id = 0; id < after->functions.count; id++) {
         task_step(heap_task(heap));
         const Identity *function = &after->functions.items[id];
-        HashProbe probe = hash_probe(&index, hash_identity(function));
+        HashProbe probe = hash_probe(&index, identity_hash(function));
         for (uint32_t other; hash_next(&probe, &other);) {
-            if (is_identical(function, &before->functions.items[other])) {
-                if (partners[other] != NO_ID) {
-                    return false;
-                }
+            if (identities_equal(function, &before->functions.items[other])) {
                 partners[other] = id;
                 paired++;
             }
@@ -164,17 +141,28 @@ static void pair_couple(Matcher *matcher, const Group *group) {
     }
 }
 
+/* A couple of which no run shows a third with that name. */
+static bool is_unique(const Matcher *matcher, const Group *group) {
+    return is_couple(group) && !first_of(matcher, group, BEFORE)->identity->has_namesake &&
+           !first_of(matcher, group, AFTER)->identity->has_namesake;
+}
+
+static bool is_unique_in_file(const Matcher *matcher, const Group *group) {
+    return is_couple(group) && !first_of(matcher, group, BEFORE)->identity->has_namesake_in_file &&
+           !first_of(matcher, group, AFTER)->identity->has_namesake_in_file;
+}
+
 static void note_unique_name(Matcher *matcher, const Groups *groups, const Group *group) {
     (void)groups;
     for (int side = 0; side < SIDES; side++) {
-        first_of(matcher, group, side)->name_is_unique = is_couple(group);
+        first_of(matcher, group, side)->name_is_unique = is_unique(matcher, group);
     }
 }
 
 static void note_unique_stem(Matcher *matcher, const Groups *groups, const Group *group) {
     (void)groups;
     for (int side = 0; side < SIDES; side++) {
-        first_of(matcher, group, side)->stem_is_unique = is_couple(group);
+        first_of(matcher, group, side)->stem_is_unique = is_unique(matcher, group);
     }
 }
 
@@ -182,7 +170,7 @@ static void note_unique_stem(Matcher *matcher, const Groups *groups, const Group
 static void survey_stem(Matcher *matcher, const Groups *groups, const Group *group) {
     const Item *a = first_of(matcher, group, BEFORE);
     const Item *b = first_of(matcher, group, AFTER);
-    if (is_couple(group)) {
+    if (is_unique_in_file(matcher, group)) {
         if (a->name.kind == NAME_OWN && item_has_place(a) && item_has_place(b)) {
             matcher->file_is_shifted[a->file] |= a->line != b->line;
         }
@@ -198,7 +186,7 @@ static void survey_stem(Matcher *matcher, const Groups *groups, const Group *gro
 static void pair_lone_name(Matcher *matcher, const Groups *groups, const Group *group) {
     const Item *a = first_of(matcher, group, BEFORE);
     const Item *b = first_of(matcher, group, AFTER);
-    if (is_couple(group)) {
+    if (is_unique_in_file(matcher, group)) {
         if (a->name.kind == NAME_OWN) {
             pair_couple(matcher, group);
             matcher->file_is_shifted[a->file] |=
@@ -226,45 +214,27 @@ static void pair_unmoved(Matcher *matcher, const Groups *groups, const Group *gr
     }
 }
 
-static bool is_at_one_place(const Matcher *matcher, const Groups *groups, const Group *group) {
-    for (int side = 0; side < SIDES; side++) {
-        const Item *first = first_of(matcher, group, side);
-        for (uint32_t id = group->firsts[side]; id != NO_ID; id = groups->next[side][id]) {
-            const Item *item = &matcher->sides[side].items[id];
-            if (item->line != first->line || item->col != first->col) {
-                return false;
-            }
+static void pair_if_couple(Matcher *matcher, const Groups *groups, const Group *group) {
+    (void)groups;
+    if (is_couple(group)) {
+        pair_couple(matcher, group);
+    }
+}
+
+/* Within a version, only an equal name and place make one function. */
+static void pair_by_place_alone(Matcher *matcher, bool suffixes_may_differ) {
+    const Side *before = &matcher->sides[BEFORE];
+    for (Item *a = before->items; a < before->items + before->count; a++) {
+        task_step(matcher->task);
+        if (a->partner == NO_ID) {
+            continue;
+        }
+        Item *b = &matcher->sides[AFTER].items[a->partner];
+        if (match_has_moved(a, b) || (a->name.whole != b->name.whole && !suffixes_may_differ)) {
+            a->partner = b->partner = NO_ID;
         }
     }
-    return true;
-}
-
-static void pair_in_order(Matcher *matcher, const Groups *groups, const Group *group) {
-    uint32_t a = group->firsts[BEFORE];
-    uint32_t b = group->firsts[AFTER];
-    while (a != NO_ID && b != NO_ID) {
-        if (matcher->sides[BEFORE].items[a].partner != NO_ID) {
-            a = groups->next[BEFORE][a];
-        } else if (matcher->sides[AFTER].items[b].partner != NO_ID) {
-            b = groups->next[AFTER][b];
-        } else {
-            match_pair(matcher, a, b);
-        }
-    }
-}
-
-/* Twins are copies of one piece of source, such as MLton makes of a functor's body. */
-static void pair_unmoved_twins(Matcher *matcher, const Groups *groups, const Group *group) {
-    if (place_is_trusted(matcher, group)) {
-        pair_in_order(matcher, groups, group);
-    }
-}
-
-static void pair_moved_twins(Matcher *matcher, const Groups *groups, const Group *group) {
-    if (first_of(matcher, group, BEFORE)->name.kind == NAME_OWN &&
-        is_at_one_place(matcher, groups, group)) {
-        pair_in_order(matcher, groups, group);
-    }
+    for_groups(matcher, by_name_place_and_module, pair_if_couple);
 }
 
 static bool looks_unedited(const Matcher *matcher) {
@@ -299,8 +269,9 @@ static Side read_side(Heap *heap, const CallGraph *graph) {
     return side;
 }
 
-static void pair_versions(Heap *heap, const CallGraph *before, const CallGraph *after,
-                          uint32_t *partners) {
+/* True if they are one version. */
+static bool pair_versions(Heap *heap, const CallGraph *before, const CallGraph *after,
+                          bool expects_edits, uint32_t *partners) {
     Matcher matcher = {
         .heap = heap,
         .task = heap_task(heap),
@@ -316,29 +287,29 @@ static void pair_versions(Heap *heap, const CallGraph *before, const CallGraph *
     for_groups(&matcher, by_name_place_and_module, pair_unmoved);
     matcher.looks_unedited = looks_unedited(&matcher);
     match_by_evidence(&matcher);
-    for_groups(&matcher, by_name_place_and_module, pair_unmoved_twins);
-    for_groups(&matcher, by_name_and_file, pair_moved_twins);
+    bool is_one_version = !match_shows_edit(&matcher, expects_edits);
+    if (is_one_version) {
+        pair_by_place_alone(&matcher, expects_edits);
+    }
 
     for (uint32_t id = 0; id < matcher.sides[BEFORE].count; id++) {
         partners[id] = matcher.sides[BEFORE].items[id].partner;
     }
+    return is_one_version;
 }
 
-const uint32_t *match_functions(Heap *heap, const CallGraph *before, const CallGraph *after) {
+Matching match_functions(Heap *heap, const CallGraph *before, const CallGraph *after,
+                         bool expects_edits) {
     uint32_t *partners = HEAP_ARRAY(heap, uint32_t, before->functions.count);
-    if (pair_equal_lists(before, after, partners)) {
-        return partners;
-    }
     Heap *scratch = heap_child(heap);
-    if (!pair_identical(scratch, before, after, partners)) {
-        pair_versions(scratch, before, after, partners);
-    }
+    bool is_one_version = pair_identical(scratch, before, after, partners) ||
+                          pair_versions(scratch, before, after, expects_edits, partners);
     heap_release(scratch);
-    return partners;
+    return (Matching){partners, before->functions.count, is_one_version};
 }
 
 const char *match_kind(const Identity *before, const Identity *after) {
-    if (is_identical(before, after)) {
+    if (identities_equal(before, after)) {
         return "same";
     }
     Name a = match_read_name(before);

@@ -10,12 +10,13 @@ enum {
 };
 
 static const char *const GENERIC_NAMES[] = {
-    ANONYMOUS,   "loop",       "for-loop",   "(anonymous)", "<anonymous>", "<lambda>",
-    "<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>",   "fn",          "",
+    ANONYMOUS,  "loop",      "for-loop",   "(anonymous)", "<anonymous>",
+    "<lambda>", "<genexpr>", "<listcomp>", "<dictcomp>",  "<setcomp>",
+    "fn",       "",          "[unknown]",
 };
 
 static const char *const CUSTOMARY_NAMES[] = {
-    "go", "lp", "iter", "recur", "aux", "helper", "inner", "wrapper", "constructor",
+    "go", "lp", "iter", "recur", "aux", "helper", "inner", "wrapper", "constructor", "<module>",
 };
 
 /* After these a number says which algorithm or type is meant. */
@@ -143,6 +144,7 @@ Name match_read_name(const Identity *function) {
         name.whole = hash_text(text_between(text_base_name(path).ptr, text_end(text)));
         name.stem = name.whole;
         name.path = name.path.len ? name.path : path;
+        name.kind = NAME_CUSTOMARY; /* many directories have a main.rkt */
         return name;
     }
     name.whole = hash_text(text);

@@ -6,7 +6,7 @@
 
 typedef enum {
     NAME_OWN,
-    NAME_CUSTOMARY, /* a file may well have several: __init__, go */
+    NAME_CUSTOMARY, /* a program may well have several: __init__, go */
     NAME_GENERIC,   /* says nothing: ???, loop, a location */
 } NameKind;
 

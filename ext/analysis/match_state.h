@@ -5,12 +5,6 @@
 #include "analysis/match_names.h"
 
 enum {
-    BEFORE,
-    AFTER,
-    SIDES,
-};
-
-enum {
     CALLERS,
     CALLEES,
     DIRECTIONS,

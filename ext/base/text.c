@@ -97,3 +97,42 @@ bool text_take_phrase(Text *text, const char *phrase) {
     *text = rest;
     return true;
 }
+
+/* Takes a run of digits, and returns it without the zeros that lead it. */
+static Text take_digits(Text *text) {
+    while (text_take_prefix(text, "0")) {
+    }
+    size_t count = 0;
+    while (count < text->len && is_digit(text->ptr[count])) {
+        count++;
+    }
+    Text digits = text_head(*text, count);
+    *text = text_from(*text, count);
+    return digits;
+}
+
+static int compare_numbers(Text a, Text b) {
+    if (a.len != b.len) {
+        return a.len < b.len ? -1 : 1;
+    }
+    return text_compare(a, b);
+}
+
+int text_compare_naturally(Text a, Text b) {
+    Text a_rest = a;
+    Text b_rest = b;
+    while (a_rest.len && b_rest.len) {
+        int order = 0;
+        if (is_digit(a_rest.ptr[0]) && is_digit(b_rest.ptr[0])) {
+            order = compare_numbers(take_digits(&a_rest), take_digits(&b_rest));
+        } else {
+            order = (unsigned char)a_rest.ptr[0] - (unsigned char)b_rest.ptr[0];
+            a_rest = text_from(a_rest, 1);
+            b_rest = text_from(b_rest, 1);
+        }
+        if (order) {
+            return order;
+        }
+    }
+    return a_rest.len || b_rest.len ? text_compare(a_rest, b_rest) : text_compare(a, b);
+}

@@ -134,6 +134,8 @@ static inline bool text_is_one_of(Text text, const char *const *words, size_t co
 
 /* Orders by bytes, as strcmp does. */
 int text_compare(Text a, Text b);
+/* The same, but runs of digits go by their value: run9, run10. Only equal texts give 0. */
+int text_compare_naturally(Text a, Text b);
 
 /* The first or last run of non-spaces; empty if there is none. */
 Text text_take_word(Text *text);

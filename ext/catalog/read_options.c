@@ -121,3 +121,14 @@ const char *read_options_refusal(const ReadOptions *options, const Warning *warn
     }
     return options->is_strict ? " (an error under strict=1)" : NULL;
 }
+
+Text read_options_split(Heap *heap, Text options, const char *const *own_keys, size_t own_count,
+                        Text *own_values) {
+    const char **keys = HEAP_ARRAY(heap, const char *, KEY_COUNT + own_count);
+    Text *values = HEAP_ARRAY(heap, Text, KEY_COUNT + own_count);
+    memcpy(keys, KEYS, sizeof KEYS);
+    memcpy(keys + KEY_COUNT, own_keys, own_count * sizeof *keys);
+    options_parse(heap, options, keys, KEY_COUNT + own_count, values);
+    memcpy(own_values, values + KEY_COUNT, own_count * sizeof *values);
+    return text_of_options(heap, values, 0);
+}

@@ -22,4 +22,8 @@ const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides);
 /* What follows the warning's message if these options make it an error, else NULL. */
 const char *read_options_refusal(const ReadOptions *options, const Warning *warning);
 
+/* Takes a table's own keys out of `options`, as options_parse does, and returns the rest. */
+Text read_options_split(Heap *heap, Text options, const char *const *own_keys, size_t own_count,
+                        Text *own_values);
+
 #endif

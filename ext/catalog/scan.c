@@ -130,7 +130,8 @@ static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const cha
     ScanItem *item = &scan->item;
     const Source *source = &scan->scope->slots[item->place.slot].source;
     item->view = NULL;
-    item->is_skipped = kind == FAULT_NOT_PROFILE && !source->file.is_named;
+    item->is_skipped = kind == FAULT_NOT_PROFILE && !source->file.is_named &&
+                       scan->handling != FAULTS_FAIL_UNLESS_COSTS;
     item->fault_position = position;
     item->fault_message = message;
     scan->has_found_profile |= !item->is_skipped && !source->matches_nothing;
@@ -285,6 +286,10 @@ static bool enter_profile(Scan *scan, uint32_t part) {
     if (!metric) {
         return handle_fault(scan, FAULT_ERROR, NO_POSITION,
                             describe_missing_metric(scan, profile, wanted));
+    }
+    if (scan->handling == FAULTS_FAIL_UNLESS_COSTS && !(metric->total > 0)) {
+        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
+                            "it has no samples or no total to judge by; record it again");
     }
     const Shape *shape = &item->options->shape;
     if (!profile->has_stacks && !shape->estimates_stacks &&

@@ -8,6 +8,7 @@ typedef enum {
     FAULTS_FAIL,               /* unless the options or the kind of source say to skip them */
     FAULTS_ARE_ITEMS,          /* for `problems` */
     FAULTS_FAIL_IF_NO_PROFILE, /* for prof_open: a damaged profile is an item */
+    FAULTS_FAIL_UNLESS_COSTS,  /* for a verdict: so does any file that is not a run with costs */
 } FaultHandling;
 
 typedef struct {

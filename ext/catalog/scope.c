@@ -122,16 +122,16 @@ static Sources named_sources(Snapshot *snapshot, Text text) {
     return sources;
 }
 
-/* A listing's key is a character for the kind, and this. */
+/* A listing's key is a character for the kind, one for the order, and this. */
 static Text description_of(const Snapshot *snapshot, StringId listing) {
-    return text_from(strings_text(&snapshot->listing_keys, listing), 1);
+    return text_from(strings_text(&snapshot->listing_keys, listing), 2);
 }
 
 static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
     Task *task = snapshot->catalog->task;
     /* A BLOB and its name differ in `source`, and so in their rows. */
     Buffer key = {.heap = task_scratch(task)};
-    buffer_printf(&key, "%d", source.kind);
+    buffer_printf(&key, "%d%d", source.kind, source.is_in_time_order);
     if (source.kind == SOURCE_BLOB) {
         add_blob_name(&key, source.value);
     } else {
@@ -145,6 +145,9 @@ static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
                             ? open_sources(snapshot->catalog)
                             : named_sources(snapshot, description_of(snapshot, id));
         sources_remove_repeats(task, &found);
+        if (source.is_in_time_order) {
+            sources_sort_by_time(task, &found);
+        }
         listing->items = HEAP_ARRAY(snapshot->heap, Source, found.count);
         for (; listing->count < found.count; listing->count++) {
             listing->items[listing->count] = found.items[listing->count];

@@ -169,3 +169,15 @@ void source_describe_problem(const Source *source, Buffer *message) {
         buffer_add_string(message, system_error_message(source->file.error));
     }
 }
+
+static bool is_earlier(const void *first, const void *second, const void *context) {
+    (void)context;
+    const FoundFile *a = &((const Source *)first)->file;
+    const FoundFile *b = &((const Source *)second)->file;
+    int order = text_compare_naturally(text_of(a->path), text_of(b->path));
+    return order ? order < 0 : a->part < b->part;
+}
+
+void sources_sort_by_time(Task *task, Sources *sources) {
+    array_sort(task_scratch(task), sources, is_earlier, NULL);
+}

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     SourceKind kind;
     Text value;
+    bool is_in_time_order; /* its files go from earlier to later, and not as they were found */
 } SourceArgument;
 
 typedef struct {
@@ -34,6 +35,9 @@ Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOpti
 
 /* Keeps the first of each file, and a whole file rather than its parts. */
 void sources_remove_repeats(Task *task, Sources *sources);
+
+/* By the natural order of their paths. */
+void sources_sort_by_time(Task *task, Sources *sources);
 
 static inline bool source_has_problem(const Source *source) {
     return source->file.error || source->matches_nothing;

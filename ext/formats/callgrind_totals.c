@@ -116,7 +116,7 @@ static void note_cycles(Heap *scratch, Profile *profile, Cycles cycles) {
 }
 
 void callgrind_settle_totals(Heap *scratch, Profile *profile) {
-    Cycles cycles = find_cycles(scratch, profile);
+    Cycles cycles = find_cycles(scratch, profile->functions.count, &profile->edges);
     note_cycles(scratch, profile, cycles);
     for (size_t i = 0; i < profile->metrics.count; i++) {
         settle_metric(scratch, profile, cycles, profile->metrics.items[i]);

@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     Heap *heap;
+    const EdgeArray *edges;
     Vertex *vertices;
     EdgeId *sibling; /* by EdgeId: the caller's next edge */
     IdArray path;
@@ -18,14 +19,14 @@ typedef struct {
     Cycles cycles;
 } Search;
 
-static void link_edges(Search *search, const Profile *profile) {
-    for (size_t i = 0; i < profile->functions.count; i++) {
+static void link_edges(Search *search, size_t function_count) {
+    for (size_t i = 0; i < function_count; i++) {
         task_step(heap_task(search->heap));
         search->vertices[i].next_edge = NO_ID;
     }
-    for (EdgeId i = 0; i < profile->edges.count; i++) {
+    for (EdgeId i = 0; i < search->edges->count; i++) {
         task_step(heap_task(search->heap));
-        Vertex *caller = &search->vertices[profile->edges.items[i].caller];
+        Vertex *caller = &search->vertices[search->edges->items[i].caller];
         search->sibling[i] = caller->next_edge;
         caller->next_edge = i;
     }
@@ -45,10 +46,11 @@ static void close_component(Search *search, FunctionId first) {
         FunctionId member = search->open.items[--search->open.count];
         search->vertices[member].is_open = false;
         search->cycles.of_function[member] = cycle;
+        search->cycles.callees_first.items[search->cycles.callees_first.count++] = member;
     }
 }
 
-static void advance(Search *search, const Profile *profile) {
+static void advance(Search *search) {
     FunctionId function = array_last(&search->path);
     Vertex *vertex = &search->vertices[function];
     if (vertex->next_edge == NO_ID) {
@@ -58,7 +60,7 @@ static void advance(Search *search, const Profile *profile) {
         }
         return;
     }
-    FunctionId callee = profile->edges.items[vertex->next_edge].callee;
+    FunctionId callee = search->edges->items[vertex->next_edge].callee;
     const Vertex *target = &search->vertices[callee];
     if (!target->order) {
         enter(search, callee); /* the edge is looked at again on the way back */
@@ -70,18 +72,20 @@ static void advance(Search *search, const Profile *profile) {
     vertex->next_edge = search->sibling[vertex->next_edge];
 }
 
-Cycles find_cycles(Heap *heap, const Profile *profile) {
-    Search search = {.cycles.of_function = HEAP_ARRAY(heap, uint32_t, profile->functions.count)};
+Cycles find_cycles(Heap *heap, size_t function_count, const EdgeArray *edges) {
+    Search search = {.cycles.of_function = HEAP_ARRAY(heap, uint32_t, function_count)};
+    array_reserve(heap, &search.cycles.callees_first, function_count);
     search.heap = heap_child(heap);
-    search.vertices = HEAP_ARRAY(search.heap, Vertex, profile->functions.count);
-    search.sibling = HEAP_ARRAY(search.heap, EdgeId, profile->edges.count);
-    link_edges(&search, profile);
-    for (FunctionId root = 0; root < profile->functions.count; root++) {
+    search.edges = edges;
+    search.vertices = HEAP_ARRAY(search.heap, Vertex, function_count);
+    search.sibling = HEAP_ARRAY(search.heap, EdgeId, edges->count);
+    link_edges(&search, function_count);
+    for (FunctionId root = 0; root < function_count; root++) {
         if (!search.vertices[root].order) {
             enter(&search, root);
         }
         while (search.path.count) {
-            advance(&search, profile);
+            advance(&search);
             task_step(heap_task(heap));
         }
     }

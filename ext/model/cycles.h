@@ -1,4 +1,4 @@
-/* The cycles in the call graph of a summary report. */
+/* The cycles in a call graph. */
 #ifndef PROFVTAB_MODEL_CYCLES_H
 #define PROFVTAB_MODEL_CYCLES_H
 
@@ -12,8 +12,9 @@ enum {
 typedef struct {
     uint32_t *of_function; /* by FunctionId; counts from 1 */
     uint32_t count;
+    IdArray callees_first; /* all functions, with those of a cycle side by side */
 } Cycles;
 
-Cycles find_cycles(Heap *heap, const Profile *profile);
+Cycles find_cycles(Heap *heap, size_t function_count, const EdgeArray *edges);
 
 #endif

@@ -177,5 +177,5 @@ Text value_text(Task *task, sqlite3_value *value) {
 
 SourceArgument value_source(Task *task, sqlite3_value *value) {
     SourceKind kind = sqlite3_value_type(value) == SQLITE_BLOB ? SOURCE_BLOB : SOURCE_TEXT;
-    return (SourceArgument){kind, value_text(task, value)};
+    return (SourceArgument){.kind = kind, .value = value_text(task, value)};
 }

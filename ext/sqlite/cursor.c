@@ -19,6 +19,7 @@ typedef struct {
     Statement *statement;
     LookUps *look_ups;
     Argument arguments[MOST_ARGUMENTS];
+    Heap *own_options_heap;
     bool has_scopes;       /* the query's sources are those of `arguments` */
     const char *plan_text; /* of the last xFilter; each plan has its own */
     bool is_inherited;     /* from a closed cursor, and not yet known to be the same statement's */
@@ -130,8 +131,26 @@ static void set_argument(Cursor *cursor, Argument *argument, sqlite3_value *valu
     buffer_add(&argument->bytes, bytes);
 }
 
-static BoundSource bind_source(const CursorState *state, const Argument *source, Text options) {
-    SourceArgument named = {SOURCE_TEXT, buffer_text(&source->bytes)};
+/* Returns the rest, which are for reading. */
+static Text take_own_options(Cursor *cursor, Text options) {
+    CursorState *state = &cursor->state;
+    const Table *table = cursor->table;
+    if (table->own_key_count == 0) {
+        return options;
+    }
+    Heap *heap = heap_child(state->heap);
+    heap_release(state->own_options_heap);
+    state->own_options_heap = heap;
+    Text *values = HEAP_ARRAY(heap, Text, table->own_key_count);
+    state->look_ups->query.own_options = values;
+    return read_options_split(heap, options, table->own_keys, table->own_key_count, values);
+}
+
+static BoundSource bind_source(const Cursor *cursor, const Argument *source, Text options) {
+    const CursorState *state = &cursor->state;
+    SourceArgument named = {.kind = SOURCE_TEXT,
+                            .value = buffer_text(&source->bytes),
+                            .is_in_time_order = cursor->table->origin == ROWS_OF_COMPARISON};
     if (source->type == SQLITE_BLOB) {
         named.kind = SOURCE_BLOB;
     } else if (source->type == 0) {
@@ -146,19 +165,28 @@ static bool bind_sources(Cursor *cursor) {
     CursorState *state = &cursor->state;
     int count = source_count(cursor->table);
     for (int i = 0; i < count; i++) {
+        if (state->arguments[i].type == SQLITE_NULL && cursor->table->is_verdict) {
+            task_fail(&cursor->connection->task,
+                      "a source of prof_%s is NULL, so it cannot judge; give both",
+                      cursor->table->name);
+        }
         if (state->arguments[i].type == SQLITE_NULL) {
             return false;
         }
         if (state->arguments[i].type == 0 && count > 1) {
             task_fail(&cursor->connection->task,
-                      "prof_diff needs two sources; write prof_diff(before, after)");
+                      "prof_%s needs two sources; write prof_%s(before, after)",
+                      cursor->table->name, cursor->table->name);
         }
     }
-    Text options = buffer_text(&state->arguments[count].bytes);
-    for (int i = 0; i < count && !state->has_scopes; i++) {
+    if (state->has_scopes) {
+        return true;
+    }
+    Text options = take_own_options(cursor, buffer_text(&state->arguments[count].bytes));
+    for (int i = 0; i < count; i++) {
         BoundSource *bound = &state->look_ups->query.sources[i];
         Scope *previous = bound->scope;
-        *bound = bind_source(state, &state->arguments[i], options);
+        *bound = bind_source(cursor, &state->arguments[i], options);
         scope_release(previous);
     }
     state->has_scopes = true;

@@ -1,8 +1,9 @@
-/* The scalar functions. */
+/* The scalar functions, and the collation. */
 #include "profvtab.h"
 #include "sqlite/register.h"
 #include "sqlite/stored_sql.h"
 #include "writers/bar.h"
+#include "writers/markdown.h"
 
 typedef struct {
     const Registration *registration;
@@ -89,6 +90,15 @@ static void prof_bar(void *argument) {
     sqlite3_result_text(call->context, buffer_string(&bar), -1, SQLITE_TRANSIENT);
 }
 
+static void prof_markdown(void *argument) {
+    const Call *call = argument;
+    if (!is_null(call->values[0])) {
+        Buffer text = {.heap = task_scratch(call->task)};
+        buffer_add_markdown(&text, value_text(call->task, call->values[0]));
+        sqlite3_result_text(call->context, buffer_string(&text), -1, SQLITE_TRANSIENT);
+    }
+}
+
 static void prof_version(void *argument) {
     const Call *call = argument;
     sqlite3_result_text(call->context, PROFVTAB_VERSION, -1, SQLITE_STATIC);
@@ -100,6 +110,7 @@ static const ScalarFunction FUNCTIONS[] = {
     {"prof_close", 0, 1, SQLITE_DIRECTONLY, prof_close},
     {"prof_config", 1, 2, SQLITE_DIRECTONLY, prof_config},
     {"prof_bar", 1, 2, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_bar},
+    {"prof_markdown", 1, 1, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_markdown},
     {"prof_version", 0, 0, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, prof_version},
 };
 
@@ -129,8 +140,14 @@ static int register_function(Connection *connection, const ScalarFunction *funct
                                       NULL, NULL, registration_free);
 }
 
+static int collate_naturally(void *unused, int a_size, const void *a, int b_size, const void *b) {
+    (void)unused;
+    return text_compare_naturally((Text){a, (size_t)a_size}, (Text){b, (size_t)b_size});
+}
+
 int register_functions(Connection *connection) {
-    int result = SQLITE_OK;
+    int result = sqlite3_create_collation(connection->db, "prof_natural", SQLITE_UTF8, NULL,
+                                          collate_naturally);
     for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++) {
         const ScalarFunction *function = &FUNCTIONS[i];
         for (int count = function->fewest_arguments;

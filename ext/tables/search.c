@@ -215,6 +215,7 @@ void search_start(Search *search, const Query *query) {
     const Table *table = search->table;
     search->scope = table->compare ? NULL : query->sources[0].scope;
     search->blob = query->sources[0].blob;
+    search->rows.own_options = query->own_options;
     search->range = (RowRange){0, 0};
     search->matches.index = NULL;
     search->is_across_profiles = false;

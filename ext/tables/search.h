@@ -21,6 +21,7 @@ typedef struct {
     BoundSource sources[MOST_SOURCES]; /* as many as the table takes */
     ColumnSet columns;
     Cell values[MOST_COLUMNS]; /* for `columns`, each NULL or of its column's type */
+    const Text *own_options;   /* see Rows */
 } Query;
 
 typedef struct Search Search;

@@ -76,9 +76,10 @@ typedef struct {
     const ScanItem *item;
     Profile *profile; /* these two are NULL for a fault */
     Metric *metric;
-    Heap *heap;  /* the cursor's */
-    Buffer text; /* for a cell that has to be put together; empty at each call */
-    void *state; /* Table.state_size bytes, zeroed when the cursor opens */
+    Heap *heap;              /* the cursor's */
+    Buffer text;             /* for a cell that has to be put together; empty at each call */
+    const Text *own_options; /* the values of Table.own_keys; NO_TEXT where not given */
+    void *state;             /* Table.state_size bytes, zeroed when the cursor opens */
 } Rows;
 
 typedef struct {
@@ -98,7 +99,10 @@ typedef struct {
     const Column *columns;
     uint8_t column_count;
     RowOrigin origin;
+    const char *const *own_keys; /* options beside those for reading */
+    uint8_t own_key_count;
     bool needs_stacks;
+    bool is_verdict;        /* no rows means that all is well, so a NULL source is an error */
     double usual_row_count; /* in one profile, for the planner */
     size_t state_size;
 
@@ -120,6 +124,7 @@ extern const Table SAMPLES_TABLE;
 extern const Table FRAMES_TABLE;
 extern const Table TREE_TABLE;
 extern const Table DIFF_TABLE;
+extern const Table GATE_TABLE;
 extern const Table PROBLEMS_TABLE;
 extern const Table FORMATS_TABLE;
 

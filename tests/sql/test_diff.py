@@ -197,6 +197,40 @@ def test_two_metrics_of_one_unit_are_not_compared(write):
     write("reads", report("Dr"))
     write("writes", report("Dw"))
     for sides in ("'both', 'reads'", "'reads', 'both'"):
-        assert "pick one with metric=" in error(f"SELECT * FROM prof_diff({sides})")
+        assert "all of them have metric=Dr" in error(f"SELECT * FROM prof_diff({sides})")
         assert value(f"SELECT delta_self FROM prof_diff({sides}, 'metric=Dr')") == 0
-    assert value("SELECT delta_self FROM prof_diff('reads', 'writes')") == 0
+    assert "different things" in error("SELECT * FROM prof_diff('reads', 'writes')")
+
+
+def test_only_a_metric_that_all_files_have_is_advised(write):
+    for name, events in (("before/1", "Ir Dr Dw"), ("before/2", "Dr Dw"), ("after", "Ir Dw")):
+        write(name, f"# callgrind format\nevents: {events}\nfn=f\n1 5 5\n")
+    assert "have metric=Dw\n" in error("SELECT * FROM prof_diff('before', 'after')")
+
+
+def test_a_second_baseline_does_not_hide_what_one_shows(write):
+    for name, hot in (("before/1", 900), ("before/2", 1100), ("after", 2200)):
+        write(name, folded({"hot": hot, **{f"f{number}x": 900 for number in range(10)}}))
+    assert p_values()["hot"] < 0.001
+
+
+def test_several_runs_show_a_slowdown_of_everything(write):
+    for run, drift in enumerate((0.99, 1, 1.01)):
+        write(f"before/{run}", folded({name: round(1000 * drift) for name in "abc"}))
+        write(f"after/{run}", folded({name: round(1300 * drift) for name in "abc"}))
+    assert p_values()["a"] < 0.001
+    assert value("SELECT total(is_cause) FROM prof_diff('before', 'after')") == 0
+
+
+def test_p_total_is_the_same_test_of_the_total(write):
+    write("before", "main;a;x 2\nmain;a;y 1\nmain;rest 9997\n")
+    write("after", "main;a;x 6\nmain;a;y 6\nmain;rest 9988\n")
+    mid_tail = (sum(math.comb(15, hits) for hits in range(3)) + math.comb(15, 3) / 2) / 2**15
+    query = "SELECT p_value, p_total FROM prof_diff('before', 'after') WHERE name = 'a'"
+    assert rows(query) == [(1, pytest.approx(2 * mid_tail))]
+
+
+def test_the_later_spelling_is_that_of_the_last_run_in_natural_order(write):
+    for name, line in (("before", 1), ("after/run9", 2), ("after/run10", 3)):
+        write(name, marshal.dumps({("app.py", line, "solve"): (1, 1, 1.0, 1.0, {})}))
+    assert value("SELECT after_line FROM prof_diff('before', 'after')") == 3

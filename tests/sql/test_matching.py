@@ -233,15 +233,17 @@ def test_instances_of_a_generic_function_are_told_apart_by_their_callers(diff):
     assert {(old[-1], new[-1]) for old, new in pairs if "::" in old} == {("1", "4"), ("2", "3")}
 
 
-def test_copies_of_one_function_pair_in_order(diff):
+def test_copies_of_one_function_count_as_one(diff):
     def table(line, *costs):
         head = f"{sum(costs)}.00 seconds of CPU time (0.00 seconds GC)\n"
         head += "function cur raw\n-------- ----- -------\n"
-        return head + "".join(f"fold  a.sml: {line} {10 * n}.0% ({n}.00s)\n" for n in costs)
+        return head + "".join(
+            f"fold  a.sml: {line} {100 * n / sum(costs):.1f}% ({n}.00s)\n" for n in costs
+        )
 
     for line in (5, 8):
-        pairs = diff(table(5, 7, 3), table(line, 6, 3, 1), "before_self, after_self")
-        assert sorted(pairs) == [(3000, 3000), (7000, 6000)]
+        pairs = diff(table(5, 7, 3), table(line, 5, 3, 1), "before_self, after_self")
+        assert pairs == [(10000, 9000)]
 
 
 def test_javascripts_anonymous_functions(moves):

@@ -186,7 +186,9 @@ def versions(write):
 def test_gate_prints_what_regressed_and_fails(versions):
     process = gate(opening("."))
     assert not passes(process)
-    assert process.stdout.splitlines()[1:] == ["a||same|1000.0|1500.0|samples|50.0|0.0"]
+    assert process.stdout.splitlines()[1:] == [
+        "a||same|1000.0|1500.0|samples|50.0|0.0|self||./2 against ./1"
+    ]
     assert "performance has regressed" in process.stderr
 
 
@@ -205,6 +207,31 @@ def test_gate_prints_what_regressed_and_fails(versions):
 )
 def test_gate_thresholds(versions, parameters, expected):
     assert passes(gate(**{"before": "1", "after": "2", **parameters})) == expected
+
+
+def test_run10_is_later_than_run9(write):
+    for number in range(8, 11):
+        write(f"run{number}", f"main;a {2000 if number == 10 else 1000}\nmain;b 9000\n")
+    process = gate(opening("run*"))
+    assert not passes(process)
+    assert "run10 against run8 to run9 (2 runs)" in process.stdout
+    assert [row[2] for row in answer("across_runs", "run*")] == ["run8", "run9", "run10"]
+
+
+@pytest.mark.parametrize("crashed", ["", "Segmentation fault\n"])
+def test_gate_does_not_pass_over_a_newest_run_that_crashed(write, crashed):
+    for name, content in (("run1", FOLDED), ("run2", FOLDED), ("run3", crashed)):
+        write(name, content)
+    process = gate(opening("."))
+    assert not passes(process)
+    assert "run3" in process.stderr
+
+
+def test_gate_escapes_names_for_markdown(write):
+    write("1", "# folded\nmain;a|<img>_*b*_c_d 1000\nmain;b 9000\n")
+    write("2", "# folded\nmain;a|<img>_*b*_c_d 2000\nmain;b 9000\n")
+    escaped = "a&#124;&#60;img&#62;&#95;&#42;b&#42;&#95;c_d|"
+    assert gate(before="1", after="2", markdown=1).stdout.startswith(escaped)
 
 
 def test_gate_lets_noise_pass(write):

@@ -1,0 +1,98 @@
+#include "tables/sides.h"
+
+#include "catalog/file_fault.h"
+#include "catalog/one_metric.h"
+
+typedef struct {
+    Heap *scratch;
+    Task *task;
+    bool is_for_verdict;
+    Tally *tally;
+    OneMetric metric;
+    IdMap earlier_runs; /* by file and part */
+} SideReading;
+
+static void check_one_side_only(SideReading *reading, const Scope *scope, int side,
+                                const ScanItem *item) {
+    uint64_t key = id_pair(scope->slots[item->place.slot].file, item->place.part);
+    if (side == BEFORE) {
+        *id_map_at(reading->scratch, &reading->earlier_runs, key) = BEFORE;
+    } else if (id_map_get(&reading->earlier_runs, key) != NO_ID) {
+        fail_in_file(reading->task, item->name, NO_POSITION,
+                     "this profile is on both sides; take it out of one");
+    }
+}
+
+static void read_side(SideReading *reading, int side, BoundSource source) {
+    Heap *heap = heap_child(reading->scratch);
+    Scan *scan = scan_new(heap, source.scope->snapshot,
+                          reading->is_for_verdict ? FAULTS_FAIL_UNLESS_COSTS : FAULTS_FAIL);
+    scan_all(scan, source.scope, source.blob);
+    bool has_runs = false;
+    for (const ScanItem *item = NULL; (item = scan_next(scan));) {
+        has_runs = true;
+        if (reading->is_for_verdict) {
+            check_one_side_only(reading, source.scope, side, item);
+        }
+        if (one_metric_admit(&reading->metric, item)) {
+            tally_add_run(reading->tally, side, item->view->profile, item->view->metric);
+        }
+    }
+    heap_release(heap);
+    if (!has_runs) {
+        fail_in_file(reading->task, source.scope->description, NO_POSITION,
+                     "no profile to compare; the table `problems` says why files were left out");
+    }
+}
+
+/* A filter can leave nothing, though the runs have samples. */
+static void check_for_costs(Task *task, const Comparison *comparison, int side,
+                            const Scope *scope) {
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        if (comparison->functions.items[i].self.sides[side].sum > 0) {
+            return;
+        }
+    }
+    fail_in_file(task, scope->description, NO_POSITION,
+                 "there are no samples of any function to judge by; check the options");
+}
+
+static const ScanItem *read_both(BoundSource before, BoundSource after, bool is_for_verdict) {
+    PairPlace place =
+        scope_pair_place(before.scope, after.scope, is_for_verdict ? &GATE_TABLE : &DIFF_TABLE);
+    if (*place.data) {
+        return *place.data;
+    }
+    Task *task = heap_task(place.heap);
+    SideReading reading = {
+        .scratch = heap_child(task_scratch(task)),
+        .task = task,
+        .is_for_verdict = is_for_verdict,
+        .tally = tally_new(place.heap),
+        .metric = {.heap = place.heap},
+    };
+    read_side(&reading, BEFORE, before);
+    read_side(&reading, AFTER, after);
+    one_metric_check(&reading.metric);
+    heap_release(reading.scratch);
+
+    Sides *sides = HEAP_NEW(place.heap, Sides);
+    sides->view.heap = place.heap;
+    sides->item = (ScanItem){.number = place.number, .view = &sides->view};
+    sides->comparison = tally_compare(reading.tally);
+    sides->unit = reading.metric.first.unit;
+    if (is_for_verdict) {
+        check_for_costs(task, sides->comparison, BEFORE, before.scope);
+        check_for_costs(task, sides->comparison, AFTER, after.scope);
+    }
+    *place.data = sides;
+    return &sides->item;
+}
+
+const ScanItem *read_sides(BoundSource before, BoundSource after) {
+    return read_both(before, after, false);
+}
+
+const ScanItem *read_sides_for_verdict(BoundSource before, BoundSource after) {
+    return read_both(before, after, true);
+}
