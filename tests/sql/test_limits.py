@@ -181,7 +181,7 @@ if not PRELOAD:
 
     def test_a_word_of_a_million_percentages_takes_no_quadratic_time(write):
         write("p", chains.mlprof(["main"]) + "<gc> " + "10.0%" * 1_000_000 + "\n")
-        assert confined("SELECT format FROM profiles('p')").stdout == "mlprof\n"
+        assert confined("SELECT format FROM profiles('p', 'partial=1')").stdout == "mlprof\n"
 
     @pytest.mark.parametrize("pack", [gzip.compress, zstd_frame], ids=["gzip", "zstd"])
     def test_gigabytes_of_zeros_are_no_profile_from_their_start(pack, write):
