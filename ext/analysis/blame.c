@@ -78,6 +78,16 @@ static uint32_t callee_knot(const Blame *blame, EdgeId call) {
     return blame->knot_of[blame->comparison->edges.items[call].callee];
 }
 
+double change_taken_over(const Blame *blame, EdgeId call) {
+    const Knot *callee = &blame->knots.items[callee_knot(blame, call)];
+    double change = blamed_change(blame, &blame->comparison->calls.items[call].cost);
+    if (change == 0) {
+        return 0;
+    }
+    double from_callers = fmin(callee->given_up, fmax(0, change - callee->change));
+    return from_callers + callee->taken_over * change / fmax(change, callee->change);
+}
+
 static bool stays_in_one_file(const Comparison *comparison, EdgeId call) {
     const Edge *edge = &comparison->edges.items[call];
     const Identity *caller = latest_identity(&comparison->functions.items[edge->caller]);
@@ -117,6 +127,7 @@ static void weigh_call(Blame *blame, Knot *caller, EdgeId call) {
     double portion = change / fmax(change, callee->change);
     double from_below = callee->score * portion;
     double score = score_of(blame, cost);
+    caller->taken_over += change_taken_over(blame, call);
     blame->is_blamed[call] =
         is_due_to_call_count(blame, call) || score - lead_needed(blame, call) > from_below;
     caller->score += blame->is_blamed[call] ? fmax(score, from_below) : from_below;
@@ -228,11 +239,26 @@ static void tie_knots(Heap *heap, Blame *blame) {
     }
 }
 
+static void find_calls_given_up(Heap *heap, Blame *blame) {
+    const Comparison *comparison = blame->comparison;
+    for (EdgeId call = 0; call < comparison->edges.count; call++) {
+        task_step(heap_task(heap));
+        const Measured *cost = &comparison->calls.items[call].cost;
+        double loss = -blame->direction * measured_change(&comparison->noise, cost);
+        uint32_t callee = callee_knot(blame, call);
+        if (callee != blame->knot_of[comparison->edges.items[call].caller] &&
+            loss > HALF * measured_mean(&comparison->noise, cost, low_side(blame))) {
+            blame->knots.items[callee].given_up += loss;
+        }
+    }
+}
+
 Blame find_blame(Heap *heap, const Comparison *comparison, Direction direction) {
     Blame blame = {.comparison = comparison, .direction = direction};
     blame.is_blamed = HEAP_ARRAY(heap, bool, comparison->edges.count);
     link_calls(heap, &blame);
     tie_knots(heap, &blame);
+    find_calls_given_up(heap, &blame);
     for (size_t i = 0; i < blame.knots.count; i++) {
         task_step(heap_task(heap));
         weigh_parts(&blame, &blame.knots.items[i]);

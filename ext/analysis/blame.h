@@ -21,6 +21,8 @@ typedef struct {
     double change;         /* the greatest of a member's total, in the direction asked for */
     double score;          /* of the best account of it */
     double score_of_calls; /* the part of that which blames calls, here or below */
+    double given_up;       /* by callers that have mostly stopped calling it */
+    double taken_over;     /* the part of the change that was spent under other callers before */
 
     /* At most one of these is set. If neither is, the members' parts account for it one by one. */
     EdgeId blamed_inner_call;
@@ -42,6 +44,9 @@ Blame find_blame(Heap *heap, const Comparison *comparison, Direction direction);
 
 /* How far the mean moved in the direction asked for. 0 if it did not, or is not known. */
 double blamed_change(const Blame *blame, const Measured *cost);
+
+/* The part of a call's change that only came over from other callers, of the callee or below it. */
+double change_taken_over(const Blame *blame, EdgeId call);
 
 /* Whether the profiler counted calls, and their number accounts for most of the change. */
 bool is_due_to_call_count(const Blame *blame, EdgeId call);

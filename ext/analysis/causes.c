@@ -7,6 +7,7 @@ static const double HALF = 0.5;
 static const double FUNCTIONS_AT_FULL_LEVEL = 4; /* beyond these, max_p is shared out */
 static const double FEWEST_TELLING_SAMPLES = 8;
 static const double MOST_SHARE_WITHOUT_NOISE = 0.9;
+static const double MOSTLY_MOVED = 0.75;
 
 typedef struct {
     Heap *heap;
@@ -115,8 +116,18 @@ static bool is_the_run(const Inquiry *inquiry, const Measured *cost) {
            lower_mean(noise, cost) > MOST_SHARE_WITHOUT_NOISE * lower_mean(noise, &noise->whole);
 }
 
+/* A new wrapper, or a call that another function now makes, costs nothing more. */
+static bool has_only_moved(const Inquiry *inquiry, const Measured *cost, double taken_over) {
+    return inquiry->thresholds.ignores_moves &&
+           taken_over >= MOSTLY_MOVED * blamed_change(&inquiry->blame, cost);
+}
+
 static bool try_total(Inquiry *inquiry, FunctionId id) {
     const Measured *total = &inquiry->comparison->functions.items[id].total;
+    const Knot *knot = &inquiry->blame.knots.items[inquiry->blame.knot_of[id]];
+    if (has_only_moved(inquiry, total, knot->taken_over)) {
+        return false;
+    }
     double p_value = p_value_against_rest(inquiry->noise, total);
     if (!is_large_enough(inquiry, total) || !is_beyond_noise(inquiry, total, p_value) ||
         is_the_run(inquiry, total)) {
@@ -131,7 +142,8 @@ static bool try_call(Inquiry *inquiry, EdgeId call) {
     const Measured *cost = &comparison->calls.items[call].cost;
     const Edge *edge = &comparison->edges.items[call];
     bool is_counted = is_due_to_call_count(&inquiry->blame, call);
-    if (!is_large_enough(inquiry, cost) || (is_the_run(inquiry, cost) && !is_counted)) {
+    if (!is_large_enough(inquiry, cost) || (is_the_run(inquiry, cost) && !is_counted) ||
+        has_only_moved(inquiry, cost, change_taken_over(&inquiry->blame, call))) {
         return false;
     }
     double p_value = is_counted ? p_value_of_own_change(inquiry->noise, cost)

@@ -8,6 +8,7 @@ typedef struct {
     double min_growth; /* a percentage of the cost's lower mean */
     double min_share;  /* a percentage of the whole run before */
     double max_p;
+    bool ignores_moves; /* a cost that only came over from other callers is no change */
 } Thresholds;
 
 #define USUAL_THRESHOLDS ((Thresholds){.min_growth = 10, .min_share = 2, .max_p = 0.01})

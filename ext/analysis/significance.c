@@ -267,6 +267,14 @@ double p_value_of_own_change(const Noise *noise, const Measured *cost) {
     return p_value;
 }
 
+double p_value_of_whole(const Noise *noise) {
+    if (freedom_of(noise) == 0) {
+        return NAN;
+    }
+    return fmax(p_value_of_runs_alone(noise, &noise->whole),
+                p_value_of_counts(noise, &noise->whole));
+}
+
 double p_value_of_cost(const Noise *noise, const Measured *cost) {
     double p_value = p_value_of_own_change(noise, cost);
     if (isnan(p_value) || freedom_of(noise) == 0) {

@@ -48,6 +48,7 @@ static const char *const KEYS[KEY_COUNT] = {
 };
 
 static const double USUAL_MAX_TOTAL = 25;
+static const double NOT_GIVEN = -1;
 
 typedef struct {
     Heap *heap;
@@ -74,17 +75,28 @@ static double limit_of(Task *task, const Text *values, int key, double usual) {
     return limit;
 }
 
+/* A slowdown of all functions alike shows only in the whole. Several runs can prove a small one. */
+static double allowed_total(const double *limits, const Noise *noise) {
+    if (limits[MAX_TOTAL] != NOT_GIVEN) {
+        return limits[MAX_TOTAL];
+    }
+    bool is_beyond_noise = p_value_of_whole(noise) <= limits[MAX_P];
+    double least_growth = fmax(limits[MIN_GROWTH], limits[MIN_SHARE]);
+    return is_beyond_noise ? fmin(least_growth, USUAL_MAX_TOTAL) : USUAL_MAX_TOTAL;
+}
+
 static void judge(Verdict *verdict, const Comparison *comparison) {
     const double *limits = verdict->limits;
-    verdict->causes =
-        find_causes(verdict->heap, comparison, GROWING,
-                    (Thresholds){limits[MIN_GROWTH], limits[MIN_SHARE], limits[MAX_P]});
+    Thresholds thresholds = {limits[MIN_GROWTH], limits[MIN_SHARE], limits[MAX_P],
+                             .ignores_moves = true};
+    verdict->causes = find_causes(verdict->heap, comparison, GROWING, thresholds);
     const Noise *noise = &comparison->noise;
     double unexplained = measured_change(noise, &noise->whole);
     for (size_t i = 0; i < verdict->causes.count; i++) {
         unexplained -= verdict->causes.items[i].change;
     }
-    if (PERCENT * unexplained > limits[MAX_TOTAL] * measured_mean(noise, &noise->whole, BEFORE)) {
+    double whole_before = measured_mean(noise, &noise->whole, BEFORE);
+    if (PERCENT * unexplained > allowed_total(limits, noise) * whole_before) {
         Cause whole = {NO_ID, NO_ID, false, unexplained, p_value_of_cost(noise, &noise->whole)};
         array_append(verdict->heap, &verdict->causes, whole);
     }
@@ -93,7 +105,7 @@ static void judge(Verdict *verdict, const Comparison *comparison) {
 static uint64_t prepare(Rows *rows) {
     Task *task = heap_task(rows->heap);
     const double usual[KEY_COUNT] = {USUAL_THRESHOLDS.min_growth, USUAL_THRESHOLDS.min_share,
-                                     USUAL_THRESHOLDS.max_p, USUAL_MAX_TOTAL};
+                                     USUAL_THRESHOLDS.max_p, NOT_GIVEN};
     Verdict *verdict = rows->state;
     for (int key = 0; key < KEY_COUNT; key++) {
         double limit = limit_of(task, rows->own_options, key, usual[key]);

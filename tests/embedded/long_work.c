@@ -106,6 +106,8 @@ const LongWork LONG_WORK[] = {
     {"prof_diff", "SELECT count(*) FROM prof_diff('folded', 'renamed')",
      READ("folded") ";" READ("renamed")},
     {"prof_diff of runs", "SELECT count(*) FROM prof_diff('many', 'many/*1')", READ("many")},
+    {"prof_gate", "SELECT count(*) FROM prof_gate('folded', 'renamed')",
+     READ("folded") ";" READ("renamed")},
     WRITING("prof_folded", "stack, value"),
     WRITING("prof_pprof", "stack, value"),
     WRITING("prof_speedscope", "stack, value"),

@@ -95,6 +95,12 @@ def test_a_visitor_writes_sql(ask, browser):
     assert table(browser) == [[f"{self_times().total()}.0"]]
 
 
+def test_a_visitor_asks_the_gate(ask, browser):
+    ask("SELECT count(*) > 0 FROM prof_gate('served/*/*-0[123].txt', 'served/*/*-04.txt')")
+    assert table(browser) == [["1"]]
+    assert OUTSIDE in ask("SELECT name FROM prof_gate('served/nightly', 'private.folded')")
+
+
 @pytest.mark.parametrize(
     "path",
     ["private.folded", "{home}/private.folded", "served/../private.folded", "served/link.folded"],

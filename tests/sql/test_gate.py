@@ -134,6 +134,29 @@ def test_only_growth_that_no_function_explains_is_the_whole_runs(edit):
     assert gate() == [("check", "self", None)]
 
 
+def test_several_runs_show_a_small_slowdown_of_everything(write):
+    for run, pace in enumerate((0.99, 1, 1.01)):
+        write(f"before/{run}", folded(scaled("main", pace)))
+        write(f"after/{run}", folded(scaled("main", 1.2 * pace)))
+    assert gate() == [("(the whole run)", "total", None)]
+    assert gate("max_total=25") == gate("min_growth=21") == []
+    write("after/0", folded(scaled("main", 0.9)))
+    assert gate() == []
+
+
+@pytest.mark.parametrize("path", ["serve;wrap", "serve;outer;inner", "report", "renamed"])
+def test_a_cost_that_only_moved_to_another_caller_passes(edit, path):
+    def with_solve(factor):
+        solve = scaled("main;serve;solve", factor)
+        moved = {stack.replace("serve", path): count for stack, count in solve.items()}
+        return dict.fromkeys(solve, 0) | moved
+
+    edit(with_solve(1))
+    assert gate() == []
+    edit(with_solve(2))
+    assert gate("max_total=inf") != []
+
+
 def test_thresholds_can_change_from_row_to_row(edit):
     edit({"main;serve;solve": 1500})
     query = """SELECT (SELECT count(*) FROM prof_gate('before', 'after', 'min_growth=' || value))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import error, quote, run_python, shell, value
+from harness import error, quote, results, run_python, shell, value
 from reports import RACKET_LOG, TWO_METRICS
 
 SEEDS = range(int(os.environ.get("PROFVTAB_PLANNER_SEEDS", "8")))
@@ -404,6 +404,22 @@ def test_joins_that_are_look_ups(condition, write):
     plan = shell(f"EXPLAIN QUERY PLAN {both_forms(query)[0]};").stdout
     scan, join = re.findall(r"VIRTUAL TABLE INDEX (\d+)", plan)
     assert join != scan
+
+
+@pytest.mark.parametrize("table", ["prof_diff", "prof_gate"])
+def test_comparisons_give_the_rows_of_a_plain_copy(table, write):
+    write("old", "main;a 1000\nmain;A 1000\nmain;42 1000\nmain;rest 9000\n")
+    write("new", "main;a 2000\nmain;A 3000\nmain;42 4000\nmain;rest 9000\n")
+    call = f"{table}('old', 'new')"
+    for query in (
+        "SELECT name FROM {0} WHERE name = 'a' COLLATE NOCASE OR name = 42",
+        "SELECT name FROM {0} WHERE name IN (SELECT 'a' COLLATE NOCASE)",
+        "SELECT name FROM {0} ORDER BY name DESC LIMIT 2 OFFSET 1",
+        "SELECT x.name, y.name FROM {0} x LEFT JOIN {0} y ON x.name < y.name",
+    ):
+        copy = f"CREATE TABLE copy AS SELECT * FROM {call}"
+        *_, ours, plain = results(copy, query.format(call), query.format("copy"))
+        assert plain and sorted(ours, key=str) == sorted(plain, key=str), query
 
 
 def test_row_values(write):

@@ -65,7 +65,8 @@ def test_inside(source, total):
 )
 def test_outside_is_one_error_whether_or_not_it_exists(source, tmp_path):
     home = {"env": {"HOME": str(tmp_path)}}
-    for use in ("* FROM nodes({})", "prof_open({})", "* FROM prof_diff('public/a', {})"):
+    comparisons = ("* FROM prof_diff('public/a', {})", "* FROM prof_gate('public/a', {})")
+    for use in ("* FROM nodes({})", "prof_open({})", *comparisons):
         assert OUTSIDE in error(CONFINE, f"SELECT {use.format(quote(source))}", **home)
 
 

@@ -34,6 +34,12 @@ def test_a_stored_view(table):
     assert "unsafe use" in refusal(stored, "SELECT * FROM v")
 
 
+@pytest.mark.parametrize("table", ["prof_diff", "prof_gate"])
+def test_a_stored_view_of_a_comparison(table):
+    stored = [f"CREATE VIEW v AS SELECT * FROM {table}('mine', 'private')"]
+    assert "unsafe use" in refusal(stored, "SELECT * FROM v")
+
+
 def test_a_stored_trigger():
     stored = [
         "CREATE TABLE t(x)",

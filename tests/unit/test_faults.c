@@ -254,6 +254,7 @@ static void analyses(void **state) {
     fail_each_allocation("SELECT * FROM tree('fixtures/gprof/shelf.txt', 'stacks=estimate')");
     fail_each_allocation("SELECT * FROM prof_diff('wide', 'moved', 'on_error=skip')");
     fail_each_allocation("SELECT * FROM prof_diff('runs/00000[01]', 'runs/00000[23]')");
+    fail_each_allocation("SELECT * FROM prof_gate('runs/00000[01]', 'runs/00000[23]', 'max_p=1')");
 }
 
 static void every_writer(void **state) {
