@@ -3,6 +3,8 @@
  * whatever their order. */
 #include "analysis/lineage.h"
 
+#include "model/place.h"
+
 enum {
     RECENT_VERSIONS = 4,
     MOST_GROWTH =
@@ -150,6 +152,38 @@ static void join_partners(Tracer *tracer, Arrival *arrival, size_t age) {
     }
 }
 
+/* The functions that a build lacks follow their file to its checkout. A version that had one file
+ * under several paths would leave the matcher in doubt between them. */
+static void follow_checkout(const Tracer *tracer, Arrival *arrival, size_t age) {
+    const Builds *builds = tracer->builds;
+    const Version *home = arrival->home;
+    const MemberId *arrived = arrival->build->members.items;
+    Matching matching = matching_with(tracer, arrival, age);
+    bool *shares_function = HEAP_ARRAY(arrival->heap, bool, arrival->build->members.count);
+    for (size_t place = 0; place < matching.count; place++) {
+        uint32_t partner = matching.partners[place];
+        if (matching.file_mates[place] != NO_ID && partner != NO_ID &&
+            home->members.items[place] == arrived[partner]) {
+            shares_function[matching.file_mates[place]] = true;
+        }
+    }
+    for (size_t place = 0; place < matching.count; place++) {
+        task_step(heap_task(tracer->heap));
+        uint32_t mate = matching.file_mates[place];
+        Text *file = &home->graph.functions.items[place].file;
+        if (mate == NO_ID || !file->len || text_starts_with(*file, CUT)) {
+            continue;
+        }
+        /* A path that later runs still have may be another file of that name. */
+        StringId path = member_spelling(builds, home->members.items[place])->path;
+        bool is_left_behind =
+            builds->last_run_of_path.items[path] < builds->members.items[arrived[mate]].last_run;
+        if (shares_function[mate] || is_left_behind) {
+            *file = arrival->graph.functions.items[mate].file;
+        }
+    }
+}
+
 static bool is_dormant(const Tracer *tracer, uint32_t function) {
     for (size_t age = 0; age < tracer->recent_count; age++) {
         if (has_function(tracer->recent[age], function)) {
@@ -228,6 +262,7 @@ static void trace_build(Tracer *tracer, const Build *build) {
         arrival.home = tracer->recent[own_age];
         join_equal_spellings(tracer, &arrival);
         join_partners(tracer, &arrival, own_age);
+        follow_checkout(tracer, &arrival, own_age);
     } else {
         arrival.home = new_version(tracer, build);
     }

@@ -5,6 +5,7 @@
 #include "analysis/match_edits.h"
 #include "analysis/match_files.h"
 #include "analysis/match_search.h"
+#include "model/place.h"
 
 /* Identical functions, which is all that most runs of one program have. */
 
@@ -269,9 +270,24 @@ static Side read_side(Heap *heap, const CallGraph *graph) {
     return side;
 }
 
+static void find_file_mates(const Matcher *matcher, uint32_t *file_mates) {
+    IdArray mate_of_file = {0};
+    array_pad(matcher->heap, &mate_of_file, matcher->file_count, NO_ID);
+    for (uint32_t id = 0; id < matcher->sides[AFTER].count; id++) {
+        const Item *item = &matcher->sides[AFTER].items[id];
+        Text file = item->identity->file;
+        if (item->file != NO_FILE && file.len && !text_starts_with(file, CUT)) {
+            mate_of_file.items[item->file] = id;
+        }
+    }
+    for (uint32_t id = 0; id < matcher->sides[BEFORE].count; id++) {
+        file_mates[id] = mate_of_file.items[matcher->sides[BEFORE].items[id].file];
+    }
+}
+
 /* True if they are one version. */
 static bool pair_versions(Heap *heap, const CallGraph *before, const CallGraph *after,
-                          bool expects_edits, uint32_t *partners) {
+                          bool expects_edits, uint32_t *partners, uint32_t *file_mates) {
     Matcher matcher = {
         .heap = heap,
         .task = heap_task(heap),
@@ -295,17 +311,21 @@ static bool pair_versions(Heap *heap, const CallGraph *before, const CallGraph *
     for (uint32_t id = 0; id < matcher.sides[BEFORE].count; id++) {
         partners[id] = matcher.sides[BEFORE].items[id].partner;
     }
+    find_file_mates(&matcher, file_mates);
     return is_one_version;
 }
 
 Matching match_functions(Heap *heap, const CallGraph *before, const CallGraph *after,
                          bool expects_edits) {
     uint32_t *partners = HEAP_ARRAY(heap, uint32_t, before->functions.count);
+    IdArray file_mates = {0};
+    array_pad(heap, &file_mates, before->functions.count, NO_ID);
     Heap *scratch = heap_child(heap);
-    bool is_one_version = pair_identical(scratch, before, after, partners) ||
-                          pair_versions(scratch, before, after, expects_edits, partners);
+    bool is_one_version =
+        pair_identical(scratch, before, after, partners) ||
+        pair_versions(scratch, before, after, expects_edits, partners, file_mates.items);
     heap_release(scratch);
-    return (Matching){partners, before->functions.count, is_one_version};
+    return (Matching){partners, file_mates.items, before->functions.count, is_one_version};
 }
 
 const char *match_kind(const Identity *before, const Identity *after) {

@@ -35,7 +35,8 @@ typedef struct {
 } CallGraph;
 
 typedef struct {
-    const uint32_t *partners; /* in `after` for each function of `before`; NO_ID in doubt */
+    const uint32_t *partners;   /* in `after` for each function of `before`; NO_ID in doubt */
+    const uint32_t *file_mates; /* likewise: one function for each file, or NO_ID */
     size_t count;
     bool is_one_version; /* nothing shows an edit, and so no partner stands at another place */
 } Matching;

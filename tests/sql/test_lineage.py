@@ -74,6 +74,23 @@ def test_parts_differ_nowhere_from_their_sum_in_any_order(write):
     assert results(*statements) == [[(1, 0)]] * len(statements)
 
 
+def test_parts_from_a_checkout_each_differ_nowhere_from_their_sum(compare):
+    rng = random.Random(1)
+    functions = [(f"{file}.py", line, f"{file}{line}x") for file in "ab" for line in range(1, 9)]
+    functions += [(f"{file}.py", line, "loop") for file in "ab" for line in range(10, 14)]
+    parts = [
+        dict.fromkeys([("m.py", 1, "start"), *rng.sample(functions, 6)], 16) for _ in range(16)
+    ]
+    mean = {key: cost / len(parts) for key, cost in sum(map(Counter, parts), Counter()).items()}
+    runs = [
+        {(f"/job{number}/{file}", line, name): cost for (file, line, name), cost in costs.items()}
+        for number, costs in enumerate([*parts, mean])
+    ]
+    found = compare(runs[:-1], runs[-1:])
+    assert len(found) == len(mean)
+    assert all(before == after for *_, before, after in found)
+
+
 def test_namesakes_of_one_version_stay_apart_though_no_run_has_both(compare):
     main, first, second = ("/p/m.py", 1, "main"), ("/p/a.py", 37, "apply"), ("/q/b.py", 57, "apply")
     assert compare([{main: 1, first: 4}, {main: 1, second: 2}], [{main: 1, first: 3}]) == [
