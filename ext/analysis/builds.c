@@ -136,8 +136,7 @@ static bool differ_only_by_a_cut(const Builds *builds, const Spelling *a, const 
 
 static bool is_other_cut(const Builds *builds, const Member *member, const Spelling *spelling) {
     const Spelling *known = &builds->spellings.items[member->spelling];
-    return member->last_run != builds->run_count && known->path != spelling->path &&
-           differ_only_by_a_cut(builds, known, spelling);
+    return known->path != spelling->path && differ_only_by_a_cut(builds, known, spelling);
 }
 
 static bool are_several(const Builds *builds, uint32_t group) {

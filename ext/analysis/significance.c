@@ -6,6 +6,7 @@ enum {
     TRUST_IN_OTHERS = 8,  /* as degrees of freedom, where a function is noisier than they predict */
     TRUST_IF_CALMER = 20, /* a few runs are often close together by chance */
     SCATTER_BY_CHANCE = 4, /* over the degrees of freedom: the excess that is put down to chance */
+    FEWEST_RUNS_FOR_WHOLE = 6, /* no other cost tells of its spread */
     BISECTIONS = 24,
 };
 
@@ -268,7 +269,7 @@ double p_value_of_own_change(const Noise *noise, const Measured *cost) {
 }
 
 double p_value_of_whole(const Noise *noise) {
-    if (freedom_of(noise) == 0) {
+    if (freedom_of(noise) + SIDES < FEWEST_RUNS_FOR_WHOLE) {
         return NAN;
     }
     return fmax(p_value_of_runs_alone(noise, &noise->whole),

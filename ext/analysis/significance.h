@@ -57,7 +57,7 @@ bool noise_is_known(const Noise *noise);
 /* Has the cost changed, by itself or with all others? */
 double p_value_of_cost(const Noise *noise, const Measured *cost);
 
-/* Has the whole changed by more than the runs vary? NAN with one run a side. */
+/* Has the whole changed by more than the runs vary? NAN if they are too few to say. */
 double p_value_of_whole(const Noise *noise);
 
 /* Has it changed in a way that the rest of the run has not? */
