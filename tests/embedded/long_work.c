@@ -58,7 +58,8 @@ static const struct {
     {"mlprof", "SELECT '6.50 seconds of CPU time (1.50 seconds GC)\nfunction   cur\n"
                "--------- -----\n'" THEN "printf('f%-8d  0.1%%\n', i) FROM n"},
     {"log", "SELECT printf('%.40c', char(10)) FROM n" THEN "'ok, test passed\n' FROM n" THEN
-            "'6.50 seconds of CPU time (1.50 seconds GC)\n'"},
+            "'6.50 seconds of CPU time (1.50 seconds GC)\n"
+            "function  cur\n-------- -----\nmain     81.2%\n<gc>     18.8%\n'"},
 };
 
 #define READ(path) "SELECT sum(total) FROM nodes('" path "')"
