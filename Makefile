@@ -13,7 +13,7 @@ include ext/packaging/platform.mk
 VERSION := $(shell sed -n 's/.*define PROFVTAB_VERSION "\(.*\)"/\1/p' include/profvtab.h)
 LIBRARY := $(BUILD)/profvtab.$(LIBRARY_SUFFIX)
 STATIC_LIBRARY := $(BUILD)/libprofvtab.a
-SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
+SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c))
 # Each of these becomes a C string: flamegraph.js is flamegraph_js.
 EMBEDDED := ext/writers/flamegraph.css ext/writers/flamegraph.js
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/%.o)

@@ -4,7 +4,7 @@
 #define PROFVTAB_CATALOG_CACHE_H
 
 #include "catalog/view.h"
-#include "formats/document.h"
+#include "read/document.h"
 
 typedef struct CacheEntry CacheEntry;
 

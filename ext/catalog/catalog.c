@@ -3,8 +3,8 @@
 #include "catalog/container.h"
 #include "catalog/file_fault.h"
 #include "catalog/scan.h"
-#include "input/resolve.h"
-#include "input/system_error.h"
+#include "source/resolve.h"
+#include "source/system_error.h"
 
 void catalog_init(Catalog *catalog, Heap *heap) {
     *catalog = (Catalog){

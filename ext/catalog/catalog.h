@@ -10,7 +10,7 @@
 typedef struct {
     Task *task;
     Settings settings;
-    const char *root; /* see input/root.h */
+    const char *root; /* see source/root.h */
     Cache cache;
     OpenSet open_set;
     Progress progress;

@@ -3,7 +3,7 @@
 #ifndef PROFVTAB_CATALOG_READ_AHEAD_H
 #define PROFVTAB_CATALOG_READ_AHEAD_H
 
-#include "formats/document.h"
+#include "read/document.h"
 
 enum {
     READ_AHEAD_CAPACITY = 128

@@ -2,8 +2,8 @@
 #ifndef PROFVTAB_CATALOG_READ_OPTIONS_H
 #define PROFVTAB_CATALOG_READ_OPTIONS_H
 
-#include "analysis/shape.h"
-#include "formats/format.h"
+#include "analysis/reshape/shape.h"
+#include "read/format.h"
 
 typedef struct {
     Text text;            /* all of them, in a standard order; empty if there are none */

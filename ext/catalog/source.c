@@ -3,10 +3,10 @@
 #include <limits.h>
 
 #include "base/number.h"
-#include "input/digest.h"
-#include "input/json.h"
-#include "input/resolve.h"
-#include "input/system_error.h"
+#include "source/resolve.h"
+#include "source/system_error.h"
+#include "stream/digest.h"
+#include "syntax/json.h"
 
 static const char BLOB_PREFIX[] = "blob:";
 

@@ -3,7 +3,7 @@
 #define PROFVTAB_CATALOG_SOURCE_H
 
 #include "catalog/read_options.h"
-#include "input/files.h"
+#include "source/files.h"
 
 typedef enum {
     SOURCE_OPEN_SET,

@@ -3,7 +3,7 @@
 #ifndef PROFVTAB_CATALOG_VIEW_H
 #define PROFVTAB_CATALOG_VIEW_H
 
-#include "analysis/shape.h"
+#include "analysis/reshape/shape.h"
 
 /* Something that a table has built for a view, such as an index. */
 typedef struct {

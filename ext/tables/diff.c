@@ -1,5 +1,5 @@
 /* prof_diff: a row for each function of two versions. */
-#include "analysis/causes.h"
+#include "analysis/compare/causes.h"
 #include "tables/sides.h"
 
 enum {

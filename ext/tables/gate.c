@@ -1,5 +1,5 @@
 /* prof_gate: a row for each regression, the likeliest cause first. */
-#include "analysis/causes.h"
+#include "analysis/compare/causes.h"
 #include "base/number.h"
 #include "tables/sides.h"
 

@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_TABLES_SIDES_H
 #define PROFVTAB_TABLES_SIDES_H
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "tables/table.h"
 
 typedef struct {

@@ -5,10 +5,10 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "base/visible.h"
-#include "formats/detect.h"
-#include "formats/document.h"
-#include "formats/folded_title.h"
-#include "input/content.h"
+#include "formats/folded/title.h"
+#include "read/detect.h"
+#include "read/document.h"
+#include "text/content.h"
 #include "writers/stack_list.h"
 
 typedef struct {

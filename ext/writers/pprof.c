@@ -3,10 +3,10 @@
 
 #include "base/number.h"
 #include "base/option_text.h"
-#include "formats/pprof_fields.h"
-#include "input/protobuf.h"
 #include "model/frame_text.h"
 #include "model/units.h"
+#include "syntax/pprof_fields.h"
+#include "syntax/protobuf.h"
 #include "writers/gzip.h"
 #include "writers/stack_list.h"
 

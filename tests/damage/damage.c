@@ -8,10 +8,10 @@
 
 #include "../fuzz/invariants.h"
 #include "../unit/random.h"
-#include "input/content.h"
-#include "input/input_state.h"
 #include "outcome.h"
 #include "silent_cuts.h"
+#include "text/content.h"
+#include "text/input_state.h"
 
 enum {
     FIRST_FILE_ARGUMENT = 3,

@@ -1,7 +1,7 @@
 #include "outcome.h"
 
 #include "../fuzz/invariants.h"
-#include "formats/document.h"
+#include "read/document.h"
 
 enum {
     MEMORY_LIMIT = 256 * MIB

@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_TESTS_DAMAGE_OUTCOME_H
 #define PROFVTAB_TESTS_DAMAGE_OUTCOME_H
 
-#include "formats/format.h"
+#include "read/format.h"
 
 typedef struct {
     const Format *format; /* NULL if none was recognised */

@@ -3,7 +3,7 @@
 #ifndef PROFVTAB_TESTS_DAMAGE_SILENT_CUTS_H
 #define PROFVTAB_TESTS_DAMAGE_SILENT_CUTS_H
 
-#include "formats/format.h"
+#include "read/format.h"
 
 typedef struct {
     const Format *format; /* of the whole file */

@@ -1,6 +1,6 @@
 /* A libFuzzer target for the reader that FUZZED_FORMAT names, or for detection. */
-#include "formats/document.h"
 #include "invariants.h"
+#include "read/document.h"
 
 #ifndef FUZZED_FORMAT
 #define FUZZED_FORMAT "detect"

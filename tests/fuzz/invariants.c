@@ -1,8 +1,8 @@
 #include "invariants.h"
 
 #include "base/utf8.h"
-#include "input/json.h"
 #include "model/costs.h"
+#include "syntax/json.h"
 
 static const double TOLERANCE = 1e-9;
 

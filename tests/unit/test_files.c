@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "input/files.h"
-#include "input/glob.h"
+#include "source/files.h"
+#include "source/glob.h"
 
 static void make_file(const char *path) {
     FILE *file = fopen(path, "w");

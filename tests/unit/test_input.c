@@ -6,9 +6,9 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
-#include "input/content.h"
-#include "input/mend.h"
 #include "model/frame_text.h"
+#include "text/content.h"
+#include "text/mend.h"
 
 enum {
     MEMORY_LIMIT = 64 * MIB,

@@ -8,8 +8,8 @@
 #include <cmocka.h>
 
 #include "base/number.h"
-#include "input/json.h"
-#include "input/json_outline.h"
+#include "syntax/json.h"
+#include "syntax/json_outline.h"
 
 typedef void Reader(Json *json, Buffer *out);
 

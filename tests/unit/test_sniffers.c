@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #include <glob.h>
 
-#include "formats/format.h"
-#include "input/content.h"
+#include "read/format.h"
+#include "text/content.h"
 
 enum {
     HEAD_SIZE = 64 * KIB

@@ -1,0 +1,310 @@
+#include "analysis/match/builds.h"
+
+#include "analysis/match/files.h"
+#include "model/place.h"
+
+/* These keep the time linear. A build that comes back later is matched as a new one. */
+enum {
+    MOST_BUILDS_TRIED = 16,
+    MOST_NAMESAKES_TRIED = 32,
+};
+
+static StringId keep_text(Builds *builds, Text text) {
+    return strings_intern(builds->heap, &builds->strings, text);
+}
+
+static Text kept_text(Builds *builds, Text text) {
+    return strings_text(&builds->strings, keep_text(builds, text));
+}
+
+static uint32_t namesakes_of(Builds *builds, uint64_t key) {
+    uint32_t *id = id_map_at(builds->heap, &builds->namesakes_by_key, key);
+    if (*id == NO_ID) {
+        *id = (uint32_t)builds->namesakes.count;
+        array_append(builds->heap, &builds->namesakes, (Namesakes){0});
+    }
+    return *id;
+}
+
+static Spelling new_spelling(Builds *builds, Identity identity) {
+    identity.name = kept_text(builds, identity.name);
+    identity.file = kept_text(builds, identity.file);
+    identity.module = kept_text(builds, identity.module);
+    Name name = match_read_name(&identity);
+    StringId path = keep_text(builds, name.path.len ? name.path : identity.module);
+    array_pad(builds->heap, &builds->last_run_of_path, (size_t)path + 1, 0);
+    return (Spelling){
+        .identity = identity,
+        .name = name,
+        .path = path,
+        .namesakes = namesakes_of(builds, name.whole),
+        .neighbours = namesakes_of(builds, hash_mix(name.whole, path)),
+        .last_member = NO_ID,
+        .last_use = NO_ID,
+    };
+}
+
+static SpellingId intern_spelling(Builds *builds, const Profile *profile,
+                                  const Function *function) {
+    Identity identity = {
+        .name = profile_text(profile, function->name),
+        .file = profile_text(profile, function->file),
+        .module = profile_text(profile, function->module),
+        .line = function->line,
+        .col = function->col,
+    };
+    uint64_t hash = identity_hash(&identity);
+    HashProbe probe = hash_probe(&builds->spelling_index, hash);
+    for (SpellingId id; hash_next(&probe, &id);) {
+        if (identities_equal(&builds->spellings.items[id].identity, &identity)) {
+            return id;
+        }
+    }
+    SpellingId id = (SpellingId)builds->spellings.count;
+    Spelling spelling = new_spelling(builds, identity);
+    array_append(builds->heap, &builds->spellings, spelling);
+    hash_insert(builds->heap, &builds->spelling_index, hash, id);
+    return id;
+}
+
+static void note_namesake(Builds *builds, uint32_t group, SpellingId id) {
+    Namesakes *namesakes = &builds->namesakes.items[group];
+    namesakes->are_several |=
+        namesakes->last_run == builds->run_count && namesakes->last_spelling != id;
+    namesakes->last_run = builds->run_count;
+    namesakes->last_spelling = id;
+}
+
+static void note_in_run(Builds *builds, SpellingId id) {
+    Spelling *spelling = &builds->spellings.items[id];
+    spelling->last_run = builds->run_count;
+    builds->last_run_of_path.items[spelling->path] = builds->run_count;
+    note_namesake(builds, spelling->namesakes, id);
+    note_namesake(builds, spelling->neighbours, id);
+}
+
+static MemberId find_member(const Builds *builds, uint32_t build, SpellingId id) {
+    MemberId last = builds->spellings.items[id].last_member;
+    if (last == NO_ID || builds->members.items[last].build == build) {
+        return last;
+    }
+    return id_map_get(&builds->member_of_spelling, id_pair(build, id));
+}
+
+/* Names such as `loop` are too many to go through, and matter only at an equal position. */
+static uint64_t name_key(uint32_t build, const Spelling *spelling) {
+    uint64_t key = hash_mix(spelling->name.whole, build);
+    if (spelling->name.kind == NAME_OWN) {
+        return key;
+    }
+    return hash_mix(key,
+                    id_pair((uint32_t)spelling->identity.line, (uint32_t)spelling->identity.col));
+}
+
+typedef bool NamesakeTest(const Builds *builds, const Member *member, const Spelling *spelling);
+
+static MemberId find_namesake(const Builds *builds, uint32_t build, const Spelling *spelling,
+                              NamesakeTest *passes) {
+    MemberId id = id_map_get(&builds->last_member_of_name, name_key(build, spelling));
+    for (int tried = 0; id != NO_ID && tried < MOST_NAMESAKES_TRIED; tried++) {
+        if (passes(builds, &builds->members.items[id], spelling)) {
+            return id;
+        }
+        id = builds->members.items[id].earlier_namesake;
+    }
+    return NO_ID;
+}
+
+static bool is_cut_of(Text cut, Text path) {
+    return text_take_prefix(&cut, CUT) && is_tail_of(cut, path);
+}
+
+static bool have_one_path(const Builds *builds, const Spelling *a, const Spelling *b) {
+    Text first = strings_text(&builds->strings, a->path);
+    Text second = strings_text(&builds->strings, b->path);
+    return a->path == b->path || is_cut_of(first, second) || is_cut_of(second, first);
+}
+
+static bool have_one_position(const Spelling *a, const Spelling *b) {
+    return a->identity.line == b->identity.line && a->identity.col == b->identity.col;
+}
+
+static bool differ_only_by_a_cut(const Builds *builds, const Spelling *a, const Spelling *b) {
+    return have_one_position(a, b) && have_one_path(builds, a, b) &&
+           text_equal(a->identity.module, b->identity.module);
+}
+
+static bool is_other_cut(const Builds *builds, const Member *member, const Spelling *spelling) {
+    const Spelling *known = &builds->spellings.items[member->spelling];
+    return known->path != spelling->path && differ_only_by_a_cut(builds, known, spelling);
+}
+
+static bool are_several(const Builds *builds, uint32_t group) {
+    return builds->namesakes.items[group].are_several;
+}
+
+/* Whether the run's function looks like the member, after an edit or in another checkout. */
+static bool has_moved(const Builds *builds, const Member *member, const Spelling *now) {
+    const Spelling *then = &builds->spellings.items[member->spelling];
+    if (then->last_run == builds->run_count || differ_only_by_a_cut(builds, then, now)) {
+        return false;
+    }
+    if (have_one_path(builds, then, now)) {
+        return !are_several(builds, then->neighbours) && !are_several(builds, now->neighbours);
+    }
+    bool is_file_replaced =
+        builds->last_run_of_path.items[then->path] != builds->run_count &&
+        id_map_get(&builds->member_of_path, id_pair(member->build, now->path)) == NO_ID;
+    return is_file_replaced && !are_several(builds, now->namesakes) &&
+           (have_one_position(then, now) ||
+            match_base_names_fit(strings_text(&builds->strings, then->path),
+                                 strings_text(&builds->strings, now->path)));
+}
+
+static bool run_fits(const Builds *builds, uint32_t build, const IdArray *run) {
+    for (size_t i = 0; i < run->count; i++) {
+        task_step(heap_task(builds->heap));
+        SpellingId id = run->items[i];
+        if (id == NO_ID || find_member(builds, build, id) != NO_ID) {
+            continue;
+        }
+        const Spelling *spelling = &builds->spellings.items[id];
+        if (spelling->name.kind == NAME_OWN &&
+            find_namesake(builds, build, spelling, has_moved) != NO_ID) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint32_t choose_build(Builds *builds, const IdArray *run) {
+    IdArray *recent = &builds->recent;
+    size_t at = 0;
+    while (at < recent->count && !run_fits(builds, recent->items[at], run)) {
+        at++;
+    }
+    if (at == recent->count) {
+        at = at < MOST_BUILDS_TRIED ? at : at - 1;
+        array_pad(builds->heap, recent, at + 1, NO_ID);
+        recent->items[at] = (uint32_t)builds->list.count;
+        array_append(builds->heap, &builds->list, (Build){.series = builds->series});
+    }
+    uint32_t build = recent->items[at];
+    memmove(recent->items + 1, recent->items, at * sizeof build);
+    recent->items[0] = build;
+    return build;
+}
+
+static MemberId new_member(Builds *builds, uint32_t build, SpellingId id) {
+    MemberId member = (MemberId)builds->members.count;
+    IdArray *members = &builds->list.items[build].members;
+    MemberId *last_namesake = id_map_at(builds->heap, &builds->last_member_of_name,
+                                        name_key(build, &builds->spellings.items[id]));
+    array_append(builds->heap, &builds->members,
+                 (Member){.spelling = id,
+                          .build = build,
+                          .place = (uint32_t)members->count,
+                          .earlier_namesake = *last_namesake});
+    *last_namesake = member;
+    array_append(builds->heap, members, member);
+    return member;
+}
+
+static MemberId add_spelling_to_build(Builds *builds, uint32_t build, SpellingId id) {
+    Spelling *spelling = &builds->spellings.items[id];
+    MemberId member = find_namesake(builds, build, spelling, is_other_cut);
+    if (member == NO_ID) {
+        member = new_member(builds, build, id);
+    } else if (is_cut_of(member_spelling(builds, member)->name.path, spelling->name.path)) {
+        builds->members.items[member].spelling = id;
+    }
+    *id_map_at(builds->heap, &builds->member_of_spelling, id_pair(build, id)) = member;
+    *id_map_at(builds->heap, &builds->member_of_path, id_pair(build, spelling->path)) = member;
+    array_append(builds->heap, &builds->uses, (SpellingUse){build, spelling->last_use});
+    spelling->last_use = (uint32_t)builds->uses.count - 1;
+    return member;
+}
+
+/* Without `adds`, only the spellings that the build has already get their members. */
+static void take_members(Builds *builds, uint32_t build, const IdArray *run, bool adds,
+                         MemberId *members) {
+    for (size_t i = 0; i < run->count; i++) {
+        task_step(heap_task(builds->heap));
+        SpellingId id = run->items[i];
+        if (id == NO_ID || members[i] != NO_ID) {
+            continue;
+        }
+        members[i] = find_member(builds, build, id);
+        if (members[i] == NO_ID && adds) {
+            members[i] = add_spelling_to_build(builds, build, id);
+        }
+        if (members[i] != NO_ID) {
+            builds->spellings.items[id].last_member = members[i];
+            builds->members.items[members[i]].last_run = builds->run_count;
+        }
+    }
+}
+
+void builds_start_series(Builds *builds) {
+    builds->series++;
+    builds->recent.count = 0;
+}
+
+const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *profile) {
+    builds->run_count++;
+    IdArray run = {0};
+    array_pad(scratch, &run, profile->functions.count, NO_ID);
+    for (FunctionId id = 0; id < profile->functions.count; id++) {
+        task_step(heap_task(scratch));
+        if (!profile->functions.items[id].is_absent) {
+            run.items[id] = intern_spelling(builds, profile, &profile->functions.items[id]);
+            note_in_run(builds, run.items[id]);
+        }
+    }
+    uint32_t build = choose_build(builds, &run);
+    IdArray members = {0};
+    array_pad(scratch, &members, run.count, NO_ID);
+    /* Exact spellings go first, so that no other cut takes their member. */
+    take_members(builds, build, &run, false, members.items);
+    take_members(builds, build, &run, true, members.items);
+    return members.items;
+}
+
+uint32_t builds_add_call(Builds *builds, MemberId caller, MemberId callee) {
+    uint32_t *call = id_map_at(builds->heap, &builds->call_of_ends, id_pair(caller, callee));
+    if (*call == NO_ID) {
+        *call = (uint32_t)builds->calls.count;
+        array_append(builds->heap, &builds->calls, (Call){caller, callee});
+        Build *build = &builds->list.items[builds->members.items[caller].build];
+        array_append(builds->heap, &build->calls, *call);
+    }
+    return *call;
+}
+
+Identity member_identity(const Builds *builds, MemberId member) {
+    const Spelling *spelling = member_spelling(builds, member);
+    Identity identity = spelling->identity;
+    identity.has_namesake = are_several(builds, spelling->namesakes);
+    identity.has_namesake_in_file = are_several(builds, spelling->neighbours);
+    return identity;
+}
+
+bool builds_tell_apart(const Builds *builds, MemberId first, MemberId second) {
+    const Member *a = &builds->members.items[first];
+    const Member *b = &builds->members.items[second];
+    /* Where lines have shifted, a function takes the spelling that its neighbour had. */
+    if (find_member(builds, a->build, b->spelling) != NO_ID ||
+        find_member(builds, b->build, a->spelling) != NO_ID) {
+        return false;
+    }
+    uint32_t use = builds->spellings.items[a->spelling].last_use;
+    for (; use != NO_ID; use = builds->uses.items[use].earlier) {
+        task_step(heap_task(builds->heap));
+        uint32_t build = builds->uses.items[use].build;
+        MemberId other = find_member(builds, build, b->spelling);
+        if (other != NO_ID && other != find_member(builds, build, a->spelling)) {
+            return true;
+        }
+    }
+    return false;
+}

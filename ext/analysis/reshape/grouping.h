@@ -1,0 +1,18 @@
+/* by=: which functions become one node. */
+#ifndef PROFVTAB_ANALYSIS_RESHAPE_GROUPING_H
+#define PROFVTAB_ANALYSIS_RESHAPE_GROUPING_H
+
+#include "analysis/reshape/shape.h"
+
+typedef struct Grouper Grouper;
+
+/* `grouped` is being built, and has the strings of `original`. */
+Grouper *grouper_new(Heap *heap, const Profile *original, Profile *grouped, Grouping grouping);
+
+/* The function in `grouped` that a frame of `original` belongs to. */
+FunctionId group_of(Grouper *grouper, Frame frame);
+
+/* Fills `grouped`, with the costs and edges of a summary report. */
+void group_summary(Grouper *grouper, const Metric *metric, Metric *grouped_metric);
+
+#endif

@@ -1,0 +1,43 @@
+/* The options that reshape a profile before any table shows it. */
+#ifndef PROFVTAB_ANALYSIS_RESHAPE_SHAPE_H
+#define PROFVTAB_ANALYSIS_RESHAPE_SHAPE_H
+
+#include "model/profile.h"
+
+typedef enum {
+    GROUP_BY_FUNCTION,
+    GROUP_BY_NAME,
+    GROUP_BY_KEY,
+    GROUP_BY_FILE,
+    GROUP_BY_MODULE,
+    GROUP_BY_LINE,
+} Grouping;
+
+typedef enum {
+    FILTER_FOCUS,
+    FILTER_IGNORE,
+    FILTER_HIDE,
+    FILTER_SHOW,
+    FILTER_SHOW_FROM,
+    FILTER_COUNT,
+} Filter;
+
+typedef struct {
+    Text text; /* the options that make it, in a standard order */
+    Grouping grouping;
+    const char *filters[FILTER_COUNT]; /* valid expressions, or NULL */
+    bool collapses_recursion;
+    bool inverts;
+    bool estimates_stacks;
+} Shape;
+
+bool shape_has_filters(const Shape *shape);
+/* Such a shape needs stacks, recorded or estimated. */
+bool shape_changes_stacks(const Shape *shape);
+
+bool shape_changes_profile(const Shape *shape, const Profile *profile);
+
+/* A new profile in `heap`, whose default metric is `metric` reshaped. It borrows from `profile`. */
+Profile *reshape(Heap *heap, const Profile *profile, const Metric *metric, const Shape *shape);
+
+#endif

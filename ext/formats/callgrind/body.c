@@ -1,0 +1,343 @@
+/* The cost lines and "key=value" lines of a callgrind file. Nearly all lines are a few short
+ * numbers, so these are scanned by pointer, up to a newline or NUL that is known to follow. */
+#include "base/number.h"
+#include "formats/callgrind/run.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum {
+    SAFE_DIGITS = 18 /* so many always fit 63 bits */
+};
+
+static const RoutineName UNSTATED = {NO_ID, NO_ID, NO_ID};
+
+static inline bool is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static inline const char *skip_blanks(const char *at) {
+    while (is_blank(*at)) {
+        at++;
+    }
+    return at;
+}
+
+static inline bool ends_line(char c) {
+    return c == '\n' || c == '\0';
+}
+
+static inline bool ends_word(char c) {
+    return is_blank(c) || ends_line(c);
+}
+
+static Text word_at(const char *at) {
+    const char *end = at;
+    while (!ends_word(*end)) {
+        end++;
+    }
+    return text_between(at, end);
+}
+
+/* Each scanner returns where its number ends, or NULL if there is none. */
+
+static inline const char *scan_digits(const char *at, uint64_t *value) {
+    uint64_t sum = 0;
+    for (; is_digit(*at); at++) {
+        sum = sum * DECIMAL_BASE + (uint64_t)(*at - '0');
+    }
+    *value = sum;
+    return at;
+}
+
+/* Hexadecimal, negative, fractional or long, or cachegrind's "." for 0. */
+static const char *scan_unusual_cost(const Run *run, const char *at, double *cost) {
+    Text word = word_at(at);
+    Text rest = word;
+    uint64_t hex = 0;
+    if (text_is(word, ".")) {
+        *cost = 0;
+    } else if (text_take_prefix(&rest, "0x") && take_hex(&rest, &hex) && !rest.len) {
+        *cost = (double)hex;
+    } else if (!parse_real(word, cost)) {
+        return NULL;
+    }
+    if (fabs(*cost) > (double)UINT64_MAX) {
+        input_fail(run->reading->input, "the cost %.*s overflows 64 bits; the file is damaged",
+                   QUOTED(word));
+    }
+    return text_end(word);
+}
+
+static inline const char *scan_cost(const Run *run, const char *at, double *cost) {
+    uint64_t value = 0;
+    const char *end = scan_digits(at, &value);
+    if (end - at > SAFE_DIGITS || !ends_word(*end)) {
+        return scan_unusual_cost(run, at, cost);
+    }
+    *cost = (double)(int64_t)value;
+    return end;
+}
+
+/* To the end of the line. */
+static ALWAYS_INLINE const char *scan_costs(const Run *run, const char *at, double *costs,
+                                            size_t *count) {
+    size_t found = 0;
+    for (at = skip_blanks(at); !ends_line(*at); at = skip_blanks(at)) {
+        if (found == run->part.event_count) {
+            return NULL;
+        }
+        at = scan_cost(run, at, &costs[found++]);
+        if (!at) {
+            return NULL;
+        }
+    }
+    *count = found;
+    return at;
+}
+
+bool callgrind_parse_sums(Run *run, Text text, double sums[EVENT_LIMIT]) {
+    size_t count = 0;
+    memset(sums, 0, run->part.event_count * sizeof *sums);
+    return scan_costs(run, text.ptr, sums, &count) && count > 0;
+}
+
+static const char *scan_address(const char *at, uint64_t *value) {
+    Text digits = word_at(at);
+    return take_hex(&digits, value) ? digits.ptr : NULL;
+}
+
+/* "12", "0x1f", or against `last`: "+3", "-3" or "*". */
+static inline const char *scan_position(const char *at, int64_t last, int64_t *position) {
+    char sign = *at;
+    if (sign == '*') {
+        *position = last;
+        return at + 1;
+    }
+    bool is_relative = sign == '+' || sign == '-';
+    at += is_relative;
+    uint64_t value = 0;
+    const char *end = scan_digits(at, &value);
+    if (end == at + 1 && *end == 'x') {
+        end = scan_address(end + 1, &value);
+    }
+    *position = (int64_t)((is_relative ? (uint64_t)last : 0) + (sign == '-' ? -value : value));
+    return end == at ? NULL : end;
+}
+
+/* An address is not kept, so its value is not worked out. */
+static inline const char *skip_position(const char *at) {
+    if (*at == '*') {
+        return at + 1;
+    }
+    at += *at == '+' || *at == '-';
+    if (!is_digit(*at)) {
+        return NULL;
+    }
+    do {
+        at++;
+    } while (is_hex_digit(*at) || *at == 'x');
+    return at;
+}
+
+static ALWAYS_INLINE const char *scan_positions(const Run *run, const char *at, int64_t *line) {
+    for (size_t i = 0; i < run->part.position_count; i++) {
+        at = skip_blanks(at);
+        at = i == run->part.line_column ? scan_position(at, run->body.line, line)
+                                        : skip_position(at);
+        if (!at || !ends_word(*at)) {
+            return NULL;
+        }
+    }
+    return at;
+}
+
+static int32_t known_line(int64_t line) {
+    return line > 0 ? to_line(line) : NO_LINE;
+}
+
+static StringId name_or_unknown(const Run *run, StringId name) {
+    return name == NO_STRING || name == NO_ID ? profile_string(run->graph.profile, text_of("???"))
+                                              : name;
+}
+
+/* A function exists from its first cost, since an fn= line may be there only to define a name. */
+static void open_routine(Run *run, int64_t line) {
+    Body *body = &run->body;
+    body->function.name = name_or_unknown(run, body->function.name);
+    body->routine = routine_graph_routine(&run->graph, body->function);
+    Routine *routine = &run->graph.routines.items[body->routine];
+    /* Xdebug puts a function's cost on its first line, but a built-in's on the line of the call. */
+    if (run->writer == WRITER_XDEBUG && !routine->has_costs &&
+        !text_is(profile_text(run->graph.profile, routine->name.file), "php:internal")) {
+        routine->line = known_line(line);
+    }
+    routine->has_costs = true;
+    for (size_t i = 0; i < run->part.event_count; i++) {
+        routine_graph_add_cost(&run->graph, &run->part.events[i]->self, body->routine, 0);
+    }
+}
+
+static StringId stated_or(StringId stated, StringId otherwise) {
+    return stated == NO_ID ? otherwise : stated;
+}
+
+static uint32_t called_routine(Run *run) {
+    const Body *body = &run->body;
+    StringId file = stated_or(body->since_cfn.file, body->callee.file);
+    StringId module = stated_or(body->since_cfn.module, body->callee.module);
+    RoutineName name = {
+        .name = name_or_unknown(run, body->callee.name),
+        .file = stated_or(file, body->source),
+        .module = stated_or(module, body->function.module),
+    };
+    uint32_t id = routine_graph_routine(&run->graph, name);
+    Routine *routine = &run->graph.routines.items[id];
+    routine->file_is_assumed |= file == NO_ID && run->writer != WRITER_CALLGRIND;
+    if (routine->line == NO_LINE) {
+        routine->line = body->call_target;
+    }
+    return id;
+}
+
+static void add_call(Run *run, const double *costs, size_t count) {
+    Body *body = &run->body;
+    RoutineGraph *graph = &run->graph;
+    uint32_t arc = routine_graph_arc(graph, body->routine, called_routine(run));
+    add_calls(run->reading->task, &graph->arcs.items[arc].count, body->call_count);
+    for (size_t i = 0; i < count; i++) {
+        routine_graph_add_cost(graph, &run->part.events[i]->arc_cost, arc, costs[i]);
+    }
+    body->since_cfn = body->since_call = UNSTATED;
+    body->is_in_call = false;
+}
+
+static inline void add_cost_line(Run *run, int64_t line, const double *costs, size_t count) {
+    Body *body = &run->body;
+    if (body->routine == NO_ID) {
+        open_routine(run, line);
+    }
+    if (body->is_in_call) {
+        add_call(run, costs, count);
+        /* Callgrind itself does not count later positions from that of a call. */
+        body->line = run->writer == WRITER_CALLGRIND ? body->line : line;
+        return;
+    }
+    body->line = line;
+    for (size_t i = 0; i < count; i++) {
+        run->part.events[i]->self.items[body->routine] += costs[i];
+        run->part.sums[i] += costs[i];
+    }
+}
+
+const char *callgrind_read_costs(Run *run, const char *at, const char *end) {
+    double costs[EVENT_LIMIT];
+    Input *input = run->reading->input;
+    while (at < end) {
+        int64_t line = 0;
+        size_t count = 0;
+        const char *rest = scan_positions(run, at, &line);
+        rest = rest ? scan_costs(run, rest, costs, &count) : NULL;
+        if (!rest || *rest != '\n') {
+            break;
+        }
+        add_cost_line(run, line, costs, count);
+        input->line++;
+        at = rest + 1;
+    }
+    return at;
+}
+
+static void read_function(Run *run, Text value) {
+    Body *body = &run->body;
+    body->named.name = callgrind_read_name(run, &body->functions, value);
+    body->function = body->named;
+    body->source = body->named.file;
+    body->routine = NO_ID;
+    body->callee = body->since_cfn = body->since_call = UNSTATED;
+}
+
+/* A cfn= line with no call after it uses up the cfi= and cob= before it, unless it only defines
+ * a piece of the mangled name that follows. */
+static void read_callee(Run *run, Text value) {
+    Body *body = &run->body;
+    body->callee = callgrind_defines_mangled(value) ? body->since_call : body->since_cfn;
+    body->callee.name = callgrind_read_name(run, &body->functions, value);
+    body->since_cfn = UNSTATED;
+}
+
+static void read_call(Run *run, Text value) {
+    Body *body = &run->body;
+    if (!take_unsigned(&value, &body->call_count) || !ends_word(*value.ptr)) {
+        input_fail(run->reading->input,
+                   "'calls=' has no count that fits 64 bits; the file is damaged");
+    }
+    int64_t target = 0;
+    body->call_target = scan_positions(run, value.ptr, &target) ? known_line(target) : NO_LINE;
+    body->is_in_call = true;
+}
+
+static bool read_call_setting(Run *run, Text key, Text value) {
+    Body *body = &run->body;
+    if (text_is(key, "calls")) {
+        read_call(run, value);
+    } else if (text_is(key, "cfn")) {
+        read_callee(run, value);
+    } else if (text_is(key, "cfi") || text_is(key, "cfl")) {
+        body->since_cfn.file = body->since_call.file =
+            callgrind_read_name(run, &body->files, value);
+    } else if (text_is(key, "cob")) {
+        body->since_cfn.module = body->since_call.module =
+            callgrind_read_name(run, &body->modules, value);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Jumps have no cost, but their lines can define names. */
+static bool read_other_setting(Run *run, Text key, Text value) {
+    Body *body = &run->body;
+    if (text_is(key, "fn")) {
+        read_function(run, value);
+    } else if (text_is(key, "fi") || text_is(key, "fe")) {
+        body->source = callgrind_read_name(run, &body->files, value);
+    } else if (text_is(key, "fl")) {
+        body->source = body->named.file = callgrind_read_name(run, &body->files, value);
+    } else if (text_is(key, "ob")) {
+        body->named.module = callgrind_read_name(run, &body->modules, value);
+    } else if (text_is(key, "jfi")) {
+        callgrind_read_name(run, &body->files, value);
+    } else if (text_is(key, "jfn")) {
+        callgrind_read_name(run, &body->functions, value);
+    } else {
+        return text_is(key, "jump") || text_is(key, "jcnd") || text_is(key, "rec") ||
+               text_is(key, "frfn");
+    }
+    return true;
+}
+
+bool callgrind_read_setting(Run *run, Text line) {
+    size_t len = 0;
+    while (is_letter(line.ptr[len])) {
+        len++;
+    }
+    if (line.ptr[len] != '=') {
+        return false;
+    }
+    if (run->body.is_in_call) {
+        run->body.is_in_call = false;
+        profile_lose(run->graph.profile, run->reading->input->line,
+                     "the call before this line has no cost line; it is left out");
+    }
+    Text key = text_head(line, len);
+    Text value = text_trim_start(text_from(line, len + 1));
+    return read_call_setting(run, key, value) || read_other_setting(run, key, value);
+}
+
+void callgrind_reset_body(Run *run) {
+    Body *body = &run->body;
+    body->expanded.heap = run->heap;
+    body->routine = NO_ID;
+    body->callee = body->since_cfn = body->since_call = UNSTATED;
+    body->is_in_call = false;
+}

@@ -1,0 +1,276 @@
+/* The "key: value" lines of a callgrind file, and the checks that they allow. */
+#include "base/json_write.h"
+#include "base/number.h"
+#include "formats/callgrind/run.h"
+
+static const char *const KEYS[] = {"version", "creator",   "pid",   "cmd",    "part",    "thread",
+                                   "desc",    "positions", "event", "events", "summary", "totals"};
+
+/* Sums of fractions, or of more than 2^53, depend on their order. */
+static const double SUM_TOLERANCE = 1e-9;
+
+bool callgrind_split_header(Text line, Text *key, Text *value) {
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        Text rest = line;
+        if (text_take_prefix(&rest, KEYS[i]) && text_take_prefix(&rest, ":")) {
+            *key = text_of(KEYS[i]);
+            *value = text_trim(rest);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void begin_item(Buffer *items) {
+    if (items->len) {
+        buffer_add_char(items, ',');
+    }
+}
+
+static void read_sums(Run *run, bool is_summary, Text value) {
+    Part *part = &run->part;
+    *(is_summary ? &part->summary : &part->totals) = value;
+    *(is_summary ? &part->summary_line : &part->totals_line) = run->reading->input->line;
+    /* Older Xdebug wrote its summary inside the record of {main}. */
+    part->is_closed = part->has_body && run->writer != WRITER_XDEBUG;
+}
+
+/* Each part repeats them. */
+static void add_event_note(Run *run, Text note) {
+    Header *header = &run->header;
+    for (size_t i = 0; i < header->event_notes.count; i++) {
+        if (text_equal(header->event_notes.items[i], note)) {
+            return;
+        }
+    }
+    if (header->event_notes.count == EVENT_LIMIT) {
+        callgrind_fail_event_limit(run);
+    }
+    array_append(run->heap, &header->event_notes, note);
+}
+
+void callgrind_read_header(Run *run, Text key, Text value) {
+    Header *header = &run->header;
+    Part *part = &run->part;
+    value = arena_copy(run->heap, &header->arena, value);
+    const struct {
+        const char *key;
+        Text *value;
+    } fields[] = {
+        {"version", &header->version}, {"creator", &header->creator},
+        {"cmd", &header->command},     {"pid", &header->pid},
+        {"events", &header->events},   {"positions", &header->positions},
+        {"part", &part->number},       {"thread", &part->thread},
+    };
+    part->has_header = true;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (text_is(key, fields[i].key)) {
+            *fields[i].value = value;
+            return;
+        }
+    }
+    if (text_is(key, "desc")) {
+        begin_item(&part->descriptions);
+        json_put_string(&part->descriptions, value);
+    } else if (text_is(key, "event")) {
+        add_event_note(run, value);
+    } else {
+        read_sums(run, text_is(key, "summary"), value);
+    }
+}
+
+static Writer find_writer(const Header *header) {
+    if (text_starts_with(header->creator, "callgrind-")) {
+        return WRITER_CALLGRIND;
+    }
+    /* Xdebug 2.0 names no creator, but has a version of its own. */
+    if (text_starts_with(header->creator, "xdebug") ||
+        (!header->creator.ptr && text_is(header->version, "0.9.6") &&
+         text_starts_with(header->events, "Time"))) {
+        return WRITER_XDEBUG;
+    }
+    Text events = header->events;
+    bool is_bare = !header->creator.ptr && !header->version.ptr && !header->positions.ptr;
+    return is_bare && header->command.ptr && text_is(text_take_word(&events), "Ir")
+               ? WRITER_CACHEGRIND
+               : WRITER_OTHER;
+}
+
+static void define_positions(Run *run) {
+    Part *part = &run->part;
+    Text names = run->header.positions.len ? run->header.positions : text_of("line");
+    part->line_column = POSITION_LIMIT;
+    for (Text name; (name = text_take_word(&names)).len; part->position_count++) {
+        if (part->position_count == POSITION_LIMIT) {
+            input_fail(run->reading->input,
+                       "'positions:' lists more than instr, bb and line; the file is damaged");
+        }
+        if (text_is(name, "line")) {
+            part->line_column = part->position_count;
+        }
+    }
+}
+
+static void begin_profile(Run *run) {
+    Text version = run->header.version;
+    int64_t major = 0;
+    if (take_unsigned(&version, &major) && major > 1) {
+        input_fail(run->reading->input,
+                   "version %.*s of the callgrind format is not known; write version 1",
+                   QUOTED(run->header.version));
+    }
+    run->writer = find_writer(&run->header);
+    run->graph.profile = reading_add_profile(run->reading, false);
+    run->graph.records_calls = run->writer == WRITER_CALLGRIND || run->writer == WRITER_XDEBUG;
+}
+
+void callgrind_begin_body(Run *run) {
+    if (!run->graph.profile) {
+        begin_profile(run);
+    }
+    define_positions(run);
+    callgrind_define_events(run);
+    callgrind_reset_body(run);
+    run->part.has_body = true;
+}
+
+static bool sums_agree(double stated, double counted) {
+    if (is_whole(stated) && is_whole(counted)) {
+        return stated == counted;
+    }
+    return fabs(stated - counted) <= fabs(stated) * SUM_TOLERANCE;
+}
+
+static void warn_of_sum(Run *run, int64_t line, size_t column, double stated) {
+    Profile *profile = run->graph.profile;
+    Buffer numbers = {.heap = run->heap};
+    buffer_add_real(&numbers, run->part.sums[column]);
+    buffer_add_string(&numbers, ", but this line says ");
+    buffer_add_real(&numbers, stated);
+    Metric *metric = run->part.events[column]->metric;
+    metric_note(profile, metric, run->part.sums[column] < stated, line,
+                "the costs of '%.*s' add up to %s; lines are missing or changed",
+                QUOTED(profile_text(profile, metric->name)), buffer_string(&numbers));
+    heap_free(run->heap, numbers.data);
+}
+
+static void check_sums(Run *run, Text text, int64_t line) {
+    double stated[EVENT_LIMIT];
+    if (!callgrind_parse_sums(run, text, stated)) {
+        profile_warn(run->graph.profile, line,
+                     "this line does not hold a number for each event; the costs are unchecked");
+        return;
+    }
+    for (size_t i = 0; i < run->part.event_count; i++) {
+        if (!sums_agree(stated[i], run->part.sums[i])) {
+            warn_of_sum(run, line, i, stated[i]);
+        }
+    }
+}
+
+static void warn_of_cut(Run *run, const char *key) {
+    run->graph.is_cut = true;
+    profile_lose(run->graph.profile, run->reading->input->line,
+                 "the closing '%s:' line is missing; the profile is cut off, and its costs are "
+                 "too low",
+                 key);
+}
+
+/* Only cachegrind's summary is the sum of the costs. Callgrind's also counts code that was still
+ * running, and Xdebug's is the elapsed time and the peak of memory. */
+static void check_part(Run *run) {
+    const Part *part = &run->part;
+    if (part->totals.ptr) {
+        check_sums(run, part->totals, part->totals_line);
+    } else if (run->writer == WRITER_CALLGRIND) {
+        warn_of_cut(run, "totals");
+    } else if (run->writer != WRITER_OTHER && !part->summary.len) {
+        warn_of_cut(run, "summary");
+    } else if (run->writer == WRITER_CACHEGRIND) {
+        check_sums(run, part->summary, part->summary_line);
+    }
+}
+
+static void put_field(Buffer *json, const char *key, Text value) {
+    if (value.ptr) {
+        json_put_string_member(json, key, value);
+    }
+}
+
+static void put_number_field(Buffer *json, const char *key, Text value) {
+    int64_t number = 0;
+    if (parse_integer(value, &number)) {
+        json_put_number_member(json, key, (double)number);
+    }
+}
+
+static void put_array(Buffer *json, const char *key, const Buffer *items) {
+    if (items->len) {
+        json_put_key(json, text_of(key));
+        buffer_add_char(json, '[');
+        buffer_add(json, buffer_text(items));
+        buffer_add_char(json, ']');
+    }
+}
+
+static void put_sums(Run *run, Buffer *json, const char *key, const double *sums) {
+    Buffer object = {.heap = run->heap};
+    for (size_t i = 0; i < run->part.event_count; i++) {
+        const Metric *metric = run->part.events[i]->metric;
+        json_put_key(&object, profile_text(run->graph.profile, metric->name));
+        json_put_number(&object, metric_scale(metric, sums[i]));
+    }
+    json_put_key(json, text_of(key));
+    buffer_add(json, json_end_object(&object));
+    heap_free(run->heap, object.data);
+}
+
+static void describe_part(Run *run) {
+    const Part *part = &run->part;
+    Buffer json = {.heap = run->heap};
+    put_number_field(&json, "part", part->number);
+    put_number_field(&json, "thread", part->thread);
+    put_array(&json, "desc", &part->descriptions);
+    double summary[EVENT_LIMIT];
+    if (part->summary.len && callgrind_parse_sums(run, part->summary, summary)) {
+        put_sums(run, &json, "summary", summary);
+    }
+    put_sums(run, &json, "total", part->sums);
+    begin_item(&run->parts);
+    buffer_add(&run->parts, json_end_object(&json));
+    heap_free(run->heap, json.data);
+}
+
+void callgrind_end_part(Run *run) {
+    if (!run->part.has_body) {
+        callgrind_begin_body(run);
+    }
+    bool awaits_no_sum =
+        run->writer == WRITER_OTHER || (run->writer == WRITER_XDEBUG && run->part.summary.len);
+    if (run->body.is_in_call && awaits_no_sum) {
+        run->graph.is_cut = true;
+        profile_lose(run->graph.profile, run->reading->input->line,
+                     "the last call has no cost line; the profile is cut off");
+    }
+    check_part(run);
+    describe_part(run);
+    heap_free(run->heap, run->part.descriptions.data);
+    run->part = (Part){.descriptions.heap = run->heap};
+}
+
+void callgrind_put_meta(Run *run) {
+    const Header *header = &run->header;
+    Buffer *meta = &run->graph.profile->meta;
+    put_field(meta, "version", header->version);
+    put_field(meta, "creator", header->creator);
+    put_field(meta, "cmd", header->command);
+    put_number_field(meta, "pid", header->pid);
+    put_field(meta, "positions", header->positions);
+    Buffer notes = {.heap = run->heap};
+    for (size_t i = 0; i < header->event_notes.count; i++) {
+        begin_item(&notes);
+        json_put_string(&notes, header->event_notes.items[i]);
+    }
+    put_array(meta, "event", &notes);
+    put_array(meta, "parts", &run->parts);
+}

@@ -1,0 +1,336 @@
+/* A command can hold spaces, digits and colons, so a heading is read outwards from its time or
+ * event. Numbers that could be either of two fields are told apart by the width of their column. */
+#include "formats/perf/heading.h"
+
+#include "base/number.h"
+#include "read/report_text.h"
+
+enum {
+    TID_WIDTH = 5, /* 7 since Linux 6.5 */
+    PERIOD_WIDTH = 10,
+    LARGEST_TID = 4 * 1024 * 1024,
+    LONGEST_NUMBER_IN_COMMAND = 2,
+    SHORTEST_ADDRESS = 3,
+    LONGEST_FRACTION = 9,
+    LONGEST_MODE = 5,
+    LONGEST_ORIGIN = 160,
+};
+
+static bool is_number(Text word) {
+    for (size_t i = 0; i < word.len; i++) {
+        if (!is_digit(word.ptr[i])) {
+            return false;
+        }
+    }
+    return word.len > 0;
+}
+
+static bool consists_of(Text word, const char *letters) {
+    for (size_t i = 0; i < word.len; i++) {
+        if (!text_find_char(text_of(letters), word.ptr[i])) {
+            return false;
+        }
+    }
+    return word.len > 0;
+}
+
+static Text first_word(Text text) {
+    return text_take_word(&text);
+}
+
+/* A word, and the width of the column in which it stands to the right. */
+typedef struct {
+    Text word;
+    size_t width;
+    Text before; /* with the space that ends the field before */
+} Field;
+
+static Field last_field(Text text) {
+    const char *start = text.ptr;
+    Field field = {.word = text_take_last_word(&text)};
+    field.before = text_trim_end(text);
+    size_t taken = field.before.len ? field.before.len + 1 : 0;
+    field.width = field.word.len ? (size_t)(text_end(field.word) - start) - taken : 0;
+    return field;
+}
+
+static bool parse_cpu(Text word, int64_t *cpu) {
+    return text_take_prefix(&word, "[") && text_take_suffix(&word, "]") && parse_integer(word, cpu);
+}
+
+static bool parse_pid_and_tid(Text word, int64_t *pid, int64_t *tid) {
+    return take_integer(&word, pid) && text_take_prefix(&word, "/") && parse_integer(word, tid);
+}
+
+static bool is_mode(Text word) {
+    return word.len <= LONGEST_MODE && consists_of(word, "KUHGgMESp");
+}
+
+/* True if the text ends with a field that only a period can follow. */
+static bool ends_with_ids(Text text) {
+    Field field = last_field(text);
+    if (is_mode(field.word)) {
+        field = last_field(field.before);
+    }
+    int64_t first = 0;
+    int64_t second = 0;
+    return parse_cpu(field.word, &first) || parse_pid_and_tid(field.word, &first, &second);
+}
+
+PerfOrigin perf_parse_origin(Text text, bool is_padded) {
+    PerfOrigin origin = {.pid = UNKNOWN, .tid = UNKNOWN, .cpu = UNKNOWN};
+    Field field = last_field(text);
+    if (is_mode(field.word) && (ends_with_ids(text) || is_number(last_field(field.before).word))) {
+        origin.mode = field.word;
+        text = field.before;
+        field = last_field(text);
+    }
+    int64_t first = 0;
+    int64_t second = 0;
+    if (parse_cpu(field.word, &first)) {
+        origin.cpu = first;
+        text = field.before;
+        field = last_field(text);
+    }
+    if (parse_pid_and_tid(field.word, &first, &second)) {
+        origin.pid = first;
+        origin.tid = second;
+        text = field.before;
+    } else if (parse_integer(field.word, &first) &&
+               (!is_padded || field.width >= TID_WIDTH || !field.before.len ||
+                field.word.len > LONGEST_NUMBER_IN_COMMAND)) {
+        origin.tid = first;
+        text = field.before;
+    }
+    origin.command = text_trim(text);
+    return origin;
+}
+
+bool perf_heading_has_number(const PerfHeading *heading) {
+    return heading->seconds.len || heading->period.len ||
+           perf_parse_origin(heading->origin, heading->is_padded).tid != UNKNOWN;
+}
+
+bool perf_heading_has_damaged_time(const PerfHeading *heading) {
+    Field time = last_field(heading->origin);
+    return !heading->seconds.len && text_ends_with(time.word, ":") &&
+           perf_parse_origin(time.before, heading->is_padded).tid != UNKNOWN;
+}
+
+static bool is_period(Field field, bool is_padded) {
+    int64_t number = 0;
+    if (!is_number(field.word)) {
+        return false;
+    }
+    if (field.width >= PERIOD_WIDTH || ends_with_ids(field.before) ||
+        !parse_unsigned(field.word, &number) || number > LARGEST_TID) {
+        return true;
+    }
+    Text previous = last_field(field.before).word;
+    return !is_padded && is_number(previous) && previous.len > LONGEST_NUMBER_IN_COMMAND;
+}
+
+/* -F +tod prints "2024-05-06 07:08:09.123456", which says again what the time does. */
+static Text without_date(Text origin) {
+    Text text = text_trim_end(origin);
+    size_t shortest = strlen("2024-05-06 07:08:09");
+    if (text.len < shortest || !text_find_char(text, '.')) {
+        return origin;
+    }
+    Field clock = last_field(text);
+    Field date = last_field(clock.before);
+    bool is_date = date.word.len == strlen("2024-05-06") && consists_of(date.word, "0123456789-") &&
+                   consists_of(clock.word, "0123456789:.");
+    return is_date ? date.before : origin;
+}
+
+/* Where there is no time, the period ends what stands before the event. */
+static void split_origin_and_period(Text text, PerfHeading *heading) {
+    Field field = last_field(text);
+    if (is_period(field, heading->is_padded)) {
+        heading->period = field.word;
+        text = field.before;
+    }
+    heading->origin = without_date(text);
+}
+
+bool perf_is_tracepoint(Text event) {
+    const char *colon = text_find_char(event, ':');
+    return colon && !consists_of(text_between(colon + 1, text_end(event)), "ukhIGHpPSDWebR:");
+}
+
+/* Data addresses, weights and the like have the frame's width too, and stand on both sides of it.
+ * The frame is the last address that has words after it. */
+static Text find_frame(Text text, bool may_lack_padding) {
+    Text rest = text;
+    Text frame = NO_TEXT;
+    const char *address = NULL; /* the word before, if it is one */
+    for (const char *end = rest.ptr;; end = rest.ptr) {
+        Text word = text_take_word(&rest);
+        if (!word.len) {
+            return frame.len || !address ? frame : text_between(address, end);
+        }
+        bool is_wide = text_end(word) - end >= PERF_ADDRESS_WIDTH;
+        bool starts_field = end == text.ptr || (end[-1] == ')' && word.len >= SHORTEST_ADDRESS);
+        if ((is_wide || (may_lack_padding && starts_field)) && perf_is_address(word)) {
+            address = word.ptr;
+        } else if (address) {
+            frame = word.ptr[0] == '|' ? frame : text_between(address, text_end(word));
+            address = NULL;
+        } else if (text_end(frame) == end) {
+            frame = text_between(frame.ptr, text_end(word));
+        }
+    }
+}
+
+void perf_split_details(PerfHeading *heading) {
+    Text details = heading->details;
+    if (!details.len) {
+        return;
+    }
+    const char *target = text_find(details, " => ");
+    bool is_tracepoint = perf_is_tracepoint(heading->event);
+    Text frame =
+        find_frame(target && !is_tracepoint ? text_between(details.ptr, target) : details, true);
+    heading->frame = frame.len ? perf_frame_alone(frame) : NO_TEXT;
+    if (!is_tracepoint) {
+        return;
+    }
+    /* A tracepoint's arguments can be any text, addresses and brackets included. */
+    if (frame.len && perf_is_unmistakable_frame(heading->frame)) {
+        details = text_between(details.ptr, frame.ptr);
+    } else {
+        heading->frame = NO_TEXT;
+    }
+    heading->trace = text_trim(details);
+}
+
+static bool is_event(Text word) {
+    return word.len > 1 && word.ptr[word.len - 1] == ':';
+}
+
+static void read_event_and_details(Text rest, PerfHeading *heading) {
+    Text details = rest;
+    Text word = text_take_word(&details);
+    heading->is_record = text_starts_with(word, "PERF_RECORD_") || text_is(word, "metric:");
+    if (heading->is_record) {
+        return;
+    }
+    if (is_event(word)) {
+        heading->event = text_head(word, word.len - 1);
+        rest = details;
+    }
+    heading->details = text_trim_end(rest);
+}
+
+/* Taken for the start of the details, it would make the sample weigh 1, in another metric. */
+static bool is_damaged_period(Text word, size_t width, Text next) {
+    return is_event(next) && !is_event(word) && width < PERF_ADDRESS_WIDTH &&
+           report_is_meant_as_number(word);
+}
+
+static void read_after_time(Text rest, PerfHeading *heading) {
+    Text after = rest;
+    Text word = text_take_word(&after);
+    if (is_number(word)) {
+        size_t width = rest.len - after.len - 1;
+        Text next = first_word(after);
+        bool is_followed_well = !next.len || is_event(next) || perf_is_address(next);
+        if (is_event(next) || (width < PERF_ADDRESS_WIDTH && is_followed_well)) {
+            heading->period = word;
+            rest = after;
+        }
+    } else if (is_damaged_period(word, rest.len - after.len, first_word(after))) {
+        heading->period = word;
+        rest = after;
+    }
+    read_event_and_details(rest, heading);
+}
+
+static const char *start_of_digits(const char *start, const char *end) {
+    while (end > start && is_digit(end[-1])) {
+        end--;
+    }
+    return end;
+}
+
+/* Whether the colon ends "SECONDS.FRACTION:". */
+static bool read_time(Text line, const char *colon, PerfHeading *heading) {
+    Text fraction = text_between(start_of_digits(line.ptr, colon), colon);
+    if (!fraction.len || fraction.len > LONGEST_FRACTION || fraction.ptr == line.ptr) {
+        return false;
+    }
+    const char *mark = fraction.ptr - 1;
+    Text seconds = text_between(start_of_digits(line.ptr, mark), mark);
+    if ((*mark != '.' && *mark != ',') || !seconds.len ||
+        (seconds.ptr > line.ptr && !is_space(seconds.ptr[-1]))) {
+        return false;
+    }
+    heading->seconds = seconds;
+    heading->fraction = fraction;
+    heading->origin = without_date(text_trim_end(text_between(line.ptr, seconds.ptr)));
+    read_after_time(text_between(colon + 1, text_end(line)), heading);
+    return true;
+}
+
+static bool starts_with_period_and_event(Text text) {
+    Text rest = text;
+    return is_number(text_take_word(&rest)) && text.len - rest.len < PERF_ADDRESS_WIDTH &&
+           is_event(first_word(rest));
+}
+
+/* Whether the colon ends an event: not a word of a command such as "tmux: server", and not a
+ * damaged time. */
+static bool read_event(Text line, const char *colon, PerfHeading *heading) {
+    Field field = last_field(text_between(line.ptr, colon + 1));
+    Text after = text_between(colon + 1, text_end(line));
+    Text next = first_word(after);
+    if (!is_event(field.word)) {
+        return false;
+    }
+    if (!perf_is_tracepoint(text_head(field.word, field.word.len - 1)) && next.len &&
+        (!perf_is_address(next) || starts_with_period_and_event(after))) {
+        return false;
+    }
+    split_origin_and_period(field.before, heading);
+    read_event_and_details(text_between(field.word.ptr, text_end(line)), heading);
+    return true;
+}
+
+typedef bool AnchorReader(Text line, const char *colon, PerfHeading *heading);
+
+/* Tries each colon that ends a word. */
+static bool find_anchor(Text line, size_t limit, AnchorReader *read, PerfHeading *heading) {
+    Text rest = text_head(line, limit);
+    for (const char *colon; (colon = text_find_char(rest, ':'));) {
+        rest = text_between(colon + 1, text_end(rest));
+        if ((colon + 1 == text_end(line) || is_space(colon[1])) && read(line, colon, heading)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_padding(Text line) {
+    return text_ends_with(line, " ") || text_starts_with(line, " ") || text_find(line, "  ");
+}
+
+bool perf_parse_heading(Text line, PerfHeading *heading) {
+    *heading = (PerfHeading){.is_padded = has_padding(text_head(line, 2 * LONGEST_ORIGIN))};
+    if (find_anchor(line, LONGEST_ORIGIN, read_time, heading)) {
+        return true;
+    }
+    heading->is_record = text_find(text_head(line, LONGEST_ORIGIN), "PERF_RECORD_") != NULL;
+    return heading->is_record || find_anchor(line, 2 * LONGEST_ORIGIN, read_event, heading);
+}
+
+void perf_parse_bare_heading(Text line, PerfHeading *heading) {
+    *heading = (PerfHeading){.is_padded = has_padding(line)};
+    Text frame = find_frame(line, false);
+    /* A short command is set to the right of a column as wide as an address. */
+    if (frame.len && (size_t)(text_end(first_word(frame)) - line.ptr) > PERF_ADDRESS_WIDTH) {
+        heading->frame = perf_frame_alone(frame);
+        line = text_between(line.ptr, frame.ptr);
+    }
+    split_origin_and_period(line, heading);
+}

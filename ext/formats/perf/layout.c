@@ -1,0 +1,222 @@
+#include "formats/perf/layout.h"
+
+#include "base/number.h"
+
+enum {
+    MOST_LINES = 2000,
+    ENOUGH_SAMPLES = 8,
+    FEWEST_DOUBTFUL_LINES = 3,
+    LINES_PER_EXCEPTION = 4,
+    MICROSECOND_DIGITS = 6,
+    LONGEST_BARE_ORIGIN = 64,
+    MOST_LINES_BESIDE_PREAMBLE = 4,
+    BLANK_LINES_BETWEEN_CHAINS = 2,
+};
+
+typedef struct {
+    size_t count;
+    size_t with_time;
+    size_t with_event;
+    size_t with_number;
+    int64_t epoch;
+} Headings;
+
+typedef struct {
+    size_t lines;      /* apart from blank ones and comments */
+    Headings certain;  /* no other format has such a line */
+    Headings doubtful; /* they convince only if they are most of the text */
+    bool has_chains;
+    size_t aligned_frames;
+    size_t bare_lines;
+    bool has_foreign_chain; /* a bracket closes it, as in bpftrace's maps */
+
+    size_t preamble_lines; /* of --header, and the records of --show-mmap-events and the like */
+
+    size_t blank_lines; /* since the last line that was not */
+    bool has_adjacent_frames;
+    bool has_wide_gap; /* above a frame, and wider than perf leaves */
+
+    bool is_in_header;
+    bool follows_frame;
+    bool has_pending; /* a heading that a frame below it would make certain */
+    PerfHeading pending;
+} Survey;
+
+static bool is_sample_line(Text line) {
+    PerfHeading heading;
+    return perf_is_indented_frame(line) ||
+           (perf_parse_heading(line, &heading) && heading.seconds.len);
+}
+
+bool perf_is_comment(Text line, bool *is_in_header) {
+    if (text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]))) {
+        return true;
+    }
+    if (*is_in_header) {
+        bool is_closing = text_is(line, "========");
+        *is_in_header = !is_closing && !is_sample_line(line);
+        return is_closing || *is_in_header;
+    }
+    *is_in_header = text_take_prefix(&line, "captured on") && text_take_phrase(&line, ": ");
+    return *is_in_header;
+}
+
+static void count_heading(Headings *headings, const PerfHeading *heading) {
+    headings->count++;
+    headings->with_number += perf_heading_has_number(heading);
+    headings->with_event += heading->event.len > 0;
+    if (heading->seconds.len && headings->with_time++ == 0) {
+        (void)parse_unsigned(heading->seconds, &headings->epoch);
+    }
+}
+
+static void survey_heading(Survey *survey, Text line, const PerfHeading *heading) {
+    bool has_time = heading->fraction.len >= MICROSECOND_DIGITS;
+    bool has_tid = perf_parse_origin(heading->origin, heading->is_padded).tid != UNKNOWN;
+    bool has_weight = heading->period.len || perf_is_tracepoint(heading->event);
+    bool has_frame = perf_is_unmistakable_frame(heading->frame);
+    if ((has_time && heading->event.len && has_weight && (has_tid || heading->period.len)) ||
+        (has_frame && (has_time || has_tid || has_weight))) {
+        count_heading(&survey->certain, heading);
+        survey->has_pending = false;
+        return;
+    }
+    Text details = heading->details;
+    bool has_address_column = perf_is_address(text_take_word(&details)) &&
+                              heading->details.len - details.len > PERF_ADDRESS_WIDTH;
+    bool is_spaced_as_perf = text_ends_with(line, " ") || has_address_column;
+    if (is_spaced_as_perf || (has_weight && heading->is_padded) || (has_time && has_tid)) {
+        count_heading(&survey->doubtful, heading);
+    }
+    survey->pending = *heading;
+    survey->has_pending = true;
+}
+
+static void survey_frame(Survey *survey, Text line) {
+    survey->has_wide_gap |=
+        survey->aligned_frames && survey->blank_lines > BLANK_LINES_BETWEEN_CHAINS;
+    if (survey->has_pending && survey->blank_lines) {
+        survey->has_pending = survey->doubtful.count || perf_heading_has_number(&survey->pending);
+    }
+    survey->has_chains |= survey->has_pending || survey->certain.count;
+    if (survey->has_pending) {
+        count_heading(&survey->certain, &survey->pending);
+    }
+    Text rest = line;
+    Text address = text_take_word(&rest);
+    bool is_zero_filled = address.len > 1 && address.ptr[0] == '0';
+    survey->aligned_frames += line.len - rest.len > PERF_ADDRESS_WIDTH && !is_zero_filled;
+    survey->has_pending = false;
+}
+
+static bool is_bare_line(Text line) {
+    if (!text_find(text_head(line, LONGEST_BARE_ORIGIN), " ") || text_find_char(line, ';')) {
+        return false;
+    }
+    PerfHeading heading;
+    perf_parse_bare_heading(text_head(line, KIB), &heading);
+    PerfFrame frame;
+    if (!perf_parse_frame(heading.frame, &frame) || frame.address.ptr[0] == '0') {
+        return false;
+    }
+    size_t column = (size_t)(text_end(frame.address) - line.ptr);
+    if (!text_trim(heading.origin).len && !heading.period.len) {
+        return column == PERF_ADDRESS_WIDTH + 1;
+    }
+    /* Tables have wide columns too, of decimal numbers. */
+    int64_t number = 0;
+    return column <= LONGEST_BARE_ORIGIN &&
+           (!parse_unsigned(frame.address, &number) || perf_frame_is_certain(&frame));
+}
+
+static void survey_line(Survey *survey, Text line) {
+    bool follows_frame = survey->follows_frame;
+    survey->follows_frame = false;
+    if (!text_trim_start(line).len || perf_is_comment(line, &survey->is_in_header)) {
+        survey->preamble_lines += survey->is_in_header;
+        return;
+    }
+    survey->has_foreign_chain |= follows_frame && text_starts_with(line, "]");
+    PerfHeading heading;
+    PerfSource source;
+    bool is_indented = perf_is_indented_frame(line);
+    if (!is_indented && perf_parse_heading(line, &heading)) {
+        if (heading.is_record) {
+            survey->preamble_lines += heading.seconds.len > 0;
+            return;
+        }
+        perf_split_details(&heading);
+        survey_heading(survey, line, &heading);
+    } else if (is_indented ||
+               (text_ends_with(text_trim_end(line), ")") && perf_is_unmistakable_frame(line) &&
+                (survey->has_pending || survey->certain.count))) {
+        survey_frame(survey, line);
+        survey->has_adjacent_frames |= follows_frame;
+        survey->follows_frame = true;
+    } else if (text_starts_with(line, "  ") && (follows_frame || survey->bare_lines) &&
+               perf_parse_source(line, &source)) {
+        return;
+    } else {
+        survey->bare_lines += is_bare_line(line);
+        survey->has_pending = false;
+    }
+    survey->lines++;
+}
+
+static bool is_most_of_the_text(const Survey *survey, size_t count) {
+    size_t exceptions = survey->lines - count;
+    return count && exceptions * LINES_PER_EXCEPTION <= survey->lines;
+}
+
+static PerfLayout layout_of_headings(const Survey *survey, const Headings *headings) {
+    return (PerfLayout){
+        .is_perf = true,
+        .style = PERF_HEADINGS,
+        .has_chains = survey->has_chains,
+        .has_times = headings->with_time == headings->count,
+        .has_events = headings->with_event == headings->count,
+        .has_numbers = headings->with_number == headings->count,
+        .epoch = headings->epoch,
+    };
+}
+
+static PerfLayout judge(const Survey *survey) {
+    if (survey->certain.count) {
+        return layout_of_headings(survey, &survey->certain);
+    }
+    PerfLayout layout = {.style = PERF_HEADINGS, .has_times = true, .has_events = true};
+    size_t evidence = 0;
+    if (is_most_of_the_text(survey, survey->doubtful.count)) {
+        layout = layout_of_headings(survey, &survey->doubtful);
+        evidence = survey->doubtful.count;
+    } else if (survey->aligned_frames && !survey->has_foreign_chain &&
+               survey->aligned_frames * LINES_PER_EXCEPTION >= survey->lines) {
+        layout = (PerfLayout){.style = PERF_BARE_CHAINS, .has_chains = true};
+        layout.is_double_spaced = survey->has_wide_gap && !survey->has_adjacent_frames;
+        evidence = survey->aligned_frames;
+    } else if (is_most_of_the_text(survey, survey->bare_lines)) {
+        layout = (PerfLayout){.style = PERF_BARE_LINES};
+        evidence = survey->bare_lines;
+    }
+    /* With less, it takes format=perf. */
+    bool is_preamble_only = survey->preamble_lines >= FEWEST_DOUBTFUL_LINES &&
+                            survey->lines <= MOST_LINES_BESIDE_PREAMBLE;
+    layout.is_perf = evidence >= FEWEST_DOUBTFUL_LINES || is_preamble_only;
+    return layout;
+}
+
+static bool has_seen_enough(const Survey *survey) {
+    return survey->lines >= MOST_LINES || survey->certain.count >= ENOUGH_SAMPLES;
+}
+
+PerfLayout perf_survey(const Probe *probe) {
+    Survey survey = {0};
+    Text rest = probe->head;
+    for (Text line; !has_seen_enough(&survey) && text_take_field(&rest, '\n', &line);) {
+        survey_line(&survey, line);
+        survey.blank_lines = text_trim_start(line).len ? 0 : survey.blank_lines + 1;
+    }
+    PerfLayout layout = judge(&survey);
+    layout.needs_more = !probe->is_whole && !has_seen_enough(&survey);
+    return layout;
+}

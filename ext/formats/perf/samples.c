@@ -1,0 +1,273 @@
+#include "formats/perf/samples.h"
+
+#include "base/json_write.h"
+#include "base/number.h"
+
+enum {
+    NANOSECOND_DIGITS = 9,
+    NANOSECONDS_PER_MS = 1000000,
+    NANOSECONDS_PER_SECOND = 1000000000,
+};
+
+#define COUNT_METRIC "samples"
+
+void perf_samples_init(PerfSamples *samples, Heap *heap) {
+    *samples = (PerfSamples){.heap = heap, .sample.trace.heap = heap, .text.heap = heap};
+}
+
+StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kind,
+                               const PerfFrame *frame) {
+    StringId id = strings_intern(samples->heap, &samples->line_texts, text);
+    if (id > samples->lines.count) {
+        PerfLine line = {
+            .text = strings_text(&samples->line_texts, id),
+            .frame = NO_ID,
+            .kind = kind,
+            .has_symbol = frame && frame->symbol.ptr,
+            .has_module = frame && (frame->module.ptr || frame->is_inlined),
+        };
+        array_append(samples->heap, &samples->lines, line);
+        samples->has_doubtful_frames |= kind == PERF_DOUBTFUL_FRAME;
+    }
+    return id;
+}
+
+static bool parse_time(const PerfHeading *heading, int64_t epoch, double *time) {
+    int64_t seconds = 0;
+    int64_t nanoseconds = 0;
+    if (!parse_unsigned(heading->seconds, &seconds) ||
+        !parse_unsigned(heading->fraction, &nanoseconds)) {
+        return false;
+    }
+    for (size_t digits = heading->fraction.len; digits < NANOSECOND_DIGITS; digits++) {
+        nanoseconds *= DECIMAL_BASE;
+    }
+    *time = (double)(seconds - epoch) * NANOSECONDS_PER_SECOND + (double)nanoseconds;
+    return true;
+}
+
+/* Neighbouring samples mostly agree, and comparing is cheaper than hashing. */
+static StringId intern_again(Heap *heap, StringTable *table, StringId last, Text text) {
+    if (last && text_equal(strings_text(table, last), text)) {
+        return last;
+    }
+    return strings_intern(heap, table, text.len ? text : text_of(""));
+}
+
+bool perf_samples_begin(PerfSamples *samples, const PerfHeading *heading, int64_t epoch) {
+    PerfSample *sample = &samples->sample;
+    sample->origin =
+        intern_again(samples->heap, &samples->origins, sample->origin, heading->origin);
+    sample->event = intern_again(samples->heap, &samples->events, sample->event, heading->event);
+    sample->is_padded = heading->is_padded;
+    sample->time = NAN;
+    sample->period = UNKNOWN;
+    sample->calls.count = 0;
+    sample->trace.len = 0;
+    if (heading->trace.len) {
+        buffer_add(&sample->trace, heading->trace);
+    }
+    return (!heading->seconds.len || parse_time(heading, epoch, &sample->time)) &&
+           (!heading->period.len || parse_unsigned(heading->period, &sample->period));
+}
+
+static Frame make_frame(PerfSamples *samples, PerfCall call) {
+    Profile *profile = samples->profile;
+    PerfFrame parsed;
+    (void)perf_parse_frame(perf_line(samples, call.frame)->text, &parsed);
+    Text name = parsed.symbol;
+    if (!name.len) {
+        samples->text.len = 0;
+        buffer_add_string(&samples->text, "0x");
+        buffer_add(&samples->text, parsed.address);
+        name = buffer_text(&samples->text);
+    }
+    Function function = function_named(profile_string(profile, name));
+    if (!text_is(parsed.module, "[unknown]") && !text_is(parsed.module, "unknown")) {
+        function.module = profile_optional_string(profile, parsed.module);
+    }
+    PerfSource source = {.line = NO_LINE};
+    if (call.source) {
+        (void)perf_parse_source(perf_line(samples, call.source)->text, &source);
+    }
+    return (Frame){
+        .function = profile_intern_function(profile, function),
+        .file = profile_optional_string(profile, source.file),
+        .line = source.line,
+        .is_inlined = parsed.is_inlined || source.is_inlined,
+    };
+}
+
+static FrameId frame_of(PerfSamples *samples, PerfCall call) {
+    FrameId *id = call.source ? id_map_at(samples->heap, &samples->sourced_frames,
+                                          id_pair(call.frame, call.source))
+                              : &perf_line(samples, call.frame)->frame;
+    if (*id == NO_ID) {
+        *id = profile_intern_frame(samples->profile, make_frame(samples, call));
+    }
+    return *id;
+}
+
+static StackId stack_of_sample(PerfSamples *samples) {
+    const PerfSample *sample = &samples->sample;
+    size_t depth = sample->calls.count;
+    array_reserve(samples->heap, &samples->stack, depth);
+    for (size_t i = 0; i < depth; i++) {
+        samples->stack.items[i] = frame_of(samples, sample->calls.items[depth - 1 - i]);
+    }
+    return profile_intern_stack(samples->profile, EMPTY_STACK, samples->stack.items, depth);
+}
+
+static ContextId make_context(PerfSamples *samples) {
+    const PerfSample *sample = &samples->sample;
+    PerfOrigin origin =
+        perf_parse_origin(strings_text(&samples->origins, sample->origin), sample->is_padded);
+    Buffer *labels = &samples->text;
+    labels->len = 0;
+    if (origin.cpu >= 0) {
+        json_put_number_member(labels, "cpu", (double)origin.cpu);
+    }
+    if (origin.mode.len) {
+        json_put_string_member(labels, "mode", origin.mode);
+    }
+    if (sample->trace.len) {
+        json_put_string_member(labels, "trace", buffer_text(&sample->trace));
+    }
+    Context context = {.pid = origin.pid, .tid = origin.tid};
+    context.thread = profile_optional_string(samples->profile, origin.command);
+    context.labels = profile_string(samples->profile, json_end_object(labels));
+    return profile_intern_context(samples->profile, context);
+}
+
+static ContextId context_of_sample(PerfSamples *samples) {
+    const PerfSample *sample = &samples->sample;
+    if (sample->trace.len) {
+        return make_context(samples);
+    }
+    size_t at = 2 * (size_t)sample->origin + sample->is_padded;
+    array_pad(samples->heap, &samples->contexts, at + 1, NO_CONTEXT);
+    if (samples->contexts.items[at] == NO_CONTEXT) {
+        samples->contexts.items[at] = make_context(samples);
+    }
+    return samples->contexts.items[at];
+}
+
+/* The name may go on with modifiers (":u") or terms ("/period=1000/"). */
+static bool is_clock(Text event) {
+    return (text_take_prefix(&event, "cpu-clock") || text_take_prefix(&event, "task-clock")) &&
+           (!event.len || event.ptr[0] == ':' || event.ptr[0] == '/');
+}
+
+static Metric *make_metric(PerfSamples *samples, Text event, bool has_periods) {
+    Buffer *name = &samples->text;
+    name->len = 0;
+    buffer_add(name, event.len ? event : text_of("period"));
+    Profile *profile = samples->profile;
+    while (text_is(buffer_text(name), COUNT_METRIC) ||
+           profile_find_metric(profile,
+                               profile_text(profile, profile_string(profile, buffer_text(name))))) {
+        buffer_add_char(name, ':');
+    }
+    const char *unit = is_clock(event) ? "ns" : "count";
+    Metric *metric =
+        profile_add_metric(profile, buffer_text(name), text_of(has_periods ? unit : "samples"));
+    metric->counting = COUNT_ONE_EACH;
+    return metric;
+}
+
+/* Its metric stays NULL where there is neither an event nor a period. */
+static const PerfEvent *event_of_sample(PerfSamples *samples) {
+    const PerfSample *sample = &samples->sample;
+    array_pad(samples->heap, &samples->event_metrics, (size_t)sample->event + 1, (PerfEvent){0});
+    PerfEvent *event = &samples->event_metrics.items[sample->event];
+    if (!event->metric) {
+        Text name = strings_text(&samples->events, sample->event);
+        event->has_periods = sample->period != UNKNOWN;
+        if (name.len || event->has_periods) {
+            event->metric = make_metric(samples, name, event->has_periods);
+        }
+    }
+    return event;
+}
+
+void perf_samples_commit(PerfSamples *samples) {
+    Profile *profile = samples->profile;
+    const PerfSample *sample = &samples->sample;
+    const PerfEvent *event = event_of_sample(samples);
+    if (event->has_periods != (sample->period != UNKNOWN)) {
+        metric_note(profile, event->metric, true, sample->line_number,
+                    "this sample has %s period, unlike the first of its event; it is left out",
+                    event->has_periods ? "no" : "a");
+        return;
+    }
+    SampleId id = profile_add_sample(profile, stack_of_sample(samples));
+    sample_set_context(profile, id, context_of_sample(samples));
+    if (!isnan(sample->time)) {
+        sample_set_time(profile, id, sample->time);
+    }
+    if (event->metric) {
+        metric_add_value(profile, event->metric, id,
+                         event->has_periods ? (double)sample->period : 1);
+    }
+}
+
+bool perf_samples_know_command(const PerfSamples *samples, Text text) {
+    Text word = text_take_word(&text);
+    for (size_t i = 0; i < samples->origins.texts.count; i++) {
+        Text origin = samples->origins.texts.items[i];
+        if (text_equal(text_head(text_take_word(&origin), word.len), word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void set_clock(Profile *profile) {
+    double first = INFINITY;
+    double last = -INFINITY;
+    for (size_t i = 0; i < profile->samples.times.count; i++) {
+        double time = profile->samples.times.items[i];
+        first = time < first ? time : first;
+        last = time > last ? time : last;
+    }
+    if (first <= last) {
+        profile->clock = (Clock){.origin = first, .ticks_per_ms = NANOSECONDS_PER_MS};
+        profile->duration = (last - first) / NANOSECONDS_PER_MS;
+    }
+}
+
+static void add_count_metric(Profile *profile) {
+    Metric *metric = profile_add_metric(profile, text_of(COUNT_METRIC), text_of("samples"));
+    metric->counting = COUNT_ONE_EACH;
+    array_pad(profile->heap, &metric->values, profile->samples.stacks.count, 1);
+    for (size_t i = 0; i + 1 < profile->metrics.count; i++) {
+        metric_share_loss(profile, metric, profile->metrics.items[i]);
+    }
+}
+
+/* A source line can lie in code that was inlined from elsewhere, so it does not tell functions
+ * apart. A function gets a file where all its lines are in one. */
+static void set_files_of_functions(Profile *profile, Heap *scratch) {
+    const StringId several = NO_ID;
+    StringId *files = HEAP_ARRAY(scratch, StringId, profile->functions.count + 1);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const Frame *frame = &profile->frames.items[i];
+        StringId *file = &files[frame->function];
+        if (frame->file) {
+            *file = *file == NO_STRING || *file == frame->file ? frame->file : several;
+        }
+    }
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        Frame *frame = &profile->frames.items[i];
+        if (files[frame->function] != several) {
+            profile->functions.items[frame->function].file = files[frame->function];
+            frame->file = NO_STRING;
+        }
+    }
+}
+
+void perf_finish_profile(Profile *profile, Heap *scratch) {
+    set_clock(profile);
+    add_count_metric(profile);
+    set_files_of_functions(profile, scratch);
+}

@@ -1,0 +1,297 @@
+#include "formats/pprof/file.h"
+
+#include <inttypes.h>
+
+enum {
+    /* An id is small if an array that reaches it stays in proportion to the records. */
+    SMALL_ID_SLACK = 64 * KIB,
+    SMALL_ID_FACTOR = 4,
+};
+
+typedef struct {
+    PprofFile *file;
+    Buffer stack; /* of the sample being read */
+    Buffer labels;
+} Decoder;
+
+static void add_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place, const char *kind,
+                   ProtoPlace at) {
+    if (id == 0) {
+        proto_fail(at, "a %s has no id", kind);
+    }
+    if (pprof_find_id(ids, id) != NO_ID) {
+        proto_fail(at, "two %ss have the id %" PRIu64, kind, id);
+    }
+    if (id < SMALL_ID_SLACK + SMALL_ID_FACTOR * place) {
+        array_pad(file->heap, &ids->small, id + 1, NO_ID);
+        ids->small.items[id] = (uint32_t)place;
+    } else {
+        *id_map_at(file->heap, &ids->large, id) = (uint32_t)place;
+    }
+}
+
+static PprofValueType read_value_type(ProtoMessage message) {
+    PprofValueType type = {.offset = message.place.offset};
+    for (ProtoField field; proto_next_field(&message, &field);) {
+        if (field.number == PPROF_VALUE_TYPE_TYPE) {
+            type.type = proto_unsigned(&field);
+        } else if (field.number == PPROF_VALUE_TYPE_UNIT) {
+            type.unit = proto_unsigned(&field);
+        }
+    }
+    return type;
+}
+
+static void read_mapping(PprofFile *file, ProtoMessage message) {
+    PprofMapping mapping = {.offset = message.place.offset};
+    uint64_t id = 0;
+    for (ProtoField field; proto_next_field(&message, &field);) {
+        if (field.number == PPROF_MAPPING_ID) {
+            id = proto_unsigned(&field);
+        } else if (field.number == PPROF_MAPPING_FILENAME) {
+            mapping.file = proto_unsigned(&field);
+        } else if (field.number == PPROF_MAPPING_BUILD_ID) {
+            mapping.build_id = proto_unsigned(&field);
+        }
+    }
+    add_id(file, &file->mapping_ids, id, file->mappings.count, "mapping", message.place);
+    array_append(file->heap, &file->mappings, mapping);
+}
+
+static void read_function(PprofFile *file, ProtoMessage message) {
+    PprofFunction function = {.offset = message.place.offset};
+    uint64_t id = 0;
+    for (ProtoField field; proto_next_field(&message, &field);) {
+        if (field.number == PPROF_FUNCTION_ID) {
+            id = proto_unsigned(&field);
+        } else if (field.number == PPROF_FUNCTION_NAME) {
+            function.name = proto_unsigned(&field);
+        } else if (field.number == PPROF_FUNCTION_SYSTEM_NAME) {
+            function.system_name = proto_unsigned(&field);
+        } else if (field.number == PPROF_FUNCTION_FILENAME) {
+            function.file = proto_unsigned(&field);
+        } else if (field.number == PPROF_FUNCTION_START_LINE) {
+            function.start_line = proto_signed(&field);
+        }
+    }
+    add_id(file, &file->function_ids, id, file->functions.count, "function", message.place);
+    array_append(file->heap, &file->functions, function);
+}
+
+static PprofLine read_line(ProtoMessage message) {
+    PprofLine line = {0};
+    for (ProtoField field; proto_next_field(&message, &field);) {
+        if (field.number == PPROF_LINE_FUNCTION_ID) {
+            line.function_id = proto_unsigned(&field);
+        } else if (field.number == PPROF_LINE_LINE) {
+            line.line = proto_signed(&field);
+        }
+    }
+    return line;
+}
+
+static void read_location(PprofFile *file, ProtoMessage message) {
+    PprofLocation location = {.first_line = (uint32_t)file->lines.count,
+                              .offset = message.place.offset};
+    uint64_t id = 0;
+    for (ProtoField field; proto_next_field(&message, &field);) {
+        if (field.number == PPROF_LOCATION_ID) {
+            id = proto_unsigned(&field);
+        } else if (field.number == PPROF_LOCATION_MAPPING_ID) {
+            location.mapping_id = proto_unsigned(&field);
+        } else if (field.number == PPROF_LOCATION_ADDRESS) {
+            location.address = proto_unsigned(&field);
+        } else if (field.number == PPROF_LOCATION_LINE) {
+            array_append(file->heap, &file->lines, read_line(proto_message(&field)));
+            location.line_count++;
+        }
+    }
+    add_id(file, &file->location_ids, id, file->locations.count, "location", message.place);
+    array_append(file->heap, &file->locations, location);
+}
+
+static void add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, int64_t offset) {
+    if (bytes.len == 0) {
+        return;
+    }
+    StringId run = strings_intern(file->runs_heap, &runs->runs, bytes);
+    array_pad(file->runs_heap, &runs->offsets, run, offset);
+    array_pad(file->heap, &runs->of_samples, sample, NO_STRING);
+    array_append(file->heap, &runs->of_samples, run);
+}
+
+void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids) {
+    const char *start = ids.rest.ptr;
+    uint64_t leaf = 0;
+    if (proto_next_varint(&ids, &leaf)) {
+        add_run(file, &file->leaves, sample, text_between(start, ids.rest.ptr), ids.place.offset);
+        add_run(file, &file->callers, sample, ids.rest, ids.place.offset);
+    }
+}
+
+static void read_values(PprofFile *file, ProtoMessage run) {
+    for (uint64_t value; proto_next_varint(&run, &value);) {
+        array_append(file->heap, &file->values, (double)(int64_t)value);
+    }
+}
+
+static void check_value_count(PprofFile *file, size_t count, ProtoPlace place) {
+    if (file->sample_count && count != file->values_per_sample) {
+        proto_fail(place, "a sample has %zu values, and the one before it %zu", count,
+                   file->values_per_sample);
+    }
+    file->values_per_sample = count;
+}
+
+static void read_sample(Decoder *decoder, ProtoMessage message) {
+    PprofFile *file = decoder->file;
+    size_t values_before = file->values.count;
+    decoder->stack.len = 0;
+    decoder->labels.len = 0;
+    const char *start = message.rest.ptr;
+    for (ProtoField field; proto_next_field(&message, &field); start = message.rest.ptr) {
+        if (field.number == PPROF_SAMPLE_LOCATION_ID) {
+            buffer_add(&decoder->stack, proto_varints(&field).rest);
+        } else if (field.number == PPROF_SAMPLE_VALUE) {
+            read_values(file, proto_varints(&field));
+        } else if (field.number == PPROF_SAMPLE_LABEL) {
+            buffer_add(&decoder->labels, text_between(start, message.rest.ptr));
+        }
+    }
+    check_value_count(file, file->values.count - values_before, message.place);
+    pprof_set_stack(file, file->sample_count,
+                    (ProtoMessage){buffer_text(&decoder->stack), message.place});
+    add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
+            message.place.offset);
+    file->sample_count++;
+}
+
+static void read_string(PprofFile *file, ProtoMessage string) {
+    if (file->strings.count == 0 && string.rest.len) {
+        proto_fail(string.place, "the string table does not start with the empty string");
+    }
+    array_append(file->heap, &file->strings, profile_optional_string(file->profile, string.rest));
+}
+
+static void read_comments(PprofFile *file, ProtoMessage run) {
+    for (PprofString comment; proto_next_varint(&run, &comment);) {
+        array_append(file->heap, &file->comments, comment);
+    }
+}
+
+/* Joined files are one valid message, but the second one's indexes mean the wrong strings. */
+static void read_time(PprofFile *file, const ProtoField *field) {
+    if (file->time_nanos) {
+        task_fail_at(file->task, FAULT_ERROR, field->place.offset,
+                     "a second profile is joined to the first; keep each in a file of its own");
+    }
+    file->time_nanos = proto_signed(field);
+}
+
+static void read_header_field(PprofFile *file, const ProtoField *field) {
+    switch (field->number) {
+    case PPROF_PROFILE_SAMPLE_TYPE:
+        array_append(file->heap, &file->sample_types, read_value_type(proto_message(field)));
+        break;
+    case PPROF_PROFILE_DROP_FRAMES:
+        file->drop_frames = proto_unsigned(field);
+        break;
+    case PPROF_PROFILE_KEEP_FRAMES:
+        file->keep_frames = proto_unsigned(field);
+        break;
+    case PPROF_PROFILE_TIME_NANOS:
+        read_time(file, field);
+        break;
+    case PPROF_PROFILE_DURATION_NANOS:
+        file->duration_nanos = proto_signed(field);
+        break;
+    case PPROF_PROFILE_PERIOD_TYPE:
+        file->period_type = read_value_type(proto_message(field));
+        break;
+    case PPROF_PROFILE_PERIOD:
+        file->period = proto_signed(field);
+        break;
+    case PPROF_PROFILE_COMMENT:
+        read_comments(file, proto_varints(field));
+        break;
+    case PPROF_PROFILE_DEFAULT_SAMPLE_TYPE:
+        file->default_sample_type = proto_unsigned(field);
+        break;
+    case PPROF_PROFILE_DOC_URL:
+        file->doc_url = proto_unsigned(field);
+        break;
+    default:
+        break;
+    }
+}
+
+static void read_field(Decoder *decoder, const ProtoField *field) {
+    switch (field->number) {
+    case PPROF_PROFILE_SAMPLE:
+        read_sample(decoder, proto_message(field));
+        break;
+    case PPROF_PROFILE_MAPPING:
+        read_mapping(decoder->file, proto_message(field));
+        break;
+    case PPROF_PROFILE_LOCATION:
+        read_location(decoder->file, proto_message(field));
+        break;
+    case PPROF_PROFILE_FUNCTION:
+        read_function(decoder->file, proto_message(field));
+        break;
+    case PPROF_PROFILE_STRING_TABLE:
+        read_string(decoder->file, proto_message(field));
+        break;
+    default:
+        read_header_field(decoder->file, field);
+    }
+}
+
+static void check_whole(const PprofFile *file, ProtoPlace end) {
+    if (file->strings.count == 0) {
+        proto_fail(end, "the profile ends without a string table");
+    }
+    if (file->sample_count && file->sample_types.count == 0) {
+        proto_fail(end, "the profile has samples, but no sample types");
+    }
+    if (file->sample_count && file->values_per_sample != file->sample_types.count) {
+        proto_fail(end, "the samples have %zu values, for %zu sample types",
+                   file->values_per_sample, file->sample_types.count);
+    }
+}
+
+PprofFile *pprof_file_read(Reading *reading, Profile *profile) {
+    Heap *heap = reading->scratch;
+    PprofFile *file = HEAP_NEW(heap, PprofFile);
+    file->task = reading->task;
+    file->heap = heap;
+    file->runs_heap = heap_child(heap);
+    file->profile = profile;
+    Decoder decoder = {.file = file, .stack = {.heap = heap}, .labels = {.heap = heap}};
+    ProtoField field;
+    while (proto_read_field(reading->input, &field)) {
+        read_field(&decoder, &field);
+    }
+    check_whole(file, field.place);
+    hash_free(file->runs_heap, &file->callers.runs.index);
+    hash_free(file->runs_heap, &file->labels.runs.index);
+    return file;
+}
+
+StringId pprof_string(const PprofFile *file, PprofString index, int64_t offset) {
+    if (index >= file->strings.count) {
+        proto_fail((ProtoPlace){file->task, offset},
+                   "string %" PRIu64 " is wanted, but the string table has only %zu", index,
+                   file->strings.count);
+    }
+    return file->strings.items[index];
+}
+
+Text pprof_text(const PprofFile *file, PprofString index, int64_t offset) {
+    return profile_text(file->profile, pprof_string(file, index, offset));
+}
+
+ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run) {
+    return (ProtoMessage){strings_text(&runs->runs, run),
+                          {file->task, runs->offsets.items[run - 1]}};
+}

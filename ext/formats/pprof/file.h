@@ -1,0 +1,126 @@
+/* The tables of a profile.proto, with their references unresolved. Fields come in any order, and
+ * samples usually before all that they refer to, so nothing can be looked up until the end. */
+#ifndef PROFVTAB_FORMATS_PPROF_FILE_H
+#define PROFVTAB_FORMATS_PPROF_FILE_H
+
+#include "read/format.h"
+#include "syntax/pprof_fields.h"
+#include "syntax/protobuf.h"
+
+/* An index into the file's string table. */
+typedef uint64_t PprofString;
+
+/* Each `offset` is where the record starts, for messages. */
+
+typedef struct {
+    PprofString type;
+    PprofString unit;
+    int64_t offset;
+} PprofValueType;
+
+typedef struct {
+    PprofString file;
+    PprofString build_id;
+    int64_t offset;
+} PprofMapping;
+
+typedef struct {
+    PprofString name;
+    PprofString system_name;
+    PprofString file;
+    int64_t start_line;
+    int64_t offset;
+} PprofFunction;
+
+typedef struct {
+    uint64_t function_id;
+    int64_t line;
+} PprofLine;
+
+typedef struct {
+    uint64_t mapping_id;
+    uint64_t address;
+    uint32_t first_line; /* in PprofFile.lines */
+    uint32_t line_count;
+    int64_t offset;
+} PprofLocation;
+
+/* From the file's ids to places in an array. Nearly all writers count from 1. */
+typedef struct {
+    IdArray small;
+    IdMap large;
+} PprofIds;
+
+/* Each distinct run of bytes once, undecoded: that is smaller, and a repeat costs one look-up. */
+typedef struct {
+    StringTable runs;
+    IntegerArray offsets; /* by StringId - 1: the first sample that has the run */
+    IdArray of_samples;   /* may end early, where the rest have none */
+} PprofRuns;
+
+typedef struct {
+    Task *task;
+    Heap *heap;
+    Heap *runs_heap;  /* holds the bytes and offsets of all runs, until they are resolved */
+    Profile *profile; /* holds the strings */
+    IdArray strings;  /* NO_STRING for an empty one */
+
+    ARRAY(PprofValueType) sample_types;
+    ARRAY(PprofMapping) mappings;
+    ARRAY(PprofFunction) functions;
+    ARRAY(PprofLocation) locations;
+    ARRAY(PprofLine) lines;
+    PprofIds mapping_ids;
+    PprofIds function_ids;
+    PprofIds location_ids;
+
+    size_t sample_count;
+    size_t values_per_sample;
+    RealArray values; /* sample by sample */
+    /* Varints, the ids of locations. Stacks that differ often do so only in the leaf's address. */
+    PprofRuns leaves;
+    PprofRuns callers;
+    PprofRuns labels; /* a Sample message with nothing but its labels */
+
+    PprofValueType period_type;
+    int64_t period;
+    int64_t time_nanos;
+    int64_t duration_nanos;
+    PprofString drop_frames;
+    PprofString keep_frames;
+    PprofString default_sample_type;
+    PprofString doc_url;
+    ARRAY(PprofString) comments;
+} PprofFile;
+
+PprofFile *pprof_file_read(Reading *reading, Profile *profile);
+
+/* NO_ID if there is none. */
+static inline uint32_t pprof_find_id(const PprofIds *ids, uint64_t id) {
+    uint32_t place = id < ids->small.count ? ids->small.items[id] : NO_ID;
+    return place != NO_ID ? place : id_map_get(&ids->large, id);
+}
+
+/* Both fail, at `offset`, if the table has no such string. An empty one is NO_STRING or NO_TEXT. */
+StringId pprof_string(const PprofFile *file, PprofString index, int64_t offset);
+Text pprof_text(const PprofFile *file, PprofString index, int64_t offset);
+
+ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run);
+
+static inline StringId pprof_run_of(const PprofRuns *runs, size_t sample) {
+    return sample < runs->of_samples.count ? runs->of_samples.items[sample] : NO_STRING;
+}
+
+/* `ids` are the locations, leaf first. Samples are set in their order. */
+void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids);
+
+/* Applies drop_frames and keep_frames. */
+void pprof_prune(PprofFile *file);
+
+bool pprof_sniff(const Probe *probe);
+
+/* The last steps of reading, in this order: the second releases `runs_heap`. */
+void pprof_add_labels(const PprofFile *file);
+void pprof_add_samples(const PprofFile *file);
+
+#endif

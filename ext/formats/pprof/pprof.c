@@ -1,0 +1,141 @@
+/* pprof's profile.proto: its metrics and its header. */
+#include "base/json_write.h"
+#include "base/number.h"
+#include "formats/pprof/file.h"
+
+static const double NANOSECONDS_PER_MS = 1e6;
+
+static bool counts_samples(Text name, Text unit) {
+    return (text_is(name, "samples") || text_is(name, "sample")) &&
+           (text_is(unit, "count") || text_is(unit, "samples"));
+}
+
+/* A name that is taken gets the type's position: "cpu#2". */
+static Metric *add_metric(const PprofFile *file, Text name, Text unit) {
+    Profile *profile = file->profile;
+    Buffer unique = {.heap = file->heap};
+    buffer_add(&unique, name.len ? name : text_of("value"));
+    while (profile_find_metric(profile, buffer_text(&unique))) {
+        buffer_printf(&unique, "#%zu", profile->metrics.count + 1);
+        task_poll(file->task);
+    }
+    return profile_add_metric(profile, buffer_text(&unique), unit);
+}
+
+static void add_metrics(const PprofFile *file) {
+    Profile *profile = file->profile;
+    const Metric *counts = NULL;
+    for (size_t i = 0; i < file->sample_types.count; i++) {
+        const PprofValueType *type = &file->sample_types.items[i];
+        Text name = pprof_text(file, type->type, type->offset);
+        Text unit = pprof_text(file, type->unit, type->offset);
+        bool is_count = counts_samples(name, unit);
+        profile->default_metric = add_metric(file, name, is_count ? text_of("samples") : unit);
+        if (is_count && !counts) {
+            counts = profile->default_metric;
+        }
+    }
+    for (size_t i = 0; counts && i < profile->metrics.count; i++) {
+        profile->metrics.items[i]->counting = COUNT_BY_METRIC;
+        profile->metrics.items[i]->count_metric = counts;
+    }
+    Metric *stated =
+        profile_find_metric(profile, pprof_text(file, file->default_sample_type, NO_POSITION));
+    if (stated) {
+        profile->default_metric = stated;
+    }
+}
+
+static void add_values(const PprofFile *file) {
+    Profile *profile = file->profile;
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        Metric *metric = profile->metrics.items[i];
+        array_reserve(profile->heap, &metric->values, file->sample_count);
+        for (SampleId sample = 0; sample < file->sample_count; sample++) {
+            metric_add_value(profile, metric, sample,
+                             file->values.items[sample * file->values_per_sample + i]);
+        }
+        task_poll(file->task);
+    }
+    heap_free(file->heap, file->values.items);
+}
+
+static void put_string(const PprofFile *file, const char *key, PprofString index, int64_t offset) {
+    Text text = pprof_text(file, index, offset);
+    if (text.len) {
+        json_put_string_member(&file->profile->meta, key, text);
+    }
+}
+
+/* Not through a double, which would round a time in nanoseconds. */
+static void put_integer(Buffer *meta, const char *key, int64_t value) {
+    if (value) {
+        json_put_key(meta, text_of(key));
+        buffer_add_integer(meta, value);
+    }
+}
+
+static void describe_comments(const PprofFile *file) {
+    Buffer *meta = &file->profile->meta;
+    json_put_key(meta, text_of("comments"));
+    for (size_t i = 0; i < file->comments.count; i++) {
+        Text comment = pprof_text(file, file->comments.items[i], NO_POSITION);
+        buffer_add_char(meta, i ? ',' : '[');
+        json_put_string(meta, comment.ptr ? comment : text_of(""));
+        task_step(file->task);
+    }
+    buffer_add_char(meta, ']');
+}
+
+static void describe_mappings(const PprofFile *file) {
+    Buffer *meta = &file->profile->meta;
+    json_put_key(meta, text_of("mappings"));
+    for (size_t i = 0; i < file->mappings.count; i++) {
+        const PprofMapping *mapping = &file->mappings.items[i];
+        buffer_add_string(meta, i ? ",{" : "[{");
+        put_string(file, "file", mapping->file, mapping->offset);
+        put_string(file, "build_id", mapping->build_id, mapping->offset);
+        buffer_add_char(meta, '}');
+        task_step(file->task);
+    }
+    buffer_add_char(meta, ']');
+}
+
+static void describe_header(const PprofFile *file) {
+    Profile *profile = file->profile;
+    if (file->duration_nanos > 0) {
+        profile->duration = (double)file->duration_nanos / NANOSECONDS_PER_MS;
+    }
+    put_integer(&profile->meta, "time_nanos", file->time_nanos);
+    put_integer(&profile->meta, "period", file->period);
+    put_string(file, "period_type", file->period_type.type, file->period_type.offset);
+    put_string(file, "period_unit", file->period_type.unit, file->period_type.offset);
+    put_string(file, "drop_frames", file->drop_frames, NO_POSITION);
+    put_string(file, "keep_frames", file->keep_frames, NO_POSITION);
+    put_string(file, "doc_url", file->doc_url, NO_POSITION);
+    if (file->comments.count) {
+        describe_comments(file);
+    }
+    if (file->mappings.count) {
+        describe_mappings(file);
+    }
+}
+
+static void read_pprof(Reading *reading) {
+    PprofFile *file = pprof_file_read(reading, reading_add_profile(reading, true));
+    describe_header(file);
+    pprof_prune(file);
+    add_metrics(file);
+    add_values(file);
+    pprof_add_labels(file);
+    pprof_add_samples(file);
+}
+
+const Format pprof_format = {
+    .name = "pprof",
+    .description = "pprof's profile.proto, from Go and many others",
+    .produced_by = "go test -cpuprofile cpu.pb.gz",
+    .has_stacks = true,
+    .sniff_binary = pprof_sniff,
+    .read = read_pprof,
+};

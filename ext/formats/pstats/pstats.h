@@ -1,0 +1,19 @@
+/* Python's profiles come as a marshalled dict, or as the table that pstats prints. */
+#ifndef PROFVTAB_FORMATS_PSTATS_PSTATS_H
+#define PROFVTAB_FORMATS_PSTATS_PSTATS_H
+
+#include "read/format.h"
+
+bool pstats_sniff_dump(const Probe *probe);
+void pstats_read_dump(Reading *reading);
+
+bool pstats_sniff_table(const Probe *probe);
+void pstats_read_table(Reading *reading);
+
+/* Built-in functions have the file "~" or "", and the line 0: they get neither. */
+Function pstats_function(Profile *profile, StringId name, StringId file, int64_t line);
+
+/* Starts `json` afresh, as the `extra` of a function or call. */
+void pstats_begin_extra(Buffer *json, int64_t primitive_calls);
+
+#endif

@@ -1,0 +1,177 @@
+#include "formats/racket/mark.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/word.h"
+
+enum {
+    SHORTEST_RULE = 8,
+    MOST_DIGITS = 15, /* that a double holds exactly */
+};
+
+/* In a pattern, # is a whole number, ~ a decimal one, and a space any white space or none. */
+typedef struct {
+    MarkKind kind;
+    const char *pattern;
+} Phrase;
+
+/* Of two that start alike, the longer comes first. */
+static const Phrase PHRASES[] = {
+    {MARK_TITLE, "Profiling results -----------------"},
+    {MARK_TIME, "Total cpu time observed: #ms (out of #ms)"},
+    {MARK_TIME, "Total cpu time observed: #ms"},
+    {MARK_SAMPLES, "Number of samples taken: # (once every #ms)"},
+    {MARK_THREADS, "Threads observed: #"},
+    {MARK_HIDDEN, "Hiding functions with self<~% and local<~%: # of # hidden)"},
+    {MARK_HIDDEN, "Hiding functions with self<~%?: # of # hidden)"},
+    {MARK_HIDDEN, "Hiding functions with ?local<~%: # of # hidden)"},
+    {MARK_HEADS, "Total Self Name+src Local% ms(pct) ms(pct) Callee "},
+};
+
+static inline void skip_space(Text *text) {
+    (void)text_take_run(text, ' ');
+    *text = text_trim_start(*text);
+}
+
+static inline bool take_whole(Text *text, double *figure) {
+    uint64_t number = 0;
+    size_t count = 0;
+    for (; count < text->len && is_digit(text->ptr[count]); count++) {
+        number = number * DECIMAL_BASE + (uint64_t)(text->ptr[count] - '0');
+    }
+    *text = text_from(*text, count);
+    *figure = (double)(int64_t)number;
+    return count && count <= MOST_DIGITS;
+}
+
+/* Racket prints percentages with exactly one decimal. This follows the whole part. */
+static inline bool take_decimal(Text *text, double *figure) {
+    if (text->len < 2 || text->ptr[0] != '.' || !is_digit(text->ptr[1])) {
+        return false;
+    }
+    *figure = (*figure * DECIMAL_BASE + (text->ptr[1] - '0')) / DECIMAL_BASE;
+    *text = text_from(*text, 2);
+    return true;
+}
+
+/* A ? in the pattern stands for a figure that this phrase leaves out. */
+static bool take_pattern(Text *text, const char *pattern, double figures[MARK_FIGURES]) {
+    size_t count = 0;
+    for (; *pattern; pattern++) {
+        if (*pattern == ' ') {
+            *text = text_trim_start(*text);
+        } else if (*pattern == '?') {
+            figures[count++] = NAN;
+        } else if (*pattern == '#' || *pattern == '~') {
+            double *figure = &figures[count++];
+            if (!take_whole(text, figure) || (*pattern == '~' && !take_decimal(text, figure))) {
+                return false;
+            }
+        } else if (text->len && text->ptr[0] == *pattern) {
+            *text = text_from(*text, 1);
+        } else {
+            return false;
+        }
+    }
+    while (count < MARK_FIGURES) {
+        figures[count++] = NAN;
+    }
+    return true;
+}
+
+static bool match_phrase(Text text, Mark *mark) {
+    for (size_t i = 0; i < COUNT_OF(PHRASES); i++) {
+        Text rest = text;
+        if (PHRASES[i].pattern[0] == text.ptr[0] &&
+            take_pattern(&rest, PHRASES[i].pattern, mark->figures)) {
+            mark->kind = PHRASES[i].kind;
+            if (mark->kind == MARK_HEADS) {
+                mark->figures[0] = (double)text_take_run(&rest, '=');
+            }
+            mark->text = text_between(text.ptr, rest.ptr);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "( 12.3%)" */
+static inline bool take_share(Text *text, double *pct) {
+    if (!text_take_prefix(text, "(")) {
+        return false;
+    }
+    *text = text_trim_start(*text);
+    return take_whole(text, pct) && take_decimal(text, pct) && text_take_prefix(text, "%)");
+}
+
+/* "[#] ~%" or "[#] #( ~%) #( ~%)". Nearly all marks are these, so no pattern is interpreted. */
+static bool match_link_or_row(Text text, Mark *mark) {
+    double *figures = mark->figures;
+    Text rest = text_from(text, 1);
+    if (!take_whole(&rest, &figures[FIGURE_INDEX]) || !text_take_prefix(&rest, "]")) {
+        return false;
+    }
+    skip_space(&rest);
+    if (!take_whole(&rest, &figures[ROW_TOTAL])) {
+        return false;
+    }
+    bool is_whole_mark = false;
+    if (take_decimal(&rest, &figures[LINK_PCT])) {
+        mark->kind = MARK_LINK;
+        figures[ROW_TOTAL_PCT] = figures[ROW_SELF] = figures[ROW_SELF_PCT] = NAN;
+        is_whole_mark = text_take_prefix(&rest, "%");
+    } else if (take_share(&rest, &figures[ROW_TOTAL_PCT])) {
+        mark->kind = MARK_ROW;
+        skip_space(&rest);
+        is_whole_mark =
+            take_whole(&rest, &figures[ROW_SELF]) && take_share(&rest, &figures[ROW_SELF_PCT]);
+    }
+    mark->text = text_between(text.ptr, rest.ptr);
+    return is_whole_mark;
+}
+
+static bool match_rule(Text text, Mark *mark) {
+    Text rest = text;
+    if (text_take_run(&rest, '-') < SHORTEST_RULE) {
+        return false;
+    }
+    mark->kind = MARK_RULE;
+    mark->text = text_between(text.ptr, rest.ptr);
+    return true;
+}
+
+static bool match_mark(Text text, const char *at, Mark *mark) {
+    Text rest = text_between(at, text_end(text));
+    switch (*at) {
+    case '[':
+        return match_link_or_row(rest, mark);
+    case '-':
+        return (at == text.ptr || is_space(at[-1])) && match_rule(rest, mark);
+    default:
+        return *at >= 'H' && *at <= 'T' && match_phrase(rest, mark);
+    }
+}
+
+/* A mark starts with two dashes, or with a character from H to [, which few names have. */
+static const char *skip_to_likely_mark(const char *at, const char *limit) {
+    for (; (size_t)(limit - at) > WORD_SIZE; at += WORD_SIZE) {
+        Word word = word_at(at);
+        Word flags = flag_below(word, '[' + 1) & ~flag_below(word, 'H');
+        flags |= flag_below((word ^ word_of('-')) | (word_at(at + 1) ^ word_of('-')), 1);
+        if (flags) {
+            return at + first_flagged(flags);
+        }
+    }
+    return at;
+}
+
+bool racket_find_mark(Text text, const char *limit, Mark *mark) {
+    for (const char *at = text.ptr; at < limit; at++) {
+        at = skip_to_likely_mark(at, limit);
+        if (match_mark(text, at, mark)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,288 @@
+/* The text report of Racket's `profile`: where each report in a file starts and ends. */
+#include "base/word.h"
+#include "formats/racket/report.h"
+#include "formats/racket/scan.h"
+#include "read/bad_number.h"
+
+enum {
+    USUAL_ITEMS = 256,
+    USUAL_TEXTS_SIZE = 8 * KIB,
+};
+
+typedef struct {
+    Reading *reading;
+    Report report;
+    int64_t last_index; /* of the report's rows */
+} Reader;
+
+static Report new_report(Heap *parent) {
+    Heap *heap = heap_child(parent);
+    Report report = {
+        .heap = heap,
+        .header = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN},
+        .texts = {.heap = heap},
+    };
+    array_reserve(heap, &report.items, USUAL_ITEMS);
+    (void)buffer_room(&report.texts, USUAL_TEXTS_SIZE);
+    return report;
+}
+
+/* Returns the one character that stands for it: a newline if it held one. */
+static char take_white_space(Text *text) {
+    char kept = ' ';
+    while (text->len && is_space(text->ptr[0])) {
+        if (text->ptr[0] == '\n') {
+            kept = '\n';
+        }
+        *text = text_from(*text, 1);
+        (void)text_take_run(text, ' ');
+    }
+    return kept;
+}
+
+/* Copies up to the next white space, and returns how much. `out` has room for all of `text`. */
+static size_t copy_word(char *out, Text text) {
+    size_t size = 0;
+    Word flags = 0;
+    while (text.len - size >= WORD_SIZE && !flags) {
+        memcpy(out + size, text.ptr + size, WORD_SIZE);
+        flags = flag_below(word_at(text.ptr + size), ' ' + 1);
+        size += flags ? first_flagged(flags) : WORD_SIZE;
+    }
+    for (; size < text.len && !is_space(text.ptr[size]); size++) {
+        out[size] = text.ptr[size];
+    }
+    return size;
+}
+
+/* Trims the text, and makes each run of white space in it one character. */
+static void add_squeezed(Buffer *buffer, Text text) {
+    char *start = buffer_room(buffer, text.len);
+    char *out = start;
+    for (;;) {
+        char space = take_white_space(&text);
+        if (!text.len) {
+            break;
+        }
+        if (out != start) {
+            *out++ = space;
+        }
+        size_t size = copy_word(out, text);
+        out += size;
+        text = text_from(text, size);
+    }
+    buffer->len += (size_t)(out - start);
+}
+
+static Item *add_item(Report *report, MarkKind kind, int64_t line, Text gap) {
+    array_reserve(report->heap, &report->items, report->items.count + 1);
+    Item *item = &report->items.items[report->items.count++];
+    item->kind = kind;
+    item->line = line;
+    item->gap_start = report->texts.len;
+    add_squeezed(&report->texts, gap);
+    item->gap_size = report->texts.len - item->gap_start;
+    return item;
+}
+
+/* A line or two that somebody quotes is no report. */
+static bool is_report(const Report *report) {
+    const Header *header = &report->header;
+    if (!isnan(header->total)) {
+        return report->has_title || !isnan(header->samples) || report->row_count;
+    }
+    return report->row_count && (report->items.count > 1 || !isnan(header->width));
+}
+
+/* `gap` is the text after the report's last mark. The caller releases the report. */
+static void finish_report(Reading *reading, Report *report, Text gap) {
+    if (is_report(report)) {
+        report->ends_in_word = !gap.len || !is_space(gap.ptr[gap.len - 1]);
+        add_item(report, MARK_END, 0, gap);
+        racket_read_table(report);
+        racket_build_profile(report, reading_add_profile(reading, false));
+    }
+}
+
+static void start_report(Reader *reader, const Token *token) {
+    finish_report(reader->reading, &reader->report, token->gap);
+    heap_release(reader->report.heap);
+    reader->report = new_report(reader->reading->scratch);
+    reader->report.line = token->line;
+}
+
+/* An index that does not rise starts another report, which has lost its header. The caller lines
+ * since the last rule are the new report's. */
+static void start_headless_report(Reader *reader, const Token *token) {
+    Report old = reader->report;
+    size_t start = old.items.count;
+    while (old.items.items[start - 1].kind == MARK_LINK) {
+        start--;
+    }
+    if (old.items.items[start - 1].kind == MARK_ROW) {
+        start = old.items.count;
+    }
+    reader->report = new_report(reader->reading->scratch);
+    reader->report.line = token->line;
+    if (start < old.items.count) {
+        add_item(&reader->report, MARK_RULE, token->line, text_of(""));
+    }
+    for (size_t i = start; i < old.items.count; i++) {
+        Item link = old.items.items[i];
+        Text gap = {old.texts.data + link.gap_start, link.gap_size};
+        Item *moved = add_item(&reader->report, link.kind, link.line, gap);
+        memcpy(moved->figures, link.figures, sizeof link.figures);
+    }
+    old.items.count = start;
+    finish_report(reader->reading, &old, token->gap);
+    heap_release(old.heap);
+}
+
+static void read_table_mark(Reader *reader, const Token *token) {
+    Report *report = &reader->report;
+    const Mark *mark = &token->mark;
+    if (mark->kind == MARK_RULE) {
+        report->last_rule_width = mark->text.len;
+    } else if (mark->kind == MARK_ROW) {
+        int64_t index = (int64_t)mark->figures[FIGURE_INDEX];
+        if (report->row_count && index <= reader->last_index) {
+            start_headless_report(reader, token);
+        }
+        reader->last_index = index;
+        report->row_count++;
+    }
+    if (!report->line) {
+        report->line = token->line;
+    }
+    report->reflowed_count += token->is_reflowed && report->items.count;
+    Item *item = add_item(report, mark->kind, token->line, token->gap);
+    memcpy(item->figures, mark->figures, sizeof item->figures);
+}
+
+/* Marks that came before the column heads were no part of the table. */
+static void read_heads(Reader *reader, const Token *token) {
+    Report *report = &reader->report;
+    if (report->row_count || !isnan(report->header.width)) {
+        start_report(reader, token);
+    }
+    report->items.count = 0;
+    /* Racket prints the heads on several lines. */
+    report->reflowed_count = !text_find_char(token->mark.text, '\n');
+    report->header.width = token->mark.figures[0];
+    if (!report->line) {
+        report->line = token->line;
+    }
+}
+
+static void read_header_line(Header *header, const Mark *mark) {
+    const double *figure = mark->figures;
+    if (mark->kind == MARK_TIME) {
+        header->total = *figure++;
+        header->cpu_time = *figure;
+    } else if (mark->kind == MARK_SAMPLES) {
+        header->samples = *figure++;
+        header->interval = *figure;
+    } else if (mark->kind == MARK_THREADS) {
+        header->threads = *figure;
+    } else {
+        header->hide_self_pct = *figure++;
+        header->hide_local_pct = *figure++;
+        header->hidden = *figure++;
+        header->functions = *figure;
+    }
+}
+
+static void read_header_mark(Reader *reader, const Token *token) {
+    Report *report = &reader->report;
+    bool is_past_header = report->row_count || !isnan(report->header.width);
+    bool is_second_time = token->mark.kind == MARK_TIME && !isnan(report->header.total);
+    if (is_past_header || is_second_time || !report->line) {
+        start_report(reader, token);
+    }
+    read_header_line(&report->header, &token->mark);
+}
+
+static bool is_table_mark(MarkKind kind) {
+    return kind == MARK_HEADS || kind == MARK_RULE || kind == MARK_LINK || kind == MARK_ROW;
+}
+
+static bool holds_row_or_link(Text text, const void *unused) {
+    (void)unused;
+    Mark mark;
+    return racket_find_mark(text, text_end(text), &mark) &&
+           (mark.kind == MARK_ROW || mark.kind == MARK_LINK);
+}
+
+/* Figures that make no mark are left in the text before the next one. */
+static void check_gap(const Reader *reader, const Token *token) {
+    bool is_in_table = is_table_mark(token->mark.kind) && token->mark.kind != MARK_HEADS &&
+                       (reader->report.items.count || !isnan(reader->report.header.width));
+    Text rest = token->gap;
+    if (!is_in_table || !text_find_char(rest, '%')) {
+        return;
+    }
+    int64_t number = token->gap_line;
+    for (Text line; text_take_field(&rest, '\n', &line); number++) {
+        task_step(reader->reading->task);
+        refuse_bad_number(reader->reading, number, line, holds_row_or_link, NULL);
+    }
+}
+
+static void read_racket(Reading *reading) {
+    Reader reader = {.reading = reading, .report = new_report(reading->scratch)};
+    Scanner scanner = {.input = reading->input, .window = {.heap = reading->scratch}};
+    for (;;) {
+        Token token;
+        racket_next_token(&scanner, &token);
+        check_gap(&reader, &token);
+        switch (token.mark.kind) {
+        case MARK_END:
+            finish_report(reading, &reader.report, token.gap);
+            return;
+        case MARK_TITLE:
+            start_report(&reader, &token);
+            reader.report.has_title = true;
+            break;
+        case MARK_HEADS:
+            read_heads(&reader, &token);
+            break;
+        case MARK_RULE:
+        case MARK_ROW:
+        case MARK_LINK:
+            read_table_mark(&reader, &token);
+            break;
+        default:
+            read_header_mark(&reader, &token);
+        }
+    }
+}
+
+/* Two lines of a header, or a row next to another part of a table. */
+static bool sniff_racket(const Probe *probe) {
+    Text rest = probe->head;
+    if (!text_find(rest, "observed:") && !text_find(rest, "%)")) {
+        return false;
+    }
+    MarkKind last = MARK_END;
+    for (Mark mark; racket_find_mark(rest, text_end(rest), &mark); last = mark.kind) {
+        if ((last == MARK_TITLE && mark.kind == MARK_TIME) ||
+            (last == MARK_TIME && mark.kind == MARK_SAMPLES) ||
+            (last == MARK_ROW && is_table_mark(mark.kind)) ||
+            (mark.kind == MARK_ROW && is_table_mark(last))) {
+            return true;
+        }
+        rest = text_between(text_end(mark.text), text_end(rest));
+    }
+    return false;
+}
+
+const Format racket_format = {
+    .name = "racket",
+    .description = "The text report of Racket's profile library",
+    .produced_by = "raco profile program.rkt > report.txt",
+    .has_stacks = false,
+    .sniff_text = sniff_racket,
+    .can_be_deep_in_text = true,
+    .clues = {"cpu time observed"},
+    .read = read_racket,
+};

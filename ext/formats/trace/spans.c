@@ -1,0 +1,275 @@
+/* Nesting a trace's spans into stacks. Each instant of a thread goes to one span. A span that
+ * outlasts the one around it is cut there, and its rest goes on further out. */
+#include <inttypes.h>
+
+#include "formats/trace/trace.h"
+
+enum {
+    /* Past this many cuts, a span's rest waits for the outermost span's end. Else a staircase of
+     * spans would make a number of pieces that is the square of theirs. */
+    MOST_CUTS = 8,
+    /* Writers round a span's start and length apart, so less overlap than this is none. */
+    ROUNDING = NANOSECONDS_PER_MICROSECOND,
+};
+
+/* A span, or what is left of it. */
+typedef struct {
+    const Span *span;
+    double end;
+    int cuts;
+} Piece;
+
+typedef ARRAY(Piece) PieceArray;
+
+typedef struct {
+    Piece piece;
+    double end; /* the piece's, or its parent's if that is earlier */
+    StackId stack;
+    uint32_t time_value;        /* its place in the metric's values */
+    uint32_t thread_time_value; /* the same, or that of the nearest span around it; or NO_ID */
+} OpenPiece;
+
+typedef struct {
+    Trace *trace;
+    Metric *time;
+    Metric *thread_time; /* NULL until a span has one */
+    ARRAY(OpenPiece) open;
+    PieceArray resuming;
+    PieceArray waiting;
+    FrameId *frames; /* by name */
+    /* Most spans of a thread have the same labels. */
+    const Span *labelled;
+    ContextId context;
+    int64_t overlapping;
+    int64_t unclosed;
+} Nesting;
+
+static bool encloses(const Span *outer, const Span *inner) {
+    return outer->thread == inner->thread && outer->start <= inner->start &&
+           inner->end <= outer->end && outer->end - outer->start > inner->end - inner->start;
+}
+
+/* Of two X events with the same times, only the order of the file says which is inside. Chrome
+ * writes a span as it starts and clang as it ends, and neighbours in the file show which it is. */
+static bool lists_children_first(const SpanArray *spans) {
+    int64_t votes = 0;
+    for (size_t i = 1; i < spans->count; i++) {
+        const Span *earlier = &spans->items[i - 1];
+        const Span *later = &spans->items[i];
+        if (earlier->kind == SPAN_COMPLETE && later->kind == SPAN_COMPLETE) {
+            votes += encloses(later, earlier) - encloses(earlier, later);
+        }
+    }
+    return votes > 0;
+}
+
+static bool are_pairs(const Span *a, const Span *b) {
+    return a->kind == SPAN_PAIR && b->kind == SPAN_PAIR;
+}
+
+static bool opens_before(const void *left, const void *right, const void *children_first) {
+    const Span *a = left;
+    const Span *b = right;
+    if (a->thread != b->thread) {
+        return a->thread < b->thread;
+    }
+    if (a->start != b->start) {
+        return a->start < b->start;
+    }
+    if (are_pairs(a, b) && (a->last_mark < b->first_mark || b->last_mark < a->first_mark)) {
+        return a->first_mark < b->first_mark;
+    }
+    if (a->end != b->end) {
+        return a->end > b->end;
+    }
+    if (a->kind != b->kind) {
+        return a->kind > b->kind;
+    }
+    if (a->kind == SPAN_PAIR || (a->kind == SPAN_COMPLETE && *(const bool *)children_first)) {
+        return a->last_mark > b->last_mark;
+    }
+    return a->first_mark < b->first_mark;
+}
+
+static FrameId frame_of(Nesting *nesting, const Span *span) {
+    Profile *profile = nesting->trace->profile;
+    FrameId *frame = &nesting->frames[span->name];
+    if (*frame == NO_ID) {
+        Function function = trace_function(nesting->trace, span->name);
+        *frame = profile_plain_frame(profile, profile_intern_function(profile, function));
+    }
+    return *frame;
+}
+
+static ContextId context_of(Nesting *nesting, const Span *span) {
+    const Span *last = nesting->labelled;
+    if (!last || last->thread != span->thread || last->category != span->category ||
+        last->args != span->args || last->end_args != span->end_args) {
+        nesting->labelled = span;
+        nesting->context = trace_context(nesting->trace, span->thread, span);
+    }
+    return nesting->context;
+}
+
+/* Gives the sample a cost, and takes that from the value at `parent`. Returns its own place. */
+static uint32_t move_cost(Profile *profile, Metric *metric, uint32_t parent, SampleId sample,
+                          double cost) {
+    if (parent != NO_ID) {
+        double *left = &metric->values.items[parent];
+        cost = cost < *left ? cost : *left;
+        *left -= cost;
+    }
+    metric_add_value(profile, metric, sample, cost);
+    return (uint32_t)metric->values.count - 1;
+}
+
+static void add_sample(Nesting *nesting, const OpenPiece *parent, OpenPiece *open, double start) {
+    Profile *profile = nesting->trace->profile;
+    const Span *span = open->piece.span;
+    bool is_first_piece = open->piece.cuts == 0;
+    SampleId sample = profile_add_sample(profile, open->stack);
+    sample_set_context(profile, sample, context_of(nesting, span));
+    sample_set_time(profile, sample, start);
+    sample_set_calls(profile, sample, is_first_piece);
+    open->time_value =
+        move_cost(profile, nesting->time, parent->time_value, sample, open->end - start);
+    open->thread_time_value = parent->thread_time_value;
+    if (is_first_piece && span->thread_time >= 0) {
+        if (!nesting->thread_time) {
+            nesting->thread_time =
+                profile_add_metric(profile, text_of("thread_time"), text_of("ns"));
+        }
+        open->thread_time_value = move_cost(profile, nesting->thread_time,
+                                            parent->thread_time_value, sample, span->thread_time);
+    }
+}
+
+static void open_piece(Nesting *nesting, Piece piece, double start) {
+    static const OpenPiece NO_PARENT = {
+        .end = INFINITY, .stack = EMPTY_STACK, .time_value = NO_ID, .thread_time_value = NO_ID};
+    Trace *trace = nesting->trace;
+    const OpenPiece *parent = nesting->open.count ? &array_last(&nesting->open) : &NO_PARENT;
+    OpenPiece open = {.piece = piece, .end = piece.end < parent->end ? piece.end : parent->end};
+    if (piece.span->kind == SPAN_UNCLOSED || piece.end - open.end < ROUNDING) {
+        open.piece.end = open.end;
+    }
+    FrameId frame = frame_of(nesting, piece.span);
+    open.stack = profile_intern_stack(trace->profile, parent->stack, &frame, 1);
+    add_sample(nesting, parent, &open, start);
+    array_append(trace->heap, &nesting->open, open);
+    task_step(trace->task);
+}
+
+static bool ends_later(const void *a, const void *b, const void *context) {
+    (void)context;
+    return ((const Piece *)a)->end > ((const Piece *)b)->end;
+}
+
+static void keep_rest(Nesting *nesting, Piece piece) {
+    nesting->overlapping += piece.cuts == 0;
+    piece.cuts++;
+    PieceArray *rests = piece.cuts > MOST_CUTS ? &nesting->waiting : &nesting->resuming;
+    array_append(nesting->trace->heap, rests, piece);
+}
+
+/* The longest goes outermost, so that rests never cut one another. */
+static void resume_rests(Nesting *nesting, double now) {
+    Heap *heap = nesting->trace->heap;
+    for (; !nesting->open.count && nesting->waiting.count; nesting->waiting.count--) {
+        if (array_last(&nesting->waiting).end > now) {
+            array_append(heap, &nesting->resuming, array_last(&nesting->waiting));
+        }
+    }
+    array_sort(heap, &nesting->resuming, ends_later, NULL);
+    for (size_t i = 0; i < nesting->resuming.count; i++) {
+        open_piece(nesting, nesting->resuming.items[i], now);
+    }
+    nesting->resuming.count = 0;
+}
+
+/* `next` is NULL at the end of a thread. */
+static bool closes_before(const OpenPiece *open, const Span *next) {
+    if (!next) {
+        return true;
+    }
+    const Span *span = open->piece.span;
+    if (open->end == next->start && next->end == next->start) {
+        /* Times cannot say whether a span of no length is inside, but B and E events can. */
+        return are_pairs(span, next) ? span->last_mark < next->first_mark
+                                     : span->kind != SPAN_UNCLOSED;
+    }
+    double overlap = open->end - next->start;
+    return overlap <= 0 || (overlap < ROUNDING && next->end - open->end > overlap);
+}
+
+/* Returns the time at which the last of them ended. */
+static double close_pieces(Nesting *nesting, const Span *next) {
+    double now = -INFINITY;
+    while (nesting->open.count && closes_before(&array_last(&nesting->open), next)) {
+        now = array_last(&nesting->open).end;
+        do {
+            Piece piece = nesting->open.items[--nesting->open.count].piece;
+            if (piece.end > now) {
+                keep_rest(nesting, piece);
+            }
+        } while (nesting->open.count && array_last(&nesting->open).end == now &&
+                 closes_before(&array_last(&nesting->open), next));
+        resume_rests(nesting, now);
+    }
+    return now;
+}
+
+static void nest_spans(Nesting *nesting, const SpanArray *spans) {
+    double free_from = -INFINITY;
+    for (size_t i = 0; i < spans->count; i++) {
+        const Span *span = &spans->items[i];
+        free_from = fmax(free_from, close_pieces(nesting, span));
+        double start = fmax(span->start, free_from);
+        open_piece(nesting, (Piece){span, fmax(span->end, start), 0}, start);
+        if (i + 1 == spans->count || spans->items[i + 1].thread != span->thread) {
+            (void)close_pieces(nesting, NULL);
+            free_from = -INFINITY;
+        }
+    }
+}
+
+/* CPU samples do not depend on spans, so only the spans' own metrics are touched. */
+static void note_spans(const Nesting *nesting, bool is_loss, int64_t count, const char *which,
+                       const char *result) {
+    Metric *metrics[] = {nesting->time, nesting->thread_time};
+    for (size_t i = 0; count && i < COUNT_OF(metrics); i++) {
+        if (metrics[i]) {
+            metric_note(nesting->trace->profile, metrics[i], is_loss, NO_POSITION,
+                        "%s: %" PRId64 "; %s", which, count, result);
+        }
+    }
+}
+
+static void warn_of_guesses(const Nesting *nesting) {
+    const Trace *trace = nesting->trace;
+    const char *open_end = "each ends with the span around it, or at its thread's last event";
+    note_spans(nesting, false, trace->stray_ends, "E events that have no B", "they are left out");
+    note_spans(nesting, false, trace->misnamed_ends, "E events whose name no open B has",
+               "each ends the innermost span");
+    note_spans(nesting, false, nesting->unclosed - trace->negative_spans,
+               "spans with no E event or dur", open_end);
+    note_spans(nesting, true, trace->negative_spans, "spans whose dur is negative", open_end);
+    note_spans(nesting, false, nesting->overlapping, "spans that overlap another without nesting",
+               "each is split where the other ends, and no time counts twice");
+}
+
+void trace_add_spans(Trace *trace) {
+    Nesting nesting = {.trace = trace, .frames = trace_ids_by_name(trace)};
+    nesting.time = profile_add_metric(trace->profile, text_of("time"), text_of("ns"));
+    for (size_t i = 0; i < trace->spans.count; i++) {
+        Span *span = &trace->spans.items[i];
+        if (span->kind == SPAN_UNCLOSED) {
+            span->end = trace->threads.items[span->thread].last_time;
+            nesting.unclosed++;
+        }
+    }
+    bool children_first = lists_children_first(&trace->spans);
+    array_sort(trace->heap, &trace->spans, opens_before, &children_first);
+    nest_spans(&nesting, &trace->spans);
+    warn_of_guesses(&nesting);
+}

@@ -1,0 +1,132 @@
+/* The clock, the names and the labels of a trace. */
+#include "base/json_write.h"
+#include "formats/trace/trace.h"
+
+/* Beyond any clock that counts in 64 bits. */
+static const double LATEST_TIME = 2e19;
+
+double trace_time(Trace *trace, double microseconds) {
+    if (!(fabs(microseconds) < LATEST_TIME)) {
+        task_fail(trace->task, "a time in the trace overflows 64 bits; record it again");
+    }
+    if (isnan(trace->base)) {
+        trace->base = floor(microseconds);
+    }
+    double time = rint((microseconds - trace->base) * NANOSECONDS_PER_MICROSECOND);
+    if (time < trace->first) {
+        trace->first = time;
+    }
+    if (time > trace->last) {
+        trace->last = time;
+    }
+    return time;
+}
+
+StringId trace_keep_text(Trace *trace, Text text) {
+    return text.len ? strings_intern(trace->heap, &trace->texts, text) : NO_STRING;
+}
+
+/* Some writers give a name as a number, or as null. */
+StringId trace_read_text(Trace *trace, Json *json) {
+    JsonType type = json_peek(json);
+    if (type == JSON_STRING) {
+        return trace_keep_text(trace, json_string(json));
+    }
+    trace->draft.len = 0;
+    json_copy(json, &trace->draft);
+    return type == JSON_NULL ? NO_STRING : trace_keep_text(trace, buffer_text(&trace->draft));
+}
+
+Function trace_function(Trace *trace, StringId name) {
+    Text text = strings_text(&trace->texts, name);
+    return function_named(profile_string(trace->profile, text.len ? text : text_of("(unnamed)")));
+}
+
+uint32_t *trace_ids_by_name(const Trace *trace) {
+    size_t count = trace->texts.texts.count + 1;
+    uint32_t *ids = HEAP_ARRAY(trace->heap, uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = NO_ID;
+    }
+    return ids;
+}
+
+Json *trace_open_args(Heap *heap, Text args, int64_t line) {
+    Input *input = input_from_text(heap, args);
+    Json *json = json_open(heap, input);
+    input->line = line;
+    return json;
+}
+
+/* Adds those of the members whose keys are new. */
+static void merge_members(Heap *heap, StringTable *keys, Text members, Buffer *labels) {
+    Buffer object = {.heap = heap};
+    buffer_add_char(&object, '{');
+    buffer_add(&object, members);
+    buffer_add_char(&object, '}');
+    Json *json = trace_open_args(heap, buffer_text(&object), NO_POSITION);
+    json_enter_object(json);
+    for (Text key; json_next_key(json, &key);) {
+        if (strings_find(keys, key) == NO_STRING) {
+            strings_intern(heap, keys, key);
+            json_put_key(labels, key);
+            json_copy(json, labels);
+        } else {
+            json_skip(json);
+        }
+    }
+}
+
+/* Where a B and its E have the same key, the E's value holds. */
+static void put_args(Trace *trace, const Span *span) {
+    Text args = strings_text(&trace->texts, span->args);
+    Text end_args = strings_text(&trace->texts, span->end_args);
+    if (args.len && end_args.len && span->args != span->end_args) {
+        Heap *heap = heap_child(trace->heap);
+        StringTable keys = {0};
+        merge_members(heap, &keys, end_args, &trace->draft);
+        merge_members(heap, &keys, args, &trace->draft);
+        heap_release(heap);
+    } else if (args.len || end_args.len) {
+        buffer_add_char(&trace->draft, '{');
+        buffer_add(&trace->draft, args.len ? args : end_args);
+    }
+}
+
+static bool has_key(Text json, const char *key) {
+    for (const char *found; (found = text_find(json, key));) {
+        bool follows_quote = found[-1] == '"';
+        json = text_between(found + strlen(key), text_end(json));
+        if (follows_quote && text_starts_with(json, "\":")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An arg of the same name keeps its place. */
+static void put_label(Buffer *labels, const char *key, Text value) {
+    if (value.len && !has_key(buffer_text(labels), key)) {
+        json_put_string_member(labels, key, value);
+    }
+}
+
+ContextId trace_context(Trace *trace, uint32_t thread_index, const Span *span) {
+    Profile *profile = trace->profile;
+    const TraceThread *thread = &trace->threads.items[thread_index];
+    const TraceProcess *process = &trace->processes.items[thread->process];
+    trace->draft.len = 0;
+    if (span) {
+        put_args(trace, span);
+        put_label(&trace->draft, "cat", strings_text(&trace->texts, span->category));
+    }
+    put_label(&trace->draft, "process_name",
+              profile_text(profile, process->name ? process->name : process->id.word));
+    Context context = {
+        .pid = process->id.number,
+        .tid = thread->id.number,
+        .thread = thread->name ? thread->name : thread->id.word,
+        .labels = profile_optional_string(profile, json_end_object(&trace->draft)),
+    };
+    return profile_intern_context(profile, context);
+}

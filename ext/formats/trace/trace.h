@@ -1,0 +1,143 @@
+/* What the files of the trace reader share. trace.c reads the events and keeps what they say;
+ * the others turn that into samples once all are in, since events come in any order. */
+#ifndef PROFVTAB_FORMATS_TRACE_TRACE_H
+#define PROFVTAB_FORMATS_TRACE_TRACE_H
+
+#include "model/builder.h"
+#include "syntax/json.h"
+
+enum {
+    NANOSECONDS_PER_MICROSECOND = 1000
+};
+
+/* A pid or tid, which some writers give as a word. */
+typedef struct {
+    int64_t number; /* or UNKNOWN */
+    StringId word;
+} TraceId;
+
+typedef struct {
+    TraceId id;
+    StringId name;
+} TraceProcess;
+
+typedef struct {
+    uint32_t process;
+    TraceId id;
+    StringId name;
+    double last_time; /* of any of its events */
+} TraceThread;
+
+typedef enum {
+    SPAN_COMPLETE, /* an X event */
+    SPAN_PAIR,     /* a B and its E */
+    SPAN_UNCLOSED, /* never ended */
+    SPAN_BEGIN,    /* these two are still to be paired */
+    SPAN_END,
+} SpanKind;
+
+/* Times are whole nanoseconds from Trace.base, so that spans that touch do so exactly. */
+typedef struct {
+    double start;
+    double end;
+    double thread_time; /* tdur; tts until paired; NAN if there is none */
+    uint32_t thread;
+    StringId name; /* in Trace.texts, as are the next three */
+    StringId category;
+    StringId args; /* the members of a JSON object, without its braces */
+    StringId end_args;
+    uint32_t first_mark; /* where its B and E are among the trace's; for an X, its own place */
+    uint32_t last_mark;
+    SpanKind kind;
+} Span;
+
+typedef ARRAY(Span) SpanArray;
+
+/* A Profile, ProfileChunk or CpuProfile event. */
+typedef struct {
+    double ts; /* as in the file */
+    int64_t line;
+    uint32_t thread;
+    StringId id; /* in Trace.texts */
+    Text args;
+    enum {
+        CPU_START,
+        CPU_CHUNK,
+        CPU_WHOLE
+    } kind;
+} CpuEvent;
+
+/* One of "stackFrames". All three are in Trace.texts; the parent is an id. */
+typedef struct {
+    StringId name;
+    StringId category;
+    StringId parent;
+} TraceFrame;
+
+/* One of "samples". */
+typedef struct {
+    double time;
+    double weight;
+    uint32_t thread;
+    StringId frame; /* its id, in Trace.texts */
+} TraceSample;
+
+typedef struct {
+    Task *task;
+    Heap *heap;
+    Profile *profile;
+    StringTable texts;
+    ARRAY(TraceProcess) processes;
+    ARRAY(TraceThread) threads;
+    SpanArray spans;
+    SpanArray marks; /* B and E events */
+    ARRAY(CpuEvent) cpu_events;
+    ARRAY(TraceSample) samples;
+    ARRAY(TraceFrame) frames;
+    IdMap frame_places;     /* from an id to its place in `frames` */
+    int64_t stray_ends;     /* E events that have no B */
+    int64_t misnamed_ends;  /* E events whose name no open B has */
+    int64_t negative_spans; /* X events whose dur is below 0 */
+    Metric *cpu;            /* NULL until there is a sample, as is the next */
+    Metric *cpu_count;
+    double base;  /* the first `ts` that was read, in microseconds; NAN before that */
+    double first; /* the earliest and latest times */
+    double last;
+    Buffer draft; /* room to put text together */
+} Trace;
+
+/* trace_state.c */
+
+/* A time of the file's as spans keep it. It widens the trace to hold it. */
+double trace_time(Trace *trace, double microseconds);
+
+/* Both give a place in `texts`, or NO_STRING for none. */
+StringId trace_keep_text(Trace *trace, Text text);
+StringId trace_read_text(Trace *trace, Json *json);
+
+Function trace_function(Trace *trace, StringId name);
+
+/* NO_ID for each of `texts`, and for NO_STRING. */
+uint32_t *trace_ids_by_name(const Trace *trace);
+
+/* A parser over an event's args, whose errors name the event's line. */
+Json *trace_open_args(Heap *heap, Text args, int64_t line);
+
+/* The thread, with the span's args and category as labels. `span` may be NULL. */
+ContextId trace_context(Trace *trace, uint32_t thread, const Span *span);
+
+/* trace_pairs.c: moves `marks` to `spans`. */
+void trace_pair_marks(Trace *trace);
+
+/* trace_spans.c */
+void trace_add_spans(Trace *trace);
+
+/* trace_cpu.c */
+void trace_add_cpu_metrics(Trace *trace); /* unless they are there */
+void trace_add_cpu_samples(Trace *trace);
+
+/* trace_samples.c */
+void trace_read_frames(Trace *trace, Json *json);
+void trace_add_listed_samples(Trace *trace);
+
+#endif

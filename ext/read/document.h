@@ -1,0 +1,34 @@
+/* One file or BLOB, read: its profiles, or why it has none. */
+#ifndef PROFVTAB_READ_DOCUMENT_H
+#define PROFVTAB_READ_DOCUMENT_H
+
+#include "read/format.h"
+#include "source/stamp.h"
+#include "stream/digest.h"
+
+typedef struct {
+    const char *path;     /* NULL to read `bytes` */
+    const char *root;     /* see source/root.h */
+    bool is_stream;       /* only then may `path` be something other than a regular file */
+    Text bytes;           /* borrowed while reading */
+    const Format *format; /* NULL to detect it */
+    int threads;
+} ReadRequest;
+
+struct Document {
+    Heap *heap;          /* a root heap that holds all of this: release it to free the document */
+    Heap *profiles_heap; /* its child, which a fault releases */
+    const Format *format;
+    ARRAY(Profile *) profiles; /* finished; at least one, or none if there is a fault */
+    FileStamp stamp;           /* taken before reading */
+    Digest digest;             /* of the unpacked content; empty if there is a fault */
+
+    FaultKind fault; /* FAULT_NONE, FAULT_ERROR or FAULT_NOT_PROFILE */
+    int64_t fault_position;
+    const char *fault_message; /* without the path */
+};
+
+/* Safe on any thread. Fails the task only for lack of memory or an interrupt. */
+Document *document_read(Task *task, const ReadRequest *request);
+
+#endif

@@ -1,0 +1,27 @@
+/* For formats in which a profile is one JSON value. */
+#ifndef PROFVTAB_READ_JSON_PROFILES_H
+#define PROFVTAB_READ_JSON_PROFILES_H
+
+#include "read/format.h"
+#include "syntax/json.h"
+
+typedef bool JsonSniffer(const JsonOutline *outline);
+
+/* Whether `sniff` agrees to the next `size` bytes, which stay unread. `length` gets how many of
+ * them are JSON, unless it is NULL. */
+bool sniff_json_ahead(Heap *scratch, Input *input, size_t size, JsonSniffer *sniff, size_t *length);
+
+/* Reads the value at the input, and each later one that `sniff` agrees to.
+ * `read` gets a scratch heap of its own each time. */
+void read_json_profiles(Reading *reading, JsonSniffer *sniff,
+                        void (*read)(Reading *reading, Json *json));
+
+/* Reads the value of `key`. False, with no call on `json`, leaves it to the caller. */
+typedef bool MemberReader(void *state, Json *json, Text key);
+
+/* Gives `read` each member of an object, and of an object in it under the key `wrapper` (or NULL).
+ * What `read` leaves goes in `meta`, unless it is too long to be a fact of the header. */
+void read_profile_object(Profile *profile, Json *json, const char *wrapper, MemberReader *read,
+                         void *state);
+
+#endif

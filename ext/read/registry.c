@@ -1,0 +1,45 @@
+#include "read/format.h"
+
+/* A line for each format, in the order in which their sniffers are tried. */
+// clang-format off
+#define EACH_FORMAT(X) \
+    X(racket_format) \
+    X(racket_json_format) \
+    X(mlprof_format) \
+    X(mlprof_dot_format) \
+    X(cpuprofile_format) \
+    X(heapprofile_format) \
+    X(pprof_format) \
+    X(speedscope_format) \
+    X(callgrind_format) \
+    X(perf_format) \
+    X(trace_format) \
+    X(gprof_format) \
+    X(pstats_format) \
+    X(ghc_format) \
+    X(folded_format)
+// clang-format on
+
+#define DECLARE(format) extern const Format format;
+#define ADDRESS(format) &(format),
+
+EACH_FORMAT(DECLARE)
+
+static const Format *const FORMATS[] = {EACH_FORMAT(ADDRESS)};
+
+size_t format_count(void) {
+    return COUNT_OF(FORMATS);
+}
+
+const Format *format_at(size_t index) {
+    return FORMATS[index];
+}
+
+const Format *format_named(Text name) {
+    for (size_t i = 0; i < format_count(); i++) {
+        if (text_is(name, FORMATS[i]->name)) {
+            return FORMATS[i];
+        }
+    }
+    return NULL;
+}

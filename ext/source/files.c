@@ -1,0 +1,140 @@
+#include "source/files.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+#include "source/glob.h"
+#include "source/resolve.h"
+#include "source/walk.h"
+
+typedef struct {
+    Heap *heap;
+    const char *root;
+    FoundFiles *files;
+    Buffer real_path; /* of the path last looked up */
+} Search;
+
+static Target look_up_exactly(Search *search, Text path) {
+    search->real_path.len = 0;
+    add_path_with_home(&search->real_path, path);
+    return path_resolve(&search->real_path, search->root);
+}
+
+/* Tables show a name that is not UTF-8 as if it were Latin-1, and that must lead back to it. */
+static Target look_up(Search *search, Text path) {
+    Target target = look_up_exactly(search, path);
+    Buffer latin1 = {.heap = search->real_path.heap};
+    if (!is_missing_error(target.error) || !buffer_add_latin1(&latin1, path) ||
+        latin1.len == path.len) {
+        return target;
+    }
+    target = look_up_exactly(search, buffer_text(&latin1));
+    return target.error ? look_up_exactly(search, path) : target;
+}
+
+/* Adds the path last looked up. */
+static void add_named(Search *search, Text path, Target target, uint32_t part) {
+    FoundFile file = {.path = heap_string(search->heap, path),
+                      .real_path = heap_string(search->heap, buffer_text(&search->real_path)),
+                      .part = part,
+                      .is_named = true,
+                      .is_stream = target.kind == PATH_SPECIAL,
+                      .error = target.error};
+    array_append(search->heap, search->files, file);
+}
+
+/* Adds `source` if it is "path#N" and there is such a file. */
+static bool add_part(Search *search, Text source) {
+    const char *mark = text_find_last_char(source, '#');
+    int64_t part = 0;
+    if (!mark || !parse_unsigned(text_between(mark + 1, text_end(source)), &part) || part == 0 ||
+        part > UINT32_MAX) {
+        return false;
+    }
+    Text path = text_between(source.ptr, mark);
+    Target target = look_up(search, path);
+    if (target.kind != PATH_FILE && target.kind != PATH_SPECIAL) {
+        return false;
+    }
+    add_named(search, path, target, (uint32_t)part);
+    return true;
+}
+
+/* The directories that a glob starts with, and the slash after them. A directory that is really
+ * called "run[1]" is one of them. */
+static Text fixed_prefix(Search *search, Text glob) {
+    Text prefix = text_head(glob, 0);
+    for (;;) {
+        Text rest = text_from(glob, prefix.len);
+        const char *slash = text_find_char(rest, '/');
+        if (!slash) {
+            return prefix;
+        }
+        Text longer = text_between(glob.ptr, slash + 1);
+        if (glob_has_wildcards(text_between(rest.ptr, slash)) &&
+            look_up(search, longer).kind != PATH_DIRECTORY) {
+            return prefix;
+        }
+        prefix = longer;
+    }
+}
+
+static void add_matches(Search *search, Text glob) {
+    Text prefix = fixed_prefix(search, glob);
+    Text directory = prefix.len ? prefix : text_of(".");
+    Target target = look_up(search, directory);
+    if (target.kind == PATH_DIRECTORY) {
+        walk_directory(search->heap, search->root, prefix, buffer_text(&search->real_path),
+                       text_from(glob, prefix.len), search->files);
+    } else if (!is_missing_error(target.error)) {
+        add_named(search, directory, target, 0);
+    }
+}
+
+static void add_source(Search *search, Text source) {
+    Target target = look_up(search, source);
+    if (target.kind == PATH_DIRECTORY) {
+        walk_directory(search->heap, search->root, source, buffer_text(&search->real_path), NO_TEXT,
+                       search->files);
+    } else if (target.kind != PATH_UNKNOWN) {
+        add_named(search, source, target, 0);
+    } else if (add_part(search, source)) {
+        return;
+    } else if (glob_has_wildcards(source)) {
+        add_matches(search, source);
+    } else {
+        (void)look_up(search, source); /* add_part has looked up another path */
+        add_named(search, source, target, 0);
+    }
+}
+
+static bool path_before(const void *a, const void *b, const void *context) {
+    (void)context;
+    return strcmp(((const FoundFile *)a)->path, ((const FoundFile *)b)->path) < 0;
+}
+
+/* A glob can reach one path twice: as a match, and inside a directory that matches. */
+static void sort_without_repeats(Heap *heap, FoundFiles *files, size_t first) {
+    size_t count = files->count - first;
+    if (count < 2) {
+        return;
+    }
+    FoundFile *found = files->items + first;
+    array_sort_items(heap, found, count, sizeof *found, path_before, NULL);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (strcmp(found[kept - 1].path, found[i].path) != 0) {
+            found[kept++] = found[i];
+        }
+    }
+    files->count = first + kept;
+}
+
+void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files) {
+    Heap *scratch = heap_child(heap);
+    Search search = {.heap = heap, .root = root, .files = files, .real_path = {.heap = scratch}};
+    size_t first = files->count;
+    task_step(heap_task(heap));
+    add_source(&search, (Text){source, strlen(source)});
+    sort_without_repeats(scratch, files, first);
+    heap_release(scratch);
+}

@@ -1,0 +1,57 @@
+/* A pull parser for JSON. It builds no tree and does not recurse. Whatever is not as the caller
+ * expects fails the task, at the input's line.
+ *
+ *     json_enter_object(json);
+ *     for (Text key; json_next_key(json, &key);) {
+ *         if (text_is(key, "name")) ... json_string(json) ... else json_skip(json);
+ *     }
+ */
+#ifndef PROFVTAB_SYNTAX_JSON_H
+#define PROFVTAB_SYNTAX_JSON_H
+
+#include "base/buffer.h"
+#include "text/input.h"
+
+enum {
+    JSON_DEPTH_LIMIT = 1000000 /* arrays and objects inside one another */
+};
+
+typedef enum {
+    JSON_END, /* of the input */
+    JSON_OBJECT,
+    JSON_ARRAY,
+    JSON_STRING,
+    JSON_NUMBER,
+    JSON_BOOLEAN,
+    JSON_NULL,
+    JSON_OTHER, /* no value starts like this */
+} JsonType;
+
+typedef struct Json Json;
+
+Json *json_open(Heap *heap, Input *input);
+
+/* The type of the next value, which stays unread. */
+JsonType json_peek(Json *json);
+
+void json_enter_object(Json *json);
+/* False at the closing brace. The key is valid until the next call on `json`. */
+bool json_next_key(Json *json, Text *key);
+
+void json_enter_array(Json *json);
+/* False at the closing bracket. True at the end of the input, where reading the item fails: to
+ * allow an array that was never closed, loop on `json_next_item(json) && json_peek(json) !=
+ * JSON_END`. */
+bool json_next_item(Json *json);
+
+/* Unescaped, and valid until the next call on `json`. */
+Text json_string(Json *json);
+double json_number(Json *json);
+int64_t json_integer(Json *json); /* takes 3.0 and 1e3 too */
+bool json_boolean(Json *json);
+
+void json_skip(Json *json);
+/* Adds the next value to `out`, as compact and valid JSON. */
+void json_copy(Json *json, Buffer *out);
+
+#endif

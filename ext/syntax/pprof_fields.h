@@ -1,0 +1,69 @@
+/* The field numbers of pprof's profile.proto. All text is an index into the string table, whose
+ * first string is empty. Ids are never 0. */
+#ifndef PROFVTAB_SYNTAX_PPROF_FIELDS_H
+#define PROFVTAB_SYNTAX_PPROF_FIELDS_H
+
+enum {
+    PPROF_PROFILE_SAMPLE_TYPE = 1,
+    PPROF_PROFILE_SAMPLE = 2,
+    PPROF_PROFILE_MAPPING = 3,
+    PPROF_PROFILE_LOCATION = 4,
+    PPROF_PROFILE_FUNCTION = 5,
+    PPROF_PROFILE_STRING_TABLE = 6,
+    PPROF_PROFILE_DROP_FRAMES = 7,
+    PPROF_PROFILE_KEEP_FRAMES = 8,
+    PPROF_PROFILE_TIME_NANOS = 9,
+    PPROF_PROFILE_DURATION_NANOS = 10,
+    PPROF_PROFILE_PERIOD_TYPE = 11,
+    PPROF_PROFILE_PERIOD = 12,
+    PPROF_PROFILE_COMMENT = 13,
+    PPROF_PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+    PPROF_PROFILE_DOC_URL = 15,
+};
+
+enum {
+    PPROF_VALUE_TYPE_TYPE = 1,
+    PPROF_VALUE_TYPE_UNIT = 2,
+};
+
+enum {
+    PPROF_SAMPLE_LOCATION_ID = 1, /* the leaf first */
+    PPROF_SAMPLE_VALUE = 2,
+    PPROF_SAMPLE_LABEL = 3,
+};
+
+enum {
+    PPROF_LABEL_KEY = 1,
+    PPROF_LABEL_STR = 2,
+    PPROF_LABEL_NUM = 3,
+    PPROF_LABEL_NUM_UNIT = 4,
+};
+
+enum {
+    PPROF_MAPPING_ID = 1,
+    PPROF_MAPPING_FILENAME = 5,
+    PPROF_MAPPING_BUILD_ID = 6,
+    PPROF_MAPPING_HAS_FUNCTIONS = 7,
+};
+
+enum {
+    PPROF_LOCATION_ID = 1,
+    PPROF_LOCATION_MAPPING_ID = 2,
+    PPROF_LOCATION_ADDRESS = 3,
+    PPROF_LOCATION_LINE = 4, /* all but the last were inlined into the next */
+};
+
+enum {
+    PPROF_LINE_FUNCTION_ID = 1,
+    PPROF_LINE_LINE = 2,
+};
+
+enum {
+    PPROF_FUNCTION_ID = 1,
+    PPROF_FUNCTION_NAME = 2,
+    PPROF_FUNCTION_SYSTEM_NAME = 3,
+    PPROF_FUNCTION_FILENAME = 4,
+    PPROF_FUNCTION_START_LINE = 5,
+};
+
+#endif

@@ -1,0 +1,47 @@
+/* Setting an input up, step by step, as detection learns what the content is. Readers need only
+ * input.h. */
+#ifndef PROFVTAB_TEXT_CONTENT_H
+#define PROFVTAB_TEXT_CONTENT_H
+
+#include "stream/digest.h"
+#include "text/input.h"
+
+/* An input over the unpacked bytes of `origin`. The streams above that go into its heap. */
+Input *input_open(Heap *heap, Stream *origin);
+
+/* Turns the content into UTF-8 without a byte-order mark. False, and nothing is changed, if it is
+ * not text. Nothing may have been read yet. */
+bool input_decode_text(Input *input);
+
+/* If one comes next in the decoded text. */
+void input_pass_byte_order_mark(Input *input);
+
+/* True if the text so far has NULs, which no profiler prints. */
+bool input_has_nuls(const Input *input);
+
+/* Mends the text from here on, unless it is so already. What the window holds decides how: see
+ * mend.h. */
+void input_mend_text(Input *input);
+
+/* Lets text further on switch the removal of line prefixes on, too. */
+void input_watch_for_prefixes(Input *input, bool watches);
+
+/* Shows `viewer` the window, and then each block that is added to it. Binary content is not shown.
+ */
+typedef void TextViewer(void *argument, Text block);
+void input_show_text(Input *input, TextViewer *viewer, void *argument);
+
+/* Moves on to `place` in the window, counting lines. */
+void input_pass_text(Input *input, const char *place);
+
+/* If much is left, has a second thread read, unpack and mend it. The origin's heap must be a root
+ * of its own, which outlives the input's. */
+void input_read_ahead(Input *input);
+
+/* Makes an input from input_from_text read part of another's window, counting lines from 0. */
+void input_borrow_block(Input *input, Task *task, Text block);
+
+/* Reads whatever is left, so that damage there shows too, and gives the content's digest. */
+Digest input_finish(Input *input);
+
+#endif

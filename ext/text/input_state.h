@@ -1,0 +1,49 @@
+/* What input.c, content.c and lines.c share. */
+#ifndef PROFVTAB_TEXT_INPUT_STATE_H
+#define PROFVTAB_TEXT_INPUT_STATE_H
+
+#include "base/buffer.h"
+#include "stream/stream.h"
+#include "text/content.h"
+#include "text/mend.h"
+
+/* The buffer holds what was read, then the window, then `unmended` bytes, then free room. */
+struct InputState {
+    Input input;
+    Heap *heap;
+    Stream *source; /* NULL if the window is all there is, and borrowed */
+    const Stream *origin;
+    const Stream *unpacked; /* NULL if the content is not packed */
+    const char *cut_packing;
+    Stream *digested; /* `source`, or a stream below it */
+    char *buffer;
+    size_t capacity;   /* without the padding */
+    size_t unmended;   /* these wait for the rest of their line */
+    int64_t discarded; /* how many bytes came before the buffer's first */
+
+    bool is_text;
+    bool has_nuls;
+    bool is_mended;  /* from here on, by this input or one below it */
+    bool is_mending; /* by this input */
+    Mender mender;
+    TextViewer *viewer; /* may be NULL */
+    void *viewer_argument;
+
+    bool is_inside_line; /* `pos` is in line `line`, and not at the start of the next */
+    bool line_is_unterminated;
+    const char *line_start; /* of the line last given, with its prefix */
+    size_t line_prefix_size;
+    Buffer learned_prefix;
+};
+
+/* An input over `source`, taken as it is. */
+Input *input_from_stream(Heap *heap, Stream *source);
+
+/* Mends as much of the unmended bytes as can be, and adds that to the window. */
+void input_admit_bytes(Input *input, bool is_at_end);
+
+void input_note_nuls(InputState *state, Text block);
+
+_Noreturn void input_fail_record_limit(Input *input);
+
+#endif
