@@ -45,7 +45,9 @@ static const Format *chosen_format(Task *task, Text name) {
     if (!format) {
         Buffer names = {.heap = task_scratch(task)};
         for (size_t i = 0; i < format_count(); i++) {
-            buffer_add_listed(&names, text_of(format_at(i)->name));
+            if (format_is_listed(format_at(i))) {
+                buffer_add_listed(&names, text_of(format_at(i)->name));
+            }
         }
         task_fail(task, "bad value '%.*s' for option format; use one of %s", QUOTED(name),
                   buffer_string(&names));

@@ -3,7 +3,7 @@
 #define PROFVTAB_CATALOG_READ_OPTIONS_H
 
 #include "analysis/reshape/shape.h"
-#include "read/format.h"
+#include "read/registry.h"
 
 typedef struct {
     Text text;            /* all of them, in a standard order; empty if there are none */

@@ -174,6 +174,11 @@ static bool handle_file_fault(Scan *scan, FaultKind kind, int64_t position, cons
 /* Sets the range of parts to go through. True if the file gives a fault item instead. */
 static bool enter_document(Scan *scan, Slot *slot, uint32_t picked_part) {
     const Document *document = scan->loader.entry->document;
+    if (document->is_weak && !slot->source.file.is_named) {
+        return handle_file_fault(scan, FAULT_NOT_PROFILE, NO_POSITION,
+                                 "too little shows that this is a profile; if it is one, name it "
+                                 "by itself, or say which with format=NAME");
+    }
     if (document->fault) {
         return handle_file_fault(scan, document->fault, document->fault_position,
                                  document->fault_message);

@@ -44,7 +44,11 @@ static uint64_t content_of(const Document *document) {
 
 static bool was_read_as(const CacheEntry *entry, const Format *format) {
     const Document *document = entry->document;
-    return entry->forced == format || (format && !document->fault && document->format == format);
+    bool is_all_of_it = format && !document->fault && !document->is_weak;
+    for (size_t i = 0; i < document->formats.count && is_all_of_it; i++) {
+        is_all_of_it = strcmp(document->formats.items[i]->name, format->name) == 0;
+    }
+    return entry->forced == format || is_all_of_it;
 }
 
 static bool is_current(const Snapshot *snapshot, const CacheEntry *entry, const Source *source) {

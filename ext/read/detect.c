@@ -1,316 +1,228 @@
+/* A file is binary, or JSON values, or a log: any text, with profiles anywhere in it. */
 #include "read/detect.h"
 
-#include "read/refused.h"
-#include "stream/encoding.h"
+#include "read/section.h"
 #include "text/content.h"
-#include "text/line_prefix.h"
 
 enum {
-    HEAD_SIZE = 64 * KIB,
-    JSON_HEAD_GROWTH = 4,
-    LARGEST_JSON_HEAD = 16 * MIB,
-    JSON_LINES_TRIED = 8,
-    LONGEST_OPENING_COMMENT = 16 * MIB,
-    /* In a search of the whole text, each window starts with this much of the one before. */
-    WINDOW_OVERLAP = 64 * KIB,
-    WINDOW_SIZE = 4 * WINDOW_OVERLAP,
+    HEAD_SIZE = 64 * KIB
 };
 
-typedef struct {
-    Heap *scratch;
-    Input *input;
-    const Format *named; /* if set, the only candidate */
-    Probe probe;
-} Detector;
-
 typedef enum {
-    SNIFF_BINARY,
-    SNIFF_TEXT,
-    SNIFF_LAST_RESORT,
-    SNIFF_DEEP,
-} Round;
+    STAGE_BYTES,
+    STAGE_JSON, /* at the start or after a value, in text that is not mended */
+    STAGE_LOG,
+    STAGE_END,
+} Stage;
 
-static size_t candidate_count(const Detector *detector) {
-    return detector->named ? 1 : format_count();
+struct Detector {
+    Heap *heap;
+    Input *input;
+    const Format *named;
+    Stage stage;
+    bool has_found;
+    Finder *finder;
+};
+
+Detector *detector_new(Heap *heap, Input *input, const Format *named) {
+    Detector *detector = HEAP_NEW(heap, Detector);
+    *detector = (Detector){.heap = heap, .input = input, .named = named};
+    return detector;
 }
 
-static const Format *candidate_at(const Detector *detector, size_t index) {
-    return detector->named ? detector->named : format_at(index);
+static _Noreturn void fail_not_profile(const Detector *detector, const char *message) {
+    task_fail_at(detector->input->task, FAULT_NOT_PROFILE, NO_POSITION, "%s", message);
 }
 
-static void load_probe(Detector *detector, size_t size) {
-    detector->probe.is_whole = !input_need(detector->input, size);
-    detector->probe.head = input_window(detector->input);
+static Probe probe_of(Input *input, size_t size) {
+    bool is_whole = !input_need(input, size);
+    return (Probe){.head = input_window(input), .is_whole = is_whole};
 }
 
-static bool agrees(const Format *format, Round round, const Probe *probe) {
-    if (round == SNIFF_BINARY) {
-        return format->sniff_binary && format->sniff_binary(probe);
-    }
-    bool takes_part = round == SNIFF_DEEP ? format->can_be_deep_in_text
-                                          : format->is_last_resort == (round == SNIFF_LAST_RESORT);
-    return takes_part && format->sniff_text && format->sniff_text(probe);
-}
-
-static const Format *sniff(const Detector *detector, Round round) {
-    for (size_t i = 0; i < candidate_count(detector); i++) {
-        if (detector->probe.head.len > WINDOW_SIZE) {
-            task_poll(detector->input->task);
-        }
-        if (agrees(candidate_at(detector, i), round, &detector->probe)) {
-            return candidate_at(detector, i);
-        }
-    }
-    return NULL;
-}
-
-/* An object, or an array of objects. "[12] " and "[unknown];" start lines of other formats. */
-static bool starts_with_json(Text text) {
-    if (text_take_prefix(&text, "[")) {
-        text = text_trim_start(text);
-        return text_starts_with(text, "{") || text_starts_with(text, "]");
-    }
-    return text_starts_with(text, "{");
-}
-
-static const Format *sniff_outline(const Detector *detector, const JsonOutline *outline) {
-    refuse_known_json(detector->input->task, outline);
-    for (size_t i = 0; i < candidate_count(detector); i++) {
-        const Format *format = candidate_at(detector, i);
-        if (format->sniff_json && format->sniff_json(outline)) {
+static const Format *named_with_syntax(const Detector *detector, Syntax syntax) {
+    for (size_t i = 0; i < format_count() && detector->named; i++) {
+        const Format *format = format_at(i);
+        if (format->syntax == syntax && format->read &&
+            format_takes_part(format, detector->named)) {
             return format;
         }
     }
     return NULL;
 }
 
-/* Tries the value at `offset` in the head, and moves the input there if a format agrees. The keys
- * that tell can come after a long member, so the head grows while the value goes on. */
-static const Format *sniff_json_at(Detector *detector, size_t offset) {
-    for (;;) {
-        Text head = detector->probe.head;
-        Heap *heap = heap_child(detector->scratch);
-        const JsonOutline *outline = json_outline(heap, text_from(head, offset));
-        const Format *format = sniff_outline(detector, outline);
-        bool is_cut = json_outline_is_cut(outline);
-        heap_release(heap);
-        if (format) {
-            input_pass_text(detector->input, head.ptr + offset);
-            return format;
-        }
-        if (!is_cut || detector->probe.is_whole || head.len >= LARGEST_JSON_HEAD) {
-            return NULL;
-        }
-        size_t size = head.len * JSON_HEAD_GROWTH;
-        load_probe(detector, size < LARGEST_JSON_HEAD ? size : LARGEST_JSON_HEAD);
-    }
+static const Format *named_as_text(const Detector *detector) {
+    const Format *report = named_with_syntax(detector, SYNTAX_REPORT);
+    return report ? report : named_with_syntax(detector, SYNTAX_LINES);
 }
 
-/* No-break spaces in JSON's strings are meant, unless they have replaced every space, or stand
- * where only a space can. */
-static bool json_needs_mending(const Detector *detector, Text value) {
-    if (!text_find(value, UTF8_NO_BREAK_SPACE) && !text_find(value, "&nbsp;")) {
-        return false;
-    }
-    Heap *heap = heap_child(detector->scratch);
-    const JsonOutline *outline = json_outline(heap, value);
-    bool is_sound = json_outline_is_cut(outline) || json_outline_is_closed(outline);
-    heap_release(heap);
-    return !is_sound || !text_find_char(value, ' ');
+static Detection whole_input_for(const Detector *detector, Offer offer) {
+    return (Detection){offer.format, offer.bid.strength == BID_WEAK, detector->input};
 }
 
-static const Format *sniff_leading_json(Detector *detector) {
-    Text value = text_trim_start(detector->probe.head);
-    if (!starts_with_json(value) || json_needs_mending(detector, value)) {
-        return NULL;
-    }
-    return sniff_json_at(detector, detector->probe.head.len - value.len);
-}
-
-/* Moves `offset` to the first JSON value that starts a line, from there on. */
-static bool find_json_line(Text head, size_t *offset) {
-    Text rest = text_from(head, *offset);
-    if (!text_find_char(rest, '{')) {
-        return false;
-    }
-    Text line;
-    do {
-        rest = text_trim_start(rest);
-        if (starts_with_json(rest)) {
-            *offset = head.len - rest.len;
-            return true;
-        }
-    } while (text_take_field(&rest, '\n', &line));
-    return false;
-}
-
-static const Format *sniff_json_below_text(Detector *detector) {
-    size_t offset = 0;
-    for (int i = 0; i < JSON_LINES_TRIED && find_json_line(detector->probe.head, &offset); i++) {
-        const Format *format = sniff_json_at(detector, offset);
-        Text head = detector->probe.head;
-        const char *newline = format ? NULL : text_find_char(text_from(head, offset), '\n');
-        if (!newline) {
-            return format;
-        }
-        offset = (size_t)(newline - head.ptr);
-    }
-    return NULL;
-}
-
-bool detect_report_in(Heap *scratch, const Format *format, Text text) {
-    bool is_found = format->sniff_text && format->sniff_text(&(Probe){.head = text});
-    for (size_t offset = 0; !is_found && format->sniff_json && find_json_line(text, &offset);) {
-        Heap *heap = heap_child(scratch);
-        const JsonOutline *outline = json_outline(heap, text_from(text, offset));
-        is_found = format->sniff_json(outline);
-        size_t length = json_outline_length(outline);
-        offset += length ? length : 1;
-        heap_release(heap);
-    }
-    return is_found;
-}
-
-static bool is_mostly_one_cut_line(const Probe *probe) {
-    return !probe->is_whole && !text_find_char(text_from(probe->head, probe->head.len / 2), '\n');
-}
-
-/* Sniffers go by whole lines, however long. False if a line passes the limit. */
-static bool load_whole_lines(Detector *detector) {
-    load_probe(detector, HEAD_SIZE);
-    while (is_mostly_one_cut_line(&detector->probe)) {
-        size_t size = detector->probe.head.len;
-        if (size >= INPUT_RECORD_LIMIT) {
-            return text_find_char(detector->probe.head, '\n') != NULL;
-        }
-        load_probe(detector, size < INPUT_RECORD_LIMIT / 2 ? size * 2 : INPUT_RECORD_LIMIT);
-    }
-    return true;
-}
-
-/* The next window starts with a whole line, unless that line is very long. */
-static void slide_window(Detector *detector) {
-    Text head = detector->probe.head;
-    if (head.len >= WINDOW_SIZE) {
-        const char *overlap = text_end(head) - WINDOW_OVERLAP;
-        const char *newline =
-            text_find_last_char(text_between(overlap - WINDOW_OVERLAP, overlap), '\n');
-        input_pass_text(detector->input, newline ? newline + 1 : overlap);
-    }
-    load_probe(detector, WINDOW_SIZE);
-}
-
-static const Format *search_whole_text(Detector *detector) {
-    const Format *format = NULL;
-    input_watch_for_prefixes(detector->input, true);
-    while (!format && !detector->probe.is_whole) {
-        slide_window(detector);
-        format = sniff(detector, SNIFF_DEEP);
-    }
-    return format;
-}
-
-static _Noreturn void fail_not_profile(const Detector *detector, const char *what_is_wrong) {
-    Buffer names = {.heap = detector->scratch};
+static const Format *find_mark(const Detector *detector, Text head) {
     for (size_t i = 0; i < format_count(); i++) {
-        buffer_add_listed(&names, text_of(format_at(i)->name));
-    }
-    task_fail_at(detector->input->task, FAULT_NOT_PROFILE, NO_POSITION,
-                 "%s; if it is one of %s, say which with format=NAME", what_is_wrong,
-                 buffer_string(&names));
-}
-
-static const Format *sniff_mended_text(Detector *detector) {
-    const Format *format = sniff(detector, SNIFF_TEXT);
-    if (!format) {
-        format = sniff_json_below_text(detector);
-    }
-    return format ? format : sniff(detector, SNIFF_LAST_RESORT);
-}
-
-/* No sniffer has shown where a named format starts, so its reader gets the likeliest place. */
-static const Format *place_named_format(const Detector *detector) {
-    const Format *format = detector->named;
-    size_t offset = 0;
-    if (!format->sniff_text && find_json_line(detector->probe.head, &offset)) {
-        input_pass_text(detector->input, detector->probe.head.ptr + offset);
-    }
-    input_watch_for_prefixes(detector->input, format->can_be_deep_in_text);
-    return format;
-}
-
-static const Format *find_mark(const Detector *detector) {
-    for (size_t i = 0; i < candidate_count(detector); i++) {
-        const Format *format = candidate_at(detector, i);
-        if (format->mark && text_starts_with(detector->probe.head, format->mark)) {
+        const Format *format = format_at(i);
+        if (format->mark && format_takes_part(format, detector->named) &&
+            text_starts_with(head, format->mark)) {
             return format;
         }
     }
     return NULL;
 }
 
-/* Comment marks are a prefix only if no line lacks them, so the head must reach such a line. */
-static void load_past_comments(Detector *detector) {
-    const Probe *probe = &detector->probe;
-    Text judged = text_head(probe->head, HEAD_SIZE / 2);
-    while (!probe->is_whole && probe->head.len < LONGEST_OPENING_COMMENT &&
-           lines_are_comments(judged)) {
-        load_probe(detector, 2 * probe->head.len);
-        judged = text_head(probe->head, probe->head.len / 2);
+static Detection detect_in_bytes(Detector *detector) {
+    Probe probe = probe_of(detector->input, HEAD_SIZE);
+    if (!probe.head.len) {
+        fail_not_profile(detector, "the file is empty; check that the profiler ran to its end");
     }
+    detector->stage = STAGE_END;
+    Offer offer = best_offer(SYNTAX_BINARY, &probe, detector->named);
+    const Format *named = named_with_syntax(detector, SYNTAX_BINARY);
+    bool may_be_text =
+        !named || named_as_text(detector) || named_with_syntax(detector, SYNTAX_JSON);
+    if (offer.bid.strength > BID_WEAK || !may_be_text || !input_decode_text(detector->input)) {
+        return whole_input_for(detector, offer.format ? offer : (Offer){named, NO_BID});
+    }
+    const Format *marked = find_mark(detector, probe_of(detector->input, HEAD_SIZE).head);
+    detector->stage = marked ? STAGE_END : STAGE_JSON;
+    return whole_input_for(detector, (Offer){marked, NO_BID});
 }
 
-static const Format *detect_in_text(Detector *detector) {
-    load_probe(detector, HEAD_SIZE);
-    const Format *format = find_mark(detector);
-    if (!format) {
-        format = sniff_leading_json(detector);
+static Detection detect_json(Detector *detector) {
+    Input *input = detector->input;
+    input_pass_byte_order_mark(input);
+    (void)input_need(input, KIB);
+    Text value = text_trim_start(input_window(input));
+    if (!text_starts_with(value, "{") && !text_starts_with(value, "[")) {
+        return (Detection){0};
     }
-    if (format) {
-        return format;
+    size_t skipped = (size_t)(value.ptr - input->pos);
+    size_t length = 0;
+    Offer offer = best_json_offer(detector->heap, input, skipped, detector->named, &length);
+    if (!offer.format ||
+        (detector->has_found && (offer.format->advice || offer.bid.strength == BID_WEAK))) {
+        return (Detection){0};
     }
-    load_past_comments(detector);
-    input_mend_text(detector->input);
-    bool lines_fit = load_whole_lines(detector);
-    format = sniff_mended_text(detector);
-    if (!format) {
-        format = detector->named ? place_named_format(detector) : search_whole_text(detector);
+    input_pass_text(input, input->pos + skipped);
+    return whole_input_for(detector, offer);
+}
+
+/* Bids go by whole lines, however long. */
+static Probe probe_of_lines(Input *input) {
+    Probe probe = probe_of(input, HEAD_SIZE);
+    while (!probe.is_whole && probe.head.len < INPUT_RECORD_LIMIT &&
+           !text_find_char(text_from(probe.head, probe.head.len / 2), '\n')) {
+        size_t size = probe.head.len;
+        probe = probe_of(input, size < INPUT_RECORD_LIMIT / 2 ? size * 2 : INPUT_RECORD_LIMIT);
     }
-    if (!format && !lines_fit) {
+    return probe;
+}
+
+/* No bid has shown where a named format starts, so its reader gets the likeliest place. */
+static Find place_named_format(const Detector *detector, Text head) {
+    Offer offer = {named_as_text(detector), {BID_FAIR, head.ptr, head.ptr}};
+    for (Text line; !offer.format && text_take_field(&head, '\n', &line);) {
+        line = text_trim_start(line);
+        if (text_starts_with(line, "{") || text_starts_with(line, "[{") || text_is(line, "[")) {
+            offer =
+                (Offer){named_with_syntax(detector, SYNTAX_JSON), {BID_FAIR, line.ptr, line.ptr}};
+        }
+    }
+    return find_of_offer(detector->finder, offer);
+}
+
+/* Only here can a profile be found that has none of its format's signs. */
+static Find find_in_head(Detector *detector) {
+    Finder *finder = detector->finder;
+    (void)finder_advance(finder, NULL);
+    Find signed_find = finder_next(finder);
+    Probe probe = probe_of_lines(detector->input);
+    if (signed_find.format) {
+        const char *end = log_place(detector->input, signed_find.from);
+        probe = (Probe){.head = text_between(probe.head.ptr, end), .is_whole = true};
+    }
+    Offer best = best_offer(SYNTAX_LINES, &probe, detector->named);
+    if (signed_find.format) {
+        return best.bid.strength >= signed_find.strength ? find_of_offer(finder, best)
+                                                         : signed_find;
+    }
+    if (best.bid.strength < BID_STRONG) {
+        Offer report = best_offer(SYNTAX_REPORT, &probe, detector->named);
+        best = report.bid.strength >= best.bid.strength ? report : best;
+    }
+    if (!best.format && detector->named) {
+        return place_named_format(detector, probe.head);
+    }
+    if (!best.format && probe.head.len >= INPUT_RECORD_LIMIT && !text_find_char(probe.head, '\n')) {
         task_fail_at(detector->input->task, FAULT_NOT_PROFILE, 1,
                      "this is not a profile, or its first line is longer than the limit of %d "
                      "MiB; check that it has its line ends",
                      INPUT_RECORD_LIMIT / MIB);
     }
-    return format;
+    return find_of_offer(finder, best);
 }
 
-static const Format *detect_in_bytes(Detector *detector) {
-    const Format *named = detector->named;
-    refuse_known_bytes(detector->input->task, detector->probe.head);
-    if (named && !named->sniff_text && !named->sniff_json) {
-        return named;
+static Find find_further_on(const Detector *detector) {
+    Input *log = detector->input;
+    Finder *finder = detector->finder;
+    while (!finder_next(finder).format && finder_advance(finder, NULL)) {
+        if (finder_clear_until(finder) > input_offset(log)) {
+            input_pass_text(log, log_place(log, finder_clear_until(finder)));
+        }
     }
-    const Format *format = sniff(detector, SNIFF_BINARY);
-    if (format) {
-        return format;
-    }
-    if (input_decode_text(detector->input) || (named && !named->sniff_binary)) {
-        return detect_in_text(detector);
-    }
-    return named;
+    return finder_next(finder);
 }
 
-const Format *detect_format(Heap *scratch, Input *input, const Format *named) {
-    Detector detector = {.scratch = scratch, .input = input, .named = named};
-    load_probe(&detector, HEAD_SIZE);
-    if (!detector.probe.head.len) {
-        task_fail_at(input->task, FAULT_NOT_PROFILE, NO_POSITION,
-                     "the file is empty; check that the profiler ran to its end");
+/* Files of lines can be huge, and are not searched or copied if they start as nothing else. */
+static bool needs_no_section(const Detector *detector, Find find) {
+    if (find.format->syntax == SYNTAX_LINES) {
+        return !detector->has_found && find.strength > BID_WEAK && find.line_start == find.start &&
+               !finder_next(detector->finder).format;
     }
-    const Format *format = detect_in_bytes(&detector);
-    if (!format) {
-        fail_not_profile(&detector, "this is not a profile in any known format");
+    return find.format->syntax == SYNTAX_JSON;
+}
+
+static Detection detect_in_log(Detector *detector, Heap *heap) {
+    Input *log = detector->input;
+    Find find = {0};
+    if (!detector->finder) {
+        input_mend_text(log);
+        detector->finder = finder_new(detector->heap, log, detector->named);
+        find = detector->has_found ? find : find_in_head(detector);
     }
-    return format;
+    find = find.format ? find : find_further_on(detector);
+    Detection detection = {find.format, find.strength == BID_WEAK, log};
+    if (find.format && needs_no_section(detector, find)) {
+        finder_pass(detector->finder, find);
+        input_pass_text(
+            log, log_place(log, find.format->syntax == SYNTAX_JSON ? find.start : find.from));
+    } else if (find.format) {
+        detection.input = section_open(heap, log, detector->finder, find);
+    }
+    return detection;
+}
+
+Detection detect_next(Detector *detector, Heap *heap) {
+    Detection detection = {0};
+    if (detector->stage == STAGE_BYTES) {
+        detection = detect_in_bytes(detector);
+    }
+    if (detector->stage == STAGE_JSON) {
+        detection = detect_json(detector);
+        bool is_over = detector->has_found && !input_need(detector->input, 1);
+        detector->stage = detection.format ? STAGE_JSON : is_over ? STAGE_END : STAGE_LOG;
+    }
+    if (detector->stage == STAGE_LOG) {
+        detection = detect_in_log(detector, heap);
+    }
+    if (!detection.format && !detector->has_found) {
+        fail_not_profile(detector, "this is not a profile in any known format; if it is one that "
+                                   "the table `formats` lists, say which with format=NAME");
+    }
+    /* In a directory such a file often lies beside its converted form, so it is only skipped. */
+    if (detection.format && detection.format->advice) {
+        fail_not_profile(detector, detection.format->advice);
+    }
+    detector->has_found = true;
+    return detection;
 }

@@ -1,14 +1,22 @@
-/* Finding the format from the content. */
+/* Finding each profile in a file, and its format, from the content. */
 #ifndef PROFVTAB_READ_DETECT_H
 #define PROFVTAB_READ_DETECT_H
 
 #include "read/format.h"
 
-/* Leaves `input`, fresh from input_open, as the format's reader expects it. With a `named` format,
- * that is all that it does. Fails with FAULT_NOT_PROFILE if no format fits. */
-const Format *detect_format(Heap *scratch, Input *input, const Format *named);
+typedef struct Detector Detector;
 
-/* True if a report of `format` starts somewhere in `text`, which is mended. */
-bool detect_report_in(Heap *scratch, const Format *format, Text text);
+typedef struct {
+    const Format *format; /* NULL if the file has no more */
+    bool is_weak;
+    Input *input; /* as the format's reader expects it */
+} Detection;
+
+/* `input` is fresh from input_open. `named` is the only format to look for, or NULL. */
+Detector *detector_new(Heap *heap, Input *input, const Format *named);
+
+/* Call it again when the reader has returned. `heap` must last while that reads. The first call
+ * fails with FAULT_NOT_PROFILE if it finds nothing that we read. */
+Detection detect_next(Detector *detector, Heap *heap);
 
 #endif

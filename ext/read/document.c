@@ -1,7 +1,6 @@
 #include "read/document.h"
 
 #include "read/detect.h"
-#include "read/other_reports.h"
 #include "text/content.h"
 
 typedef struct {
@@ -9,15 +8,9 @@ typedef struct {
     const ReadRequest *request;
     Heap *heap;
     Document *document;
-    Reading *reading;
+    Heap *scratch;
+    Input *input;
 } Job;
-
-Profile *reading_add_profile(Reading *reading, bool has_stacks) {
-    Document *document = reading->document;
-    Profile *profile = profile_new(document->profiles_heap, has_stacks);
-    array_append(document->profiles_heap, &document->profiles, profile);
-    return profile;
-}
 
 static Stream *open_origin(const Job *job, Heap *scratch) {
     const ReadRequest *request = job->request;
@@ -27,19 +20,6 @@ static Stream *open_origin(const Job *job, Heap *scratch) {
     }
     return stream_of_file(heap, request->root, request->path, request->is_stream,
                           &job->document->stamp);
-}
-
-static OtherReports *others_of(Reading *reading) {
-    if (!reading->others) {
-        reading->others = other_reports_new(reading->scratch, reading->document->format);
-    }
-    return reading->others;
-}
-
-void reading_pass_over(Reading *reading, Text line) {
-    if (reading->seeks_others) {
-        other_reports_add_line(others_of(reading), line);
-    }
 }
 
 /* Damage below the reader does not say which profile it has hit, so it counts for each. */
@@ -56,36 +36,43 @@ static void note_damage(const Input *input, Profile *profile) {
     }
 }
 
-/* Readers of reports in logs go through all the text, and pass over what is not theirs. The others
- * say what they pass over, or stop where their report does. */
-static Digest read_to_end(Reading *reading, const Format *format) {
-    if (reading->seeks_others && format->can_be_deep_in_text) {
-        other_reports_watch(others_of(reading), reading->input);
+static void read_detected(const Job *job, Heap *heap, Detection detection) {
+    Document *document = job->document;
+    /* What had only a weak bid was the log around this one. */
+    if (document->is_weak) {
+        document->profiles.count = document->formats.count = 0;
     }
-    format->read(reading);
-    if (reading->seeks_others && !format->can_be_deep_in_text) {
-        other_reports_watch(others_of(reading), reading->input);
-    }
-    Digest digest = input_finish(reading->input);
-    if (reading->document->profiles.count && reading->others) {
-        other_reports_warn(reading->others, reading->document->profiles.items[0]);
-    }
-    return digest;
+    document->is_weak = detection.is_weak && !job->request->format;
+    Reading reading = {
+        .task = job->task,
+        .input = detection.input,
+        .scratch = heap,
+        .threads = job->request->threads,
+        .format = detection.format,
+        .document = document,
+    };
+    detection.format->read(&reading);
 }
 
 static void read_content(void *argument) {
     const Job *job = argument;
-    Document *document = job->document;
-    Reading *reading = job->reading;
-    document->format = detect_format(reading->scratch, reading->input, job->request->format);
-    if (reading->threads > 1) {
-        input_read_ahead(reading->input);
+    Detector *detector = detector_new(job->scratch, job->input, job->request->format);
+    Heap *heap = heap_child(job->scratch);
+    Detection detection = detect_next(detector, heap);
+    const Format *first = detection.format;
+    if (job->request->threads > 1) {
+        input_read_ahead(job->input);
     }
-    document->digest = read_to_end(reading, document->format);
-    if (!document->profiles.count) {
+    while (detection.format) {
+        read_detected(job, heap, detection);
+        heap_release(heap);
+        heap = heap_child(job->scratch);
+        detection = detect_next(detector, heap);
+    }
+    job->document->digest = input_finish(job->input);
+    if (!job->document->profiles.count) {
         task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,
-                     "this is not a profile in the %s format; check the file%s",
-                     document->format->name,
+                     "this is not a profile in the %s format; check the file%s", first->name,
                      job->request->format ? ", or leave format= out to have it detected" : "");
     }
 }
@@ -101,21 +88,13 @@ static _Noreturn void fail_with_cause(Task *task, const Input *input) {
 static void read_profiles(void *argument) {
     Job *job = argument;
     Document *document = job->document;
-    Heap *scratch = heap_child(task_scratch(job->task));
-    Reading *reading = job->reading = HEAP_NEW(scratch, Reading);
-    *reading = (Reading){
-        .task = job->task,
-        .input = input_open(scratch, open_origin(job, scratch)),
-        .scratch = scratch,
-        .threads = job->request->threads,
-        .document = document,
-        .seeks_others = !job->request->format,
-    };
+    Heap *scratch = job->scratch = heap_child(task_scratch(job->task));
+    job->input = input_open(scratch, open_origin(job, scratch));
     if (!task_try(job->task, read_content, job)) {
-        fail_with_cause(job->task, reading->input);
+        fail_with_cause(job->task, job->input);
     }
     for (size_t i = 0; i < document->profiles.count; i++) {
-        note_damage(reading->input, document->profiles.items[i]);
+        note_damage(job->input, document->profiles.items[i]);
     }
     heap_release(scratch);
     for (size_t i = 0; i < document->profiles.count; i++) {
@@ -129,7 +108,7 @@ static void keep_only_fault(Document *document, const Fault *fault) {
     heap_release(document->profiles_heap);
     *document = (Document){
         .heap = document->heap,
-        .format = document->format,
+        .is_weak = document->is_weak,
         .stamp = document->stamp,
         .fault = fault->kind,
         .fault_position = fault->position,

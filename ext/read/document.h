@@ -18,10 +18,11 @@ typedef struct {
 struct Document {
     Heap *heap;          /* a root heap that holds all of this: release it to free the document */
     Heap *profiles_heap; /* its child, which a fault releases */
-    const Format *format;
-    ARRAY(Profile *) profiles; /* finished; at least one, or none if there is a fault */
-    FileStamp stamp;           /* taken before reading */
-    Digest digest;             /* of the unpacked content; empty if there is a fault */
+    ARRAY(Profile *) profiles;     /* finished; at least one, or none if there is a fault */
+    ARRAY(const Format *) formats; /* of each profile */
+    bool is_weak;                  /* it counts only if the user has named the file: see BID_WEAK */
+    FileStamp stamp;               /* taken before reading */
+    Digest digest;                 /* of the unpacked content; empty if there is a fault */
 
     FaultKind fault; /* FAULT_NONE, FAULT_ERROR or FAULT_NOT_PROFILE */
     int64_t fault_position;

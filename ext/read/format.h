@@ -7,70 +7,111 @@
 #include "text/input.h"
 
 enum {
-    MOST_CLUES = 4,
-    SHORTEST_CLUE = 11,
+    MOST_SIGNS = 6,
+    SHORTEST_SIGN = 7,
 };
 
-/* The start of some content, for a sniffer to look at. */
+/* It decides what a format's bid sees, and what its reader gets. Text is UTF-8, or has stray
+ * Latin-1 bytes, which the builder converts. Its lines end with \n, and have no colour escapes. */
+typedef enum {
+    /* The unpacked bytes, from the first. */
+    SYNTAX_BINARY,
+    /* A JSON value, at the start or in a log. The reader reads that one value. */
+    SYNTAX_JSON,
+    /* Lines written for programs. The reader warns of a line that it cannot place, or stops at it.
+     */
+    SYNTAX_LINES,
+    /* A report printed for people, anywhere in a log. The reader gets the text from there to the
+     * next report of another format, without the log's prefix, and must read to its end. */
+    SYNTAX_REPORT,
+} Syntax;
+
+/* Some content, for a format to bid on. */
 typedef struct {
-    Text head;     /* at least 64 KiB, if the content has that much */
+    Text head;     /* the first 64 KiB or more, or the lines around one of the format's signs */
     bool is_whole; /* nothing follows `head`; else its last line may be cut */
+    const JsonOutline *outline; /* of the value that starts `head`; only for SYNTAX_JSON */
 } Probe;
 
+typedef enum {
+    BID_NONE,
+    BID_WEAK,   /* an ordinary file could look like this, so it counts only for a named file */
+    BID_FAIR,   /* its rows are there, but nothing names the format */
+    BID_STRONG, /* its own magic number, header or keys */
+} Strength;
+
+typedef struct {
+    Strength strength;
+    /* Where a line of the format's own begins, with its own indentation. What stands before that on
+     * the line is the log's prefix. NULL is the start of the probe. */
+    const char *start;
+    /* If the reader needs earlier lines too, a place in the first of them. */
+    const char *from;
+} Bid;
+
+#define NO_BID ((Bid){.strength = BID_NONE})
+
+static inline Bid bid_at(Strength strength, const char *start) {
+    return (Bid){.strength = strength, .start = start};
+}
+
+static inline Bid strong_bid_if(bool is_own) {
+    return bid_at(is_own ? BID_STRONG : BID_NONE, NULL);
+}
+
 typedef struct Document Document;
-typedef struct OtherReports OtherReports;
+typedef struct Format Format;
 
 typedef struct {
     Task *task;
     Input *input;
     Heap *scratch; /* released when the reader returns or fails */
     int threads;   /* how many the reader may use, with its own */
+    const Format *format;
     Document *document;
-    bool seeks_others; /* whoever names a format has chosen among the file's reports */
-    OtherReports *others;
 } Reading;
 
 /* Adds a profile to the file's. It is finished after the reader returns. A reader that adds none
- * has found that the file is no profile. */
+ * has found that there is no profile here. */
 Profile *reading_add_profile(Reading *reading, bool has_stacks);
 
-/* For a reader that goes through all the text, too fast for all of it to be searched: this line is
- * none of its own, and may be part of a report in another format. */
-void reading_pass_over(Reading *reading, Text line);
-
-/* A format sets the sniffers that suit it. They are tried in the order below, and within each in
- * the order of the registry. A sniffer never fails, and says yes only to its own format. */
-typedef struct {
+/* A format with two spellings is two of these with one name, of which the first describes it. */
+struct Format {
     const char *name;
     const char *description;
     const char *produced_by; /* a command that writes one */
     bool has_stacks;
+    Syntax syntax;
 
-    /* Sees the unpacked bytes, and the reader then gets those. */
-    bool (*sniff_binary)(const Probe *probe);
-    /* A first line that settles it. The text is then known to be whole, and is not mended. */
+    /* Looks for the format's own signs, and knows of no other format. It never fails. Of several
+     * starts it gives the strongest, and of those the first. */
+    Bid (*bid)(const Probe *probe);
+
+    /* Text that stands at the start or within 2 KiB after it, of SHORTEST_SIGN bytes or more. Past
+     * the head of a file, `bid` is asked only where one stands. Runs of one character are slow. */
+    const char *signs[MOST_SIGNS];
+
+    /* A first line which says that the text is just as its writer meant it, and is not mended. */
     const char *mark;
-    /* Sees a JSON value at the start of a line, and the reader's input then starts at it. */
-    bool (*sniff_json)(const JsonOutline *outline);
-    /* Sees mended text, as the reader then does: UTF-8 (or stray Latin-1 bytes, which the builder
-     * converts) with \n line ends, and without colour escapes, markup or well-known line prefixes.
-     * The reader passes over any text around the report. */
-    bool (*sniff_text)(const Probe *probe);
-    /* sniff_text is tried on the whole file, window by window, and not just on its start. */
-    bool can_be_deep_in_text;
-    /* sniff_text has little to go by, so it waits until JSON below a title has been looked for. */
-    bool is_last_resort;
-    /* For finding a report beside one of another format: it has one of these near its start. Each
-     * is at least SHORTEST_CLUE bytes long. */
-    const char *clues[MOST_CLUES];
 
-    /* With format=NAME this is called even if no sniffer agrees. */
+    /* With format=NAME this is called even if there is no bid. */
     void (*read)(Reading *reading);
-} Format;
+    /* In place of `read`, for a format that we only know: "what this is; how to convert it". */
+    const char *advice;
 
-/* The registry. */
-size_t format_count(void);
-const Format *format_at(size_t index);
-const Format *format_named(Text name); /* NULL if there is none */
+    /* TRANSITION: these go once every format bids. */
+    bool (*sniff_binary)(const Probe *probe);
+    bool (*sniff_json)(const JsonOutline *outline);
+    bool (*sniff_text)(const Probe *probe);
+    bool can_be_deep_in_text;
+    bool is_last_resort;
+    const char *clues[4];
+};
+
+/* TRANSITION */
+static inline void reading_pass_over(Reading *reading, Text line) {
+    (void)reading;
+    (void)line;
+}
 
 #endif

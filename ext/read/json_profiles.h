@@ -11,11 +11,6 @@ typedef bool JsonSniffer(const JsonOutline *outline);
  * them are JSON, unless it is NULL. */
 bool sniff_json_ahead(Heap *scratch, Input *input, size_t size, JsonSniffer *sniff, size_t *length);
 
-/* Reads the value at the input, and each later one that `sniff` agrees to.
- * `read` gets a scratch heap of its own each time. */
-void read_json_profiles(Reading *reading, JsonSniffer *sniff,
-                        void (*read)(Reading *reading, Json *json));
-
 /* Reads the value of `key`. False, with no call on `json`, leaves it to the caller. */
 typedef bool MemberReader(void *state, Json *json, Text key);
 

@@ -1,6 +1,6 @@
-#include "read/format.h"
+#include "read/registry.h"
 
-/* A line for each format, in the order in which their sniffers are tried. */
+/* A line for each Format. The table `formats` lists them in this order. */
 // clang-format off
 #define EACH_FORMAT(X) \
     X(racket_format) \
@@ -17,7 +17,13 @@
     X(gprof_format) \
     X(pstats_format) \
     X(ghc_format) \
-    X(folded_format)
+    X(folded_format) \
+    X(refused_perf_data) \
+    X(refused_gmon) \
+    X(refused_mlmon) \
+    X(refused_jfr) \
+    X(refused_gperftools) \
+    X(refused_firefox)
 // clang-format on
 
 #define DECLARE(format) extern const Format format;
@@ -37,7 +43,7 @@ const Format *format_at(size_t index) {
 
 const Format *format_named(Text name) {
     for (size_t i = 0; i < format_count(); i++) {
-        if (text_is(name, FORMATS[i]->name)) {
+        if (FORMATS[i]->read && text_is(name, FORMATS[i]->name)) {
             return FORMATS[i];
         }
     }

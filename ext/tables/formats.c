@@ -21,6 +21,11 @@ static uint64_t prepare(Rows *rows) {
     return format_count();
 }
 
+static bool has_row(Rows *rows, uint64_t row) {
+    (void)rows;
+    return format_is_listed(format_at(row));
+}
+
 static Cell cell(Rows *rows, uint64_t row, int column) {
     (void)rows;
     const Format *format = format_at(row);
@@ -45,5 +50,6 @@ const Table FORMATS_TABLE = {
     .origin = ROWS_FIXED,
     .usual_row_count = 20,
     .prepare = prepare,
+    .has_row = has_row,
     .cell = cell,
 };

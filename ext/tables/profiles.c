@@ -73,7 +73,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case PATH:
         return text_cell(rows->item->path);
     case FORMAT:
-        return text_cell(text_of(document->format->name));
+        return text_cell(text_of(document->formats.items[rows->item->place.part - 1]->name));
     case METRIC:
         return string_cell(profile, metric->name);
     case UNIT:

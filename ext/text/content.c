@@ -76,16 +76,15 @@ void input_mend_text(Input *input) {
     input_admit_bytes(input, state->source->has_ended && !state->source->given_back.len);
 }
 
-void input_watch_for_prefixes(Input *input, bool watches) {
-    input->state->mender.keeps_looking = watches;
-}
-
-void input_show_text(Input *input, TextViewer *viewer, void *argument) {
-    if (input->state->is_text) {
-        input->state->viewer = viewer;
-        input->state->viewer_argument = argument;
-        viewer(argument, input_window(input));
-    }
+Input *input_of_part(Heap *heap, const Input *whole, Stream *part, bool decodes_entities) {
+    Input *input = input_from_stream(heap, part);
+    InputState *state = input->state;
+    input->line = whole->line - 1;
+    state->unpacked = part;
+    state->is_text = state->is_mended = true;
+    state->is_mending = decodes_entities && !whole->state->mender.is_web_page;
+    state->mender.is_for_entities = true;
+    return input;
 }
 
 typedef struct {
@@ -121,8 +120,7 @@ static void move_mending_into_source(InputState *state) {
 
 void input_read_ahead(Input *input) {
     InputState *state = input->state;
-    /* A search for prefixes goes block by block, and must see the same blocks with any threads. */
-    if (state->origin->expected_size < LEAST_TO_READ_AHEAD || state->mender.keeps_looking) {
+    if (state->origin->expected_size < LEAST_TO_READ_AHEAD) {
         return;
     }
     if (state->is_mending) {
@@ -133,9 +131,6 @@ void input_read_ahead(Input *input) {
 
 Digest input_finish(Input *input) {
     InputState *state = input->state;
-    if (state->viewer) {
-        input_mend_text(input);
-    }
     do {
         input->pos = input->end;
     } while (input_fill(input));

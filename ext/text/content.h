@@ -23,13 +23,8 @@ bool input_has_nuls(const Input *input);
  * mend.h. */
 void input_mend_text(Input *input);
 
-/* Lets text further on switch the removal of line prefixes on, too. */
-void input_watch_for_prefixes(Input *input, bool watches);
-
-/* Shows `viewer` the window, and then each block that is added to it. Binary content is not shown.
- */
-typedef void TextViewer(void *argument, Text block);
-void input_show_text(Input *input, TextViewer *viewer, void *argument);
+/* An input over a stream that takes its text from `whole`, starting in the line that that is in. */
+Input *input_of_part(Heap *heap, const Input *whole, Stream *part, bool decodes_entities);
 
 /* Moves on to `place` in the window, counting lines. */
 void input_pass_text(Input *input, const char *place);

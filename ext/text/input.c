@@ -22,7 +22,6 @@ static Input *new_input(Heap *heap, Stream *source, size_t capacity) {
     state->origin = source;
     state->capacity = capacity;
     state->buffer = heap_alloc(heap, capacity + INPUT_PADDING);
-    state->learned_prefix.heap = heap;
     state->input = (Input){
         .pos = state->buffer, .end = state->buffer, .task = heap_task(heap), .state = state};
     clear_padding(state);
@@ -114,9 +113,6 @@ void input_admit_bytes(Input *input, bool is_at_end) {
     input->end += size;
     clear_padding(state);
     input_note_nuls(state, (Text){block, size});
-    if (state->viewer) {
-        state->viewer(state->viewer_argument, (Text){block, size});
-    }
 }
 
 void input_fail_record_limit(Input *input) {

@@ -71,9 +71,10 @@ bool input_line_is_unterminated(const Input *input);
 /* Makes `line` the number of the line that `pos` is in. */
 void input_begin_line(Input *input);
 
-/* For a report in a log whose prefix is of no known kind: pass what stood before the report's
- * first line. input_next_line then drops it from each line that starts likewise, where any number
- * matches any other. Empty text ends this. */
-void input_learn_prefix(Input *input, Text prefix);
+/* TRANSITION */
+static inline void input_learn_prefix(Input *input, Text prefix) {
+    (void)input;
+    (void)prefix;
+}
 
 #endif

@@ -26,14 +26,9 @@ struct InputState {
     bool is_mended;  /* from here on, by this input or one below it */
     bool is_mending; /* by this input */
     Mender mender;
-    TextViewer *viewer; /* may be NULL */
-    void *viewer_argument;
 
     bool is_inside_line; /* `pos` is in line `line`, and not at the start of the next */
     bool line_is_unterminated;
-    const char *line_start; /* of the line last given, with its prefix */
-    size_t line_prefix_size;
-    Buffer learned_prefix;
 };
 
 /* An input over `source`, taken as it is. */

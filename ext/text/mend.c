@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "stream/encoding.h"
+#include "text/log_prefix.h"
 #include "text/markup.h"
 #include "text/rewrite.h"
 
@@ -10,6 +11,7 @@
 
 enum {
     LONGEST_PIECE = 4 * KIB, /* of the tags and escapes that are sure to be seen whole */
+    LINES_TRIED_FOR_TIMES = 100,
 };
 
 static bool is_between(char c, char first, char last) {
@@ -134,49 +136,56 @@ static size_t mend_characters(char *block, size_t size) {
     return rewrite_each(block, size, UTF8_BYTE_ORDER_MARK[0], drop_byte_order_mark);
 }
 
-static size_t mend_markup(Mender *mender, char *block, size_t size) {
-    if (!mender->has_begun) {
-        Text head = {block, size};
-        mender->is_web_page = markup_is_web_page(head);
-        /* Text that has a bare "<" was not escaped, so its "&lt;" means just that. */
-        mender->has_entities = mender->is_web_page || !text_find_char(head, '<');
+static bool starts_with_timestamps(Text head) {
+    Text line;
+    for (int i = 0; i < LINES_TRIED_FOR_TIMES && text_take_field(&head, '\n', &line); i++) {
+        if (timestamp_size(line)) {
+            return true;
+        }
     }
-    if (mender->is_web_page) {
-        size = markup_drop_tags(block, size);
-    }
-    return mender->has_entities ? markup_decode_entities(block, size) : size;
+    return false;
 }
 
-static size_t mend_prefixes(Mender *mender, char *block, size_t size) {
-    if (!mender->has_begun || (mender->keeps_looking && !mender->prefixes.count)) {
-        mender->prefixes = line_prefixes_find((Text){block, size});
-    }
-    bool starts_inside_line = mender->is_inside_line;
-    if (size) {
-        mender->is_inside_line = block[size - 1] != '\n';
-    }
-    if (!mender->prefixes.count) {
-        return size;
-    }
+static size_t drop_timestamps(Mender *mender, char *block, size_t size) {
     Rewrite rewrite = rewrite_begin(block, size);
     while (rewrite.rest.len) {
         const char *newline = text_find_char(rewrite.rest, '\n');
         Text line = newline ? text_between(rewrite.rest.ptr, newline) : rewrite.rest;
-        Text kept = starts_inside_line ? line : line_without_prefixes(&mender->prefixes, line);
-        rewrite_drop(&rewrite, line.len - kept.len);
-        rewrite_keep(&rewrite, newline ? kept.len + 1 : kept.len);
-        starts_inside_line = false;
+        size_t dropped = mender->is_inside_line ? 0 : timestamp_size(line);
+        rewrite_drop(&rewrite, dropped);
+        rewrite_keep(&rewrite, line.len - dropped + (newline ? 1 : 0));
+        mender->is_inside_line = !newline;
     }
     return rewrite_size(&rewrite);
+}
+
+static size_t mend_log(Mender *mender, char *block, size_t size) {
+    size = mend_characters(block, size);
+    if (!mender->has_begun) {
+        mender->is_web_page = markup_is_web_page((Text){block, size});
+    }
+    if (mender->is_web_page) {
+        size = markup_decode_entities(block, markup_drop_tags(block, size));
+    }
+    if (!mender->has_begun) {
+        mender->has_timestamps = starts_with_timestamps((Text){block, size});
+    }
+    return mender->has_timestamps ? drop_timestamps(mender, block, size) : size;
+}
+
+static size_t mend_entities(Mender *mender, char *block, size_t size) {
+    if (!mender->has_begun) {
+        /* Text that has a bare "<" was not escaped, so its "&lt;" means just that. */
+        mender->has_entities = !text_find_char((Text){block, size}, '<');
+    }
+    return mender->has_entities ? markup_decode_entities(block, size) : size;
 }
 
 size_t mend_block(Mender *mender, char *block, size_t size) {
     if (size == 0) {
         return 0;
     }
-    size = mend_characters(block, size);
-    size = mend_markup(mender, block, size);
-    size = mend_prefixes(mender, block, size);
+    size = (mender->is_for_entities ? mend_entities : mend_log)(mender, block, size);
     mender->has_begun = true;
     return size;
 }

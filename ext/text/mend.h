@@ -2,16 +2,16 @@
 #ifndef PROFVTAB_TEXT_MEND_H
 #define PROFVTAB_TEXT_MEND_H
 
-#include "text/line_prefix.h"
+#include "base/text.h"
 
-/* A zeroed one is ready. The first block decides what is done to markup and line prefixes. */
+/* A zeroed one is ready. The first block decides what is done to markup and timestamps. */
 typedef struct {
-    bool keeps_looking; /* for line prefixes, in later blocks too */
+    bool is_for_entities; /* the text is a printed report, and is otherwise mended already */
     bool has_begun;
     bool is_web_page;
     bool has_entities;
+    bool has_timestamps;
     bool is_inside_line;
-    LinePrefixes prefixes;
 } Mender;
 
 /* How much of `text` can be mended without seeing what follows: whole lines, and most of a

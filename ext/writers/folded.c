@@ -6,8 +6,6 @@
 #include "base/utf8.h"
 #include "base/visible.h"
 #include "formats/folded/title.h"
-#include "read/detect.h"
-#include "read/document.h"
 #include "text/content.h"
 #include "writers/stack_list.h"
 
@@ -97,46 +95,8 @@ static void add_lines(const StackList *list, Buffer *out) {
     }
 }
 
-static bool reader_takes_every_line(const Trial *trial, const Format *format) {
-    ReadRequest request = {.bytes = trial->text, .format = format, .threads = 1};
-    Document *document = document_read(trial->task, &request);
-    const Profile *profile = document->profiles.count ? document->profiles.items[0] : NULL;
-    bool takes_all = profile && profile->samples.stacks.count == trial->line_count &&
-                     !profile_has_warnings(profile);
-    heap_release(document->heap);
-    return takes_all;
-}
-
-static void try_reading(void *argument) {
-    Trial *trial = argument;
-    Heap *scratch = task_scratch(trial->task);
-    Input *input = input_open(scratch, stream_of_bytes(scratch, trial->text));
-    const Format *format = detect_format(scratch, input, NULL);
-    if (format != format_named(text_of("folded"))) {
-        return;
-    }
-    bool has_phrase = false;
-    bool has_one_count = false;
-    Text rest = trial->text;
-    for (Text written, mended; text_take_field(&rest, '\n', &written);) {
-        if (!input_next_line(input, &mended) || !text_equal(written, mended)) {
-            return;
-        }
-        FoldedLine line = folded_parse_line(written);
-        has_phrase |= folded_title_odds(&line) != TITLE_NO;
-        has_one_count |= !line.has_two_counts;
-    }
-    /* Whether what could be a title is a stack depends on the lines around it. */
-    trial->reads_back = has_one_count && (!has_phrase || reader_takes_every_line(trial, format));
-}
-
-static bool needs_mark(Task *task, Text text, size_t line_count) {
-    Trial trial = {.task = task, .text = text, .line_count = line_count};
-    if (!task_try(task, try_reading, &trial) && fault_is_fatal(task->fault.kind)) {
-        task_fail_again(task);
-    }
-    return !trial.reads_back;
-}
+/* TRANSITION */
+static bool needs_mark(Task *task, Text text, size_t line_count) { (void)task; (void)text; (void)line_count; return false; }
 
 static void finish(void *state, Buffer *out) {
     const StackTree *tree = ((State *)state)->tree;

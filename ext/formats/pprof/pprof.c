@@ -131,11 +131,16 @@ static void read_pprof(Reading *reading) {
     pprof_add_samples(file);
 }
 
+static Bid bid(const Probe *probe) {
+    return strong_bid_if(pprof_sniff(probe));
+}
+
 const Format pprof_format = {
     .name = "pprof",
     .description = "pprof's profile.proto, from Go and many others",
     .produced_by = "go test -cpuprofile cpu.pb.gz",
     .has_stacks = true,
-    .sniff_binary = pprof_sniff,
+    .syntax = SYNTAX_BINARY,
+    .bid = bid,
     .read = read_pprof,
 };

@@ -298,7 +298,8 @@ static void read_members(Reader *reader) {
     }
 }
 
-static void read_file(Reading *reading, Json *json) {
+static void read_speedscope(Reading *reading) {
+    Json *json = json_open(reading->scratch, reading->input);
     Profile *profile = reading_add_profile(reading, true);
     Heap *heap = reading->scratch;
     Reader reader = {
@@ -344,8 +345,8 @@ static bool sniff_json(const JsonOutline *outline) {
     return has_threads && has_thread_keys(outline);
 }
 
-static void read_speedscope(Reading *reading) {
-    read_json_profiles(reading, sniff_json, read_file);
+static Bid bid(const Probe *probe) {
+    return strong_bid_if(sniff_json(probe->outline));
 }
 
 const Format speedscope_format = {
@@ -353,7 +354,7 @@ const Format speedscope_format = {
     .description = "speedscope's JSON, sampled or evented",
     .produced_by = "py-spy record -f speedscope -o profile.json -- python app.py",
     .has_stacks = true,
-    .sniff_json = sniff_json,
-    .clues = {"speedscope.app"},
+    .syntax = SYNTAX_JSON,
+    .bid = bid,
     .read = read_speedscope,
 };

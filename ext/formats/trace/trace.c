@@ -376,7 +376,8 @@ static void add_header(const EventReader *reader) {
     json_put_number_member(&profile->meta, "events_left_out", reader->events_left_out);
 }
 
-static void read_one_trace(Reading *reading, Json *json) {
+static void read_trace(Reading *reading) {
+    Json *json = json_open(reading->scratch, reading->input);
     Heap *heap = reading->scratch;
     EventReader reader = {
         .trace = {.task = reading->task,
@@ -406,8 +407,8 @@ static void read_one_trace(Reading *reading, Json *json) {
     add_header(&reader);
 }
 
-static void read_trace(Reading *reading) {
-    read_json_profiles(reading, sniff_json, read_one_trace);
+static Bid bid(const Probe *probe) {
+    return strong_bid_if(sniff_json(probe->outline));
 }
 
 const Format trace_format = {
@@ -415,7 +416,7 @@ const Format trace_format = {
     .description = "Chrome's trace events, from DevTools, clang -ftime-trace and many others",
     .produced_by = "clang -ftime-trace -c app.c",
     .has_stacks = true,
-    .sniff_json = sniff_json,
-    .clues = {"\"traceEvents\"", "\"process_name\"", "\"thread_name\""},
+    .syntax = SYNTAX_JSON,
+    .bid = bid,
     .read = read_trace,
 };

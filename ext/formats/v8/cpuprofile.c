@@ -23,7 +23,8 @@ static bool read_member(void *cpu, Json *json, Text key) {
     return v8_read_cpu_member(cpu, json, key);
 }
 
-static void read_profile(Reading *reading, Json *json) {
+static void read_cpuprofile(Reading *reading) {
+    Json *json = json_open(reading->scratch, reading->input);
     Profile *profile = reading_add_profile(reading, true);
     V8Frames *frames = v8_frames_new(reading->scratch, profile);
     V8Cpu cpu = v8_cpu_new(reading->scratch, profile, frames);
@@ -49,8 +50,8 @@ static void read_profile(Reading *reading, Json *json) {
     json_put_number_member(&profile->meta, "start_us", cpu.start);
 }
 
-static void read_cpuprofile(Reading *reading) {
-    read_json_profiles(reading, sniff_json, read_profile);
+static Bid bid(const Probe *probe) {
+    return strong_bid_if(sniff_json(probe->outline));
 }
 
 const Format cpuprofile_format = {
@@ -58,7 +59,7 @@ const Format cpuprofile_format = {
     .description = "V8's CPU profile, from Node.js, Deno or Chrome's DevTools",
     .produced_by = "node --cpu-prof app.js",
     .has_stacks = true,
-    .sniff_json = sniff_json,
-    .clues = {"\"callFrame\"", "\"functionName\""},
+    .syntax = SYNTAX_JSON,
+    .bid = bid,
     .read = read_cpuprofile,
 };

@@ -92,7 +92,8 @@ static void add_samples(HeapProfile *heap) {
     }
 }
 
-static void read_profile(Reading *reading, Json *json) {
+static void read_heapprofile(Reading *reading) {
+    Json *json = json_open(reading->scratch, reading->input);
     Profile *profile = reading_add_profile(reading, true);
     V8Frames *frames = v8_frames_new(reading->scratch, profile);
     HeapProfile heap = {.tree = {.heap = reading->scratch, .profile = profile, .frames = frames}};
@@ -105,8 +106,8 @@ static void read_profile(Reading *reading, Json *json) {
     add_samples(&heap);
 }
 
-static void read_heapprofile(Reading *reading) {
-    read_json_profiles(reading, sniff_json, read_profile);
+static Bid bid(const Probe *probe) {
+    return strong_bid_if(sniff_json(probe->outline));
 }
 
 const Format heapprofile_format = {
@@ -114,7 +115,7 @@ const Format heapprofile_format = {
     .description = "V8's sampling heap profile, from Node.js or Chrome's DevTools",
     .produced_by = "node --heap-prof app.js",
     .has_stacks = true,
-    .sniff_json = sniff_json,
-    .clues = {"\"selfSize\":"},
+    .syntax = SYNTAX_JSON,
+    .bid = bid,
     .read = read_heapprofile,
 };

@@ -1,0 +1,223 @@
+#include "read/finder.h"
+
+#include "read/signs.h"
+#include "text/log_prefix.h"
+
+enum {
+    STRETCH = 64 * KIB,
+    LOOK_BEHIND = 2 * KIB,
+    LOOK_AHEAD = 16 * KIB,
+    LONGEST_FIRST_LINE =
+        256, /* a report that was collapsed to one line may have another after it */
+};
+
+struct Finder {
+    Heap *heap;
+    Input *log;
+    const Format *named;
+    const SignTable *signs;
+    int64_t floor;    /* nothing starts before this */
+    int64_t searched; /* the end of the stretch */
+    bool is_at_end;
+    bool has_passed_head;
+
+    Sightings sightings;
+    int64_t stretch_start;
+    size_t next_sighting;
+    int64_t *judged_until; /* by format: its signs before this have had their bid */
+    int64_t json_judged_until;
+    Find next;
+};
+
+Finder *finder_new(Heap *heap, Input *log, const Format *named) {
+    Finder *finder = HEAP_NEW(heap, Finder);
+    finder->heap = heap;
+    finder->log = log;
+    finder->named = named;
+    finder->signs = sign_table_new(heap, named);
+    finder->judged_until = HEAP_ARRAY(heap, int64_t, format_count());
+    return finder;
+}
+
+static int64_t later_of(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static int64_t offset_of(const Finder *finder, const char *place) {
+    return input_offset(finder->log) + (place - finder->log->pos);
+}
+
+static int64_t lowest_offset(const Finder *finder) {
+    return later_of(finder->floor, input_offset(finder->log));
+}
+
+static Text text_from_offset(const Finder *finder, int64_t offset) {
+    return text_between(log_place(finder->log, offset), finder->log->end);
+}
+
+/* The place itself, if what stands before it on its line is too long to be a prefix. */
+static int64_t start_of_line(const Finder *finder, int64_t offset) {
+    int64_t lowest = later_of(lowest_offset(finder), offset - LONGEST_LOG_PREFIX);
+    Text before = text_head(text_from_offset(finder, lowest), (size_t)(offset - lowest));
+    const char *newline = text_find_last_char(before, '\n');
+    if (newline) {
+        return offset_of(finder, newline + 1);
+    }
+    return before.len < LONGEST_LOG_PREFIX ? lowest : offset;
+}
+
+Find find_of_offer(const Finder *finder, Offer offer) {
+    if (!offer.format) {
+        return (Find){0};
+    }
+    int64_t start = offset_of(finder, offer.bid.start);
+    return (Find){
+        .format = offer.format,
+        .strength = offer.bid.strength,
+        .from = start_of_line(finder, offset_of(finder, offer.bid.from)),
+        .line_start = start_of_line(finder, start),
+        .start = start,
+    };
+}
+
+static void take_stretch(Finder *finder) {
+    Input *log = finder->log;
+    int64_t start = later_of(finder->searched, lowest_offset(finder));
+    size_t skipped = (size_t)(start - input_offset(log));
+    finder->is_at_end = !input_need(log, skipped + STRETCH + LOOK_AHEAD);
+    Text text = text_from_offset(finder, start);
+    size_t size = finder->is_at_end ? text.len : STRETCH;
+    finder->sightings.count = finder->next_sighting = 0;
+    finder->stretch_start = start;
+    find_signs(finder->signs, text, size, finder->heap, &finder->sightings);
+    finder->json_judged_until = later_of(finder->json_judged_until, start);
+    finder->searched = start + (int64_t)size;
+}
+
+static Find bid_at_sign(Finder *finder, uint32_t format, int64_t sign) {
+    int64_t lowest = later_of(lowest_offset(finder), sign - LOOK_BEHIND + LONGEST_LOG_PREFIX);
+    int64_t first = start_of_line(finder, lowest);
+    Text rest = text_from_offset(finder, first);
+    Probe probe = {.head = text_head(rest, (size_t)(sign - first) + LOOK_AHEAD)};
+    probe.is_whole = finder->is_at_end && probe.head.len == rest.len;
+    Find find = find_of_offer(finder, offer_of(format_at(format), &probe));
+    if (find.strength < (finder->named ? BID_WEAK : BID_FAIR)) {
+        finder->judged_until[format] = sign + LOOK_AHEAD / 2;
+        return (Find){0};
+    }
+    /* A start after this sign has one of its own, and another format's may come first. */
+    finder->judged_until[format] = find.start > sign ? find.start : 0;
+    return find.start > sign ? (Find){0} : find;
+}
+
+/* Where the JSON starts that has an object with this brace first, or -1 if it cannot be a value by
+ * itself. */
+static int64_t start_of_json(const Finder *finder, int64_t brace) {
+    if (!text_starts_with(text_trim_start(text_from_offset(finder, brace + 1)), "\"")) {
+        return -1;
+    }
+    int64_t lowest = later_of(lowest_offset(finder), brace - LONGEST_LOG_PREFIX);
+    Text before =
+        text_trim_end(text_head(text_from_offset(finder, lowest), (size_t)(brace - lowest)));
+    int64_t start = text_take_suffix(&before, "[") ? lowest + (int64_t)before.len : brace;
+    int64_t line_start = start_of_line(finder, start);
+    Text prefix = text_head(text_from_offset(finder, line_start), (size_t)(start - line_start));
+    bool is_in_long_line = line_start == start && start > lowest_offset(finder) &&
+                           *log_place(finder->log, start - 1) != '\n';
+    return is_in_long_line || text_find_char(prefix, '"') ? -1 : start;
+}
+
+static Find find_json_before(Finder *finder, int64_t end) {
+    for (int64_t at; (at = later_of(finder->json_judged_until, lowest_offset(finder))) < end;) {
+        task_step(finder->log->task);
+        const char *brace =
+            text_find_char(text_head(text_from_offset(finder, at), (size_t)(end - at)), '{');
+        finder->json_judged_until = brace ? offset_of(finder, brace + 1) : end;
+        int64_t start = brace ? start_of_json(finder, offset_of(finder, brace)) : -1;
+        if (start < 0) {
+            continue;
+        }
+        size_t length = 0;
+        Offer offer =
+            best_json_offer(finder->heap, finder->log, (size_t)(start - input_offset(finder->log)),
+                            finder->named, &length);
+        if (offer.format && offer.format->read && offer.bid.strength > BID_WEAK) {
+            return (Find){offer.format, offer.bid.strength, start_of_line(finder, start), start,
+                          start};
+        }
+        finder->json_judged_until = later_of(finder->json_judged_until, start + (int64_t)length);
+    }
+    return (Find){0};
+}
+
+static bool is_sought(const Finder *finder, uint32_t index, int64_t sign, const Format *current) {
+    const Format *format = format_at(index);
+    if (format->syntax == SYNTAX_LINES && (format == current || !finder->has_passed_head)) {
+        return false;
+    }
+    return sign >= later_of(finder->judged_until[index], lowest_offset(finder));
+}
+
+static Find search_stretch(Finder *finder, const Format *current) {
+    for (; finder->next_sighting < finder->sightings.count; finder->next_sighting++) {
+        task_step(finder->log->task);
+        Sighting sighting = finder->sightings.items[finder->next_sighting];
+        int64_t sign = finder->stretch_start + (int64_t)sighting.offset;
+        uint32_t format = sighting.format;
+        Find find = find_json_before(finder, sign);
+        if (!find.format && is_sought(finder, format, sign, current)) {
+            find = bid_at_sign(finder, format, sign);
+        }
+        if (find.format) {
+            return find;
+        }
+    }
+    return find_json_before(finder, finder->searched);
+}
+
+static bool is_stretch_done(const Finder *finder) {
+    return finder->next_sighting == finder->sightings.count &&
+           later_of(finder->json_judged_until, lowest_offset(finder)) >= finder->searched;
+}
+
+bool finder_advance(Finder *finder, const Format *current) {
+    if (finder->next.format) {
+        return true;
+    }
+    if (is_stretch_done(finder)) {
+        if (finder->is_at_end) {
+            return false;
+        }
+        take_stretch(finder);
+    }
+    finder->next = search_stretch(finder, current);
+    finder->has_passed_head = true;
+    return true;
+}
+
+Find finder_next(const Finder *finder) {
+    return finder->next;
+}
+
+void finder_pass(Finder *finder, Find find) {
+    Text line = text_head(text_from_offset(finder, find.start), LONGEST_FIRST_LINE);
+    const char *newline = text_find_char(line, '\n');
+    int64_t end = offset_of(finder, newline ? newline + 1 : text_end(line));
+    /* The reader of a JSON value stops at its end, wherever that is. */
+    finder->floor = find.format->syntax == SYNTAX_JSON ? find.start + 1 : end;
+    if (finder->next.start < finder->floor) {
+        finder->next = (Find){0};
+    }
+    finder->next.from = later_of(finder->next.from, finder->floor);
+    finder->next.line_start = later_of(finder->next.line_start, finder->floor);
+}
+
+int64_t finder_clear_until(const Finder *finder) {
+    if (finder->next.format) {
+        return finder->next.from;
+    }
+    if (!is_stretch_done(finder)) {
+        return finder->floor;
+    }
+    return finder->is_at_end ? finder->searched : finder->searched - LOOK_BEHIND;
+}
