@@ -16,7 +16,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-FIXTURES = ROOT / "tests" / "fixtures"
+FORMATS_DIR = ROOT / "tests" / "formats"
+EVERY_FIXTURE = FORMATS_DIR / "*" / "fixtures" / "*"
 EXAMPLES = ROOT / "examples"
 BUILD = (ROOT / os.environ.get("PROFVTAB_BUILD", "build")).resolve()
 LIBRARY = BUILD / ("profvtab.dylib" if sys.platform == "darwin" else "profvtab.so")
@@ -25,6 +26,17 @@ PRELOAD = os.environ.get("PROFVTAB_PRELOAD")
 EMULATOR = os.environ.get("PROFVTAB_EMULATOR", "").split()
 HOST_PYTHON = os.environ.get("PROFVTAB_PYTHON", sys.executable)
 TIMEOUT_SECONDS = 3000 if EMULATOR else 300
+
+
+def fixtures(format):
+    """The directory of a format's fixtures."""
+    return FORMATS_DIR / format / "fixtures"
+
+
+def fixture(name):
+    """The path of the fixture named FORMAT/FILE."""
+    format, file = name.split("/")
+    return fixtures(format) / file
 
 
 def need(*programs):

@@ -2,9 +2,9 @@
 
 RUFF ?= ruff
 
-# Programs in tests/record are there to be profiled, and are slow or odd on purpose.
+# Programs in a record/ are there to be profiled, and are slow or odd on purpose.
 C_FILES = $(shell find ext include tests examples -name '*.[ch]' \
-                       -not -path '*/node_modules/*' -not -path 'tests/record/*' | sort)
+                       -not -path '*/node_modules/*' -not -path '*/record/*' | sort)
 TYPED_PYTHON = $(shell find . -name '*.py' -not -path './tests/*' -not -path './build/*' \
                             -not -path './.*' -not -path '*/node_modules/*' | sort)
 

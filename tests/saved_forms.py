@@ -4,7 +4,7 @@ import gzip
 import html
 import re
 
-from harness import FIXTURES
+from harness import FORMATS_DIR
 
 MARK = "\ufeff"
 TITLE = "Profile of the nightly build, 2024-05-06\n"
@@ -17,8 +17,8 @@ PAGE = """<!DOCTYPE html>
 """
 
 TEXT_FIXTURES = {
-    path.relative_to(FIXTURES).as_posix(): path.read_text(encoding="utf-8")
-    for path in sorted(FIXTURES.glob("*/*"))
+    f"{path.parent.parent.name}/{path.name}": path.read_text(encoding="utf-8")
+    for path in sorted(FORMATS_DIR.glob("*/fixtures/*"))
     if path.suffix not in (".gz", ".pstats")
 }
 

@@ -6,7 +6,7 @@
 #
 # TESTS picks some of them: make test-plain TESTS='tests/sql/test_cache.py -k evict'
 
-TESTS ?= tests/unit tests/sql tests/damage
+TESTS ?= tests/unit tests/sql tests/formats tests/damage
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # A sub-make uses every core, unless the caller has said how many to use.
@@ -65,7 +65,7 @@ deps-live: deps
 # -rs lists each test that was skipped, and why.
 .PHONY: deps-live test-live
 test-live: plain-programs
-	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/live
+	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/live tests/formats/*/live_*.py
 
 .PHONY: deps-browser test-browser
 deps-browser:

@@ -3,7 +3,7 @@
 #
 # AARCH64_TESTS picks some of them.
 
-AARCH64_TESTS ?= tests/unit tests/sql
+AARCH64_TESTS ?= tests/unit tests/sql tests/formats
 AARCH64 := $(BUILD)/aarch64
 SYSROOT := $(abspath $(AARCH64))/sysroot
 SYSROOT_PACKAGES := libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev libcmocka-dev

@@ -12,7 +12,7 @@ programs: $(BUILD)/$(DAMAGE)
 
 .PHONY: test-damage
 test-damage: sanitized-programs
-	@printf '%s\n' tests/fixtures/* | xargs -P $(JOBS) -I {} \
+	@printf '%s\n' tests/formats/*/fixtures | xargs -P $(JOBS) -I {} \
 	    sh -c '$(SANITIZED)/$(DAMAGE) 1 $(DAMAGE_SEED) {}/*'
 
 -include $(DAMAGE_OBJECTS:.o=.d)

@@ -5,13 +5,23 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, FIXTURES, PRELOAD, TIMEOUT_SECONDS, quote, rows
+from harness import (
+    BUILD,
+    FORMATS_DIR,
+    PRELOAD,
+    TIMEOUT_SECONDS,
+    fixture,
+    quote,
+    rows,
+)
 
 STRIDE = 97 if PRELOAD else 29
 SEED = 1
 
 
-@pytest.mark.parametrize("directory", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "directory", sorted(FORMATS_DIR.glob("*/fixtures")), ids=lambda path: path.parent.name
+)
 def test_cuts_and_changed_bytes(directory):
     process = subprocess.run(
         [BUILD / "tests/damage/damage", str(STRIDE), str(SEED), *sorted(directory.iterdir())],
@@ -26,7 +36,7 @@ def test_cuts_and_changed_bytes(directory):
 
 
 @pytest.mark.parametrize(
-    ("fixture", "last_text"),
+    ("name", "last_text"),
     [
         ("callgrind/xdebug2-old.out", "summary:"),
         ("callgrind/xdebug2-old.out", "2000\ncfn=sa"),
@@ -44,8 +54,8 @@ def test_cuts_and_changed_bytes(directory):
         ("racket/threads.txt", "\n[2]  90("),
     ],
 )
-def test_half_a_record_is_noticed(fixture, last_text):
-    content = (FIXTURES / fixture).read_bytes()
+def test_half_a_record_is_noticed(name, last_text):
+    content = fixture(name).read_bytes()
     cut = content[: content.index(last_text.encode()) + len(last_text)]
     source = f"{quote(cut)}, 'partial=1'"
     assert rows(f"SELECT DISTINCT severity FROM problems({source})") == [("warning",)]

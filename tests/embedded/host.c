@@ -19,13 +19,13 @@ enum {
 static char directory[PATH_MAX];
 
 void enter_temporary_directory(void) {
-    char fixtures[PATH_MAX];
-    assert_non_null(realpath("tests/fixtures", fixtures));
+    char formats[PATH_MAX];
+    assert_non_null(realpath("tests/formats", formats));
     const char *parent = getenv("TMPDIR");
     (void)snprintf(directory, sizeof directory, "%s/profvtab-XXXXXX", parent ? parent : "/tmp");
     assert_non_null(mkdtemp(directory));
     assert_int_equal(chdir(directory), 0);
-    assert_int_equal(symlink(fixtures, "fixtures"), 0);
+    assert_int_equal(symlink(formats, "formats"), 0);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {

@@ -22,7 +22,7 @@ typedef struct {
     char message[ANSWER_MESSAGE_SIZE];
 } Answer;
 
-/* Makes a temporary directory the current one. `fixtures` in it leads to ours. */
+/* Makes a temporary directory the current one. `formats` in it leads to ours. */
 void enter_temporary_directory(void);
 /* A cmocka teardown. */
 int remove_temporary_directory(void **state);

@@ -10,7 +10,7 @@ FUZZ_SECONDS ?= 300
 FUZZ_LENGTH ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
 
-FUZZED_READERS := $(notdir $(wildcard tests/fixtures/*)) detect
+FUZZED_READERS := $(patsubst tests/formats/%/fixtures,%,$(wildcard tests/formats/*/fixtures)) detect
 FUZZ_TARGETS := $(FUZZED_READERS) options
 FUZZ_RUNS := $(FUZZ_TARGETS:%=fuzz-%)
 
@@ -39,7 +39,7 @@ $(FUZZ_RUNS): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ)/corpus/$* $(FUZZ)/finds
 	@$(if $(filter options,$*),tests/fuzz/option-seeds $(FUZZ)/corpus/$*)
 	@$(FUZZ)/fuzz_$* $(FUZZ_LENGTH) -max_len=16384 -timeout=25 -artifact_prefix=$(FUZZ)/finds/$*- \
-	    $(FUZZ)/corpus/$* $(wildcard tests/fixtures/$(subst detect,,$*)) \
+	    $(FUZZ)/corpus/$* $(wildcard tests/formats/$(subst detect,*,$*)/fixtures) \
 	    2>$(FUZZ)/$*.log || { tail -n 40 $(FUZZ)/$*.log; exit 1; }
 	@echo "fuzz-$*: $$(tail -n 1 $(FUZZ)/$*.log)"
 

@@ -12,7 +12,14 @@ from pathlib import Path
 import pytest
 
 from commands import conda_program, run_installed
-from harness import EXAMPLES, FIXTURES, LIBRARY, need, quote, rows
+from harness import (
+    EXAMPLES,
+    LIBRARY,
+    fixture,
+    need,
+    quote,
+    rows,
+)
 from nightly import NIGHTLY
 
 # Starting three JVMs takes minutes on a small, busy machine.
@@ -39,7 +46,7 @@ print(json.dumps({t: pyarrow.parquet.read_table(f"{sys.argv[1]}/{t}").to_pylist(
 def make_profiles(directory):
     shutil.copytree(EXAMPLES / "profiles", directory)
     for name in ("pprof", "cpuprofile", "callgrind"):
-        shutil.copytree(FIXTURES / name, directory / name)
+        shutil.copytree(fixture(name), directory / name)
     report = (NIGHTLY / "2026-12-01.txt").read_bytes()
     files = {
         "_copy #1.txt": report,

@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import FIXTURES, need, quote, value
+from harness import fixtures, need, quote, value
 from hostile import NAMES, PLACED, literal, table, visible
 
 HOSTILE_STACKS = [(f"main;{name}", i + 1) for i, name in enumerate([*NAMES, *PLACED])]
-GO_PROFILE = FIXTURES / "pprof" / "cpu.pb.gz"
+GO_PROFILE = fixtures("pprof") / "cpu.pb.gz"
 SVG = "{http://www.w3.org/2000/svg}"
 
 

@@ -6,7 +6,15 @@ import re
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, shell, value
+from harness import (
+    error,
+    fixtures,
+    quote,
+    results,
+    rows,
+    shell,
+    value,
+)
 from reports import FOLDED, PROSE, RACKET, TABLES
 
 MANY_LINES = "".join(f"main;f{n} 1\n" for n in range(20_000)).encode()
@@ -69,7 +77,7 @@ def test_a_search_does_not_skip_a_broken_profile(write):
 
 
 def test_broken_json(write):
-    content = (FIXTURES / "racket-json" / "recursion.json").read_bytes()
+    content = (fixtures("racket-json") / "recursion.json").read_bytes()
     write("cut", content[: len(content) * 9 // 10])
     assert "profvtab: cut" in error("SELECT count(*) FROM nodes('cut')")
 
@@ -109,7 +117,7 @@ def test_text_around_a_report_is_no_problem(write):
 
 
 def test_a_report_with_no_samples():
-    path = quote(FIXTURES / "racket" / "empty.txt")
+    path = quote(fixtures("racket") / "empty.txt")
     tables = ("profiles", "nodes", "problems")
     assert results(*(f"SELECT count(*) FROM {t}({path})" for t in tables)) == [
         [(1,)],

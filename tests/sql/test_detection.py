@@ -5,9 +5,9 @@ import struct
 
 import pytest
 
-from harness import FIXTURES, error, quote, rows
+from harness import EVERY_FIXTURE, FORMATS_DIR, error, quote, rows
 
-ALL_FIXTURES = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
+ALL_FIXTURES = sorted(path for path in FORMATS_DIR.glob("*/fixtures/*") if path.is_file())
 
 REFUSED = {
     "perf.data": (b"PERFILE2" + struct.pack("<QQ", 104, 136) + bytes(80), "perf script"),
@@ -26,24 +26,24 @@ REFUSED = {
 
 def test_every_format_has_a_fixture():
     formats = {name for (name,) in rows("SELECT format FROM formats")}
-    assert formats == {path.parent.name for path in ALL_FIXTURES}
+    assert formats == {path.parent.parent.name for path in ALL_FIXTURES}
 
 
 def test_every_fixture_is_recognised_under_a_meaningless_name(write):
     for number, path in enumerate(ALL_FIXTURES):
         write(f"pile/{number}", path.read_bytes())
     assert set(rows("SELECT path, format FROM profiles('pile')")) == {
-        (f"pile/{number}", path.parent.name) for number, path in enumerate(ALL_FIXTURES)
+        (f"pile/{number}", path.parent.parent.name) for number, path in enumerate(ALL_FIXTURES)
     }
 
 
 def test_one_query_gives_the_hottest_function_of_each_profile_in_a_mixed_directory():
     hottest = rows(
-        f"SELECT profile, max(self) FROM nodes({quote(FIXTURES)}) GROUP BY profile ORDER BY 1"
+        f"SELECT profile, max(self) FROM nodes({quote(EVERY_FIXTURE)}) GROUP BY profile ORDER BY 1"
     )
     one_by_one = rows(
         f"""SELECT profile, (SELECT max(self) FROM nodes(p.profile))
-              FROM profiles({quote(FIXTURES)}) p
+              FROM profiles({quote(EVERY_FIXTURE)}) p
              WHERE EXISTS (SELECT 1 FROM nodes(p.profile)) ORDER BY 1"""
     )
     assert hottest == one_by_one

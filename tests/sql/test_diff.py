@@ -7,9 +7,16 @@ from collections import Counter
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 
-RACKET = FIXTURES / "racket" / "recursion.txt"
+RACKET = fixtures("racket") / "recursion.txt"
 
 
 def folded(counts):

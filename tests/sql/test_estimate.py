@@ -9,7 +9,15 @@ from itertools import pairwise
 import pytest
 from pytest import approx
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixture,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 from reports import FOLDED, RACKET
 
 EXTRA_STACKS = 4096
@@ -19,7 +27,7 @@ WORST_MISS = "SELECT meta ->> 'worst_miss_pct' FROM profiles({}, 'stacks=estimat
 SUMMARIES = sorted(
     path
     for kind in ("racket", "racket-json", "gprof", "callgrind", "pstats", "mlprof", "mlprof-dot")
-    for path in (FIXTURES / kind).iterdir()
+    for path in fixtures(kind).iterdir()
 )
 
 
@@ -146,7 +154,7 @@ def test_a_graph_without_weights_gives_equal_shares(write):
 
 
 def test_without_edges_each_function_stands_alone():
-    path = FIXTURES / "pstats" / "bakery.txt"
+    path = fixtures("pstats") / "bakery.txt"
     assert value(f"SELECT max(depth) FROM samples({quote(path)}, {ESTIMATE})") == 1
     gap = value(f"SELECT max(total_pct - self_pct) FROM nodes({quote(path)})")
     assert value(WORST_MISS.format(quote(path))) == approx(gap, abs=0.005)
@@ -174,7 +182,7 @@ def test_stacks_start_below_a_missing_caller(write, loss):
 
 
 def test_totals_that_leave_out_the_rest_of_a_cycle_are_not_fitted():
-    path = quote(FIXTURES / "gprof" / "orchard.txt")
+    path = quote(fixtures("gprof") / "orchard.txt")
     misses = rows(
         f"SELECT n.extra ->> 'cycle', e.total_pct - n.total_pct FROM nodes({path}) n "
         f"JOIN nodes({path}, {ESTIMATE}) e USING (id) WHERE n.total IS NOT NULL"
@@ -252,7 +260,7 @@ def test_fixtures_keep_ids_self_costs_and_calls(path):
     ],
 )
 def test_recorded_totals_are_met(name):
-    source = quote(FIXTURES / name)
+    source = quote(fixture(name))
     worst = value(
         "SELECT max(abs(e.total_pct - n.total_pct)) "
         f"FROM nodes({source}) n JOIN nodes({source}, {ESTIMATE}) e USING (id)"

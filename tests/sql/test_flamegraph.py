@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from flamegraphs import HOSTILE_NAMES, draw, drawing
-from harness import FIXTURES, error, quote, value
+from harness import error, fixtures, quote, value
 
 SVG = "{http://www.w3.org/2000/svg}"
 ROWS = [("main;parse", 200), ("main;eval;apply", 500), ("main;eval", 250), ("idle", 50)]
@@ -215,7 +215,7 @@ def test_a_very_long_name_is_cut():
 
 
 def test_a_recorded_profile_keeps_its_total():
-    path = quote(min((FIXTURES / "cpuprofile").iterdir()))
+    path = quote(min(fixtures("cpuprofile").iterdir()))
     drawn = Picture(value(f"SELECT prof_flamegraph(stack, value) FROM samples({path})"))
     total = float(drawn.frames["all"].figures.split()[0].replace(",", ""))
     assert total == pytest.approx(value(f"SELECT total FROM profiles({path})"), abs=0.01)

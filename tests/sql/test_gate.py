@@ -5,7 +5,14 @@ import random
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 from simulated_runs import EDITS, random_change, write_runs
 
 PROGRAM = {
@@ -166,7 +173,7 @@ def test_thresholds_can_change_from_row_to_row(edit):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"Segmentation fault\n", (FIXTURES / "racket" / "empty.txt").read_bytes()],
+    [b"", b"Segmentation fault\n", (fixtures("racket") / "empty.txt").read_bytes()],
     ids=["empty", "crashed", "no samples"],
 )
 @pytest.mark.parametrize("side", ["before", "after"])

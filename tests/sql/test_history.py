@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIXTURES, results, rows, shell
+from harness import EVERY_FIXTURE, results, rows, shell
 from queries import opening, reading, script
 from reports import FOLDED, RACKET, RACKET_LOG, TWO_METRICS
 
@@ -68,7 +68,7 @@ def test_every_column_and_row_is_kept(write, table):
     names = [name for (name,) in rows(columns)]
     kept = ", ".join(f"{'p' if n in ('profile', 'unit', 'metric') else 't'}.{n}" for n in names)
     *_, stored, read = results(
-        opening(FIXTURES),
+        opening(EVERY_FIXTURE),
         *IMPORT,
         f"SELECT {kept} FROM history_{table} t JOIN history_profiles p USING (profile_id)",
         f"SELECT {', '.join(names)} FROM {table}",

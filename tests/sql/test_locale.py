@@ -4,14 +4,14 @@ import subprocess
 
 import pytest
 
-from harness import FIXTURES, need, quote, run_python
+from harness import EVERY_FIXTURE, fixtures, need, quote, run_python
 
 # German has a decimal comma, and groups digits with a point. In Turkish, "I" is no capital "i".
 LOCALES = ["de_DE.UTF-8", "tr_TR.ISO-8859-9"]
 
-ALL = quote(FIXTURES)
-PERF = quote(FIXTURES / "perf" / "chains.perf")
-RACKET = quote(FIXTURES / "racket" / "names.txt")
+ALL = quote(EVERY_FIXTURE)
+PERF = quote(fixtures("perf") / "chains.perf")
+RACKET = quote(fixtures("racket") / "names.txt")
 STACKS = quote("INIT;größe 1234.5\ninit;Item 1e-3\nmain;ızgara 0,25\n".encode())
 TABLES = ["profiles", "metrics", "nodes", "edges", "samples", "frames"]
 WRITERS = ["prof_folded", "prof_speedscope", "prof_flamegraph"]
@@ -22,13 +22,13 @@ QUERIES = [
     f"SELECT prof_flamegraph_diff(stack, value / 3, value * 1.5) FROM samples({STACKS})",
     f"SELECT prof_dot(caller, callee, total / 7) FROM edges({ALL})",
     f"SELECT prof_bar(self_pct) FROM nodes({RACKET})",
-    f"SELECT * FROM prof_diff({RACKET}, {quote(FIXTURES / 'racket' / 'recursion.txt')})",
+    f"SELECT * FROM prof_diff({RACKET}, {quote(fixtures('racket') / 'recursion.txt')})",
     f"SELECT * FROM tree({RACKET}, 'stacks=estimate')",
     f"SELECT * FROM samples({PERF}, 'names=full invert=1')",
     f"SELECT * FROM samples({STACKS}, 'focus=^[a-z]+$')",
     f"SELECT * FROM samples({STACKS}, 'hide=^([[:alpha:]]+|gr..e)$')",
-    f"SELECT path FROM profiles({quote(FIXTURES / '[g-m]*' / '*')})",
-    f"SELECT * FROM problems({quote(FIXTURES / 'missing')})",
+    f"SELECT path FROM profiles({quote(fixtures('[g-m]*') / '*')})",
+    f"SELECT * FROM problems({quote(fixtures('missing'))})",
 ]
 
 HOST = """

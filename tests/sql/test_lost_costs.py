@@ -5,7 +5,14 @@ import zlib
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixture,
+    quote,
+    results,
+    rows,
+    value,
+)
 from reports import FOLDED, RACKET, TABLES
 
 CUT_RACKET = RACKET[: RACKET.index(" [2]  70")]
@@ -14,7 +21,7 @@ CALLGRIND = "events: A B\nevent: C = A + B\nfn=f\n1 5 7\n"
 
 
 def fixture(name):
-    return (FIXTURES / name).read_text(encoding="utf-8")
+    return fixture(name).read_text(encoding="utf-8")
 
 
 def without_line(text, holding):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from harness import FIXTURES, error, results, rows, shell
+from harness import EVERY_FIXTURE, error, fixtures, results, rows, shell
 from queries import SQL, opening, reading, script
 from reports import FOLDED, RACKET, TWO_METRICS
 
-COUNTS = FIXTURES / "mlprof" / "count-raw-line.txt"
+COUNTS = fixtures("mlprof") / "count-raw-line.txt"
 # With FOLDED, 40 samples. Self: lex 17, eval 10, parse 3, main 2, print 8.
 SECOND = "main;parse;lex 12\nmain;print 8\n"
 NAMESAKES = "loop (a/x.c:1);loop (b/x.c:9) 6\nloop (a/x.c:1) 4\n"
@@ -276,7 +276,7 @@ def test_gate_takes_the_missing_side_from_the_open_set(versions):
 def test_gate_fails_on_input_that_it_cannot_judge(versions, write, opened, parameters, message):
     write("whole", RACKET)
     write("cut", RACKET[:-80])
-    write("empty", (FIXTURES / "racket" / "empty.txt").read_bytes())
+    write("empty", (fixtures("racket") / "empty.txt").read_bytes())
     write("two", TWO_METRICS)
     process = gate(*([opening(opened)] if opened else []), **parameters)
     assert not passes(process)
@@ -300,7 +300,7 @@ def test_the_users_tables_and_modes_are_left_alone(write, name):
 @pytest.mark.parametrize("name", ["hottest", "by_file", "my_code"])
 def test_nothing_is_lost_over_all_formats(name):
     sums = "SELECT metric, unit, sum(self) FROM nodes GROUP BY metric, unit"
-    *_, found, expected = results(opening(FIXTURES), *reading(name, limit=10**9), sums)
+    *_, found, expected = results(opening(EVERY_FIXTURE), *reading(name, limit=10**9), sums)
     place = 3 if name == "hottest" else 2
     assert len(expected) > 5
     for metric, unit, cost in expected:

@@ -9,9 +9,16 @@ from collections import Counter
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 
-RACKET = FIXTURES / "racket" / "recursion.txt"
+RACKET = fixtures("racket") / "recursion.txt"
 FUNCTIONS = [(name, f"{path}.py") for name in "abcd" for path in ("app/x", "app/y", "lib/x")]
 
 
@@ -167,7 +174,7 @@ def test_many_shapes_of_one_file_in_one_query(write):
 
 
 def test_threads_and_times_stay_with_their_samples():
-    path = quote(next(iter(sorted((FIXTURES / "cpuprofile").iterdir()))))
+    path = quote(next(iter(sorted(fixtures("cpuprofile").iterdir()))))
     query = f"SELECT id, time, tid, value, count, depth FROM samples({path}, '{{}}')"
     plain, inverted = results(query.format(""), query.format("invert=1 by=name"))
     assert plain == inverted

@@ -6,10 +6,18 @@ from collections import defaultdict
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixture,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 from saved_forms import FORMS, TEXT_FIXTURES
 
-TEXT = (FIXTURES / "folded" / "plain.folded").read_text()
+TEXT = (fixtures("folded") / "plain.folded").read_text()
 CLEAN = TEXT.encode()
 
 
@@ -235,7 +243,7 @@ def test_naming_a_format_chooses_among_reports(name, write):
     write("both", REPORTS["racket/threads.txt"] + REPORTS[name])
     query = "SELECT format, total, warnings FROM profiles({})"
     chosen = rows(query.format(f"'both', 'format={name.partition('/')[0]}'"))
-    assert chosen == rows(query.format(quote(FIXTURES / name)))
+    assert chosen == rows(query.format(quote(fixture(name))))
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -275,7 +283,7 @@ def test_long_lines(tmp_path):
 
 
 def test_report_deep_in_a_log(tmp_path):
-    report = min((FIXTURES / "mlprof").iterdir())
+    report = min(fixtures("mlprof").iterdir())
     log = tmp_path / "log"
     log.write_bytes(b"nothing to see here\n" * 100_000 + report.read_bytes())
     query = "SELECT name, self FROM nodes({})"

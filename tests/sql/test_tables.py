@@ -6,7 +6,15 @@ import os
 
 import pytest
 
-from harness import FIXTURES, LIBRARY, error, quote, results, rows, value
+from harness import (
+    LIBRARY,
+    error,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 from reports import FOLDED, RACKET, TABLES, TWO_METRICS
 
 COLUMNS = {
@@ -216,7 +224,7 @@ def test_text_is_valid_utf8(write):
     assert value("SELECT stack FROM samples('latin1')") == "main;café"
 
 
-@pytest.mark.parametrize("source", ["f", FIXTURES / "racket", FIXTURES / "racket-json"], ids=str)
+@pytest.mark.parametrize("source", ["f", fixtures("racket"), fixtures("racket-json")], ids=str)
 def test_tables_agree_with_each_other(source):
     checks = [
         (

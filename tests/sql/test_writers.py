@@ -9,7 +9,14 @@ from itertools import pairwise
 
 import pytest
 
-from harness import FIXTURES, error, quote, results, rows, value
+from harness import (
+    error,
+    fixtures,
+    quote,
+    results,
+    rows,
+    value,
+)
 from hostile import NAMES, PLACED, literal, table, visible
 
 STACK_WRITERS = ["prof_folded", "prof_pprof", "prof_speedscope"]
@@ -153,7 +160,7 @@ def test_each_hostile_name_reads_back_in_each_place(writer):
 
 def stack_fixtures():
     formats = rows("SELECT format FROM formats WHERE has_stacks")
-    return [path for (name,) in formats for path in sorted((FIXTURES / name).glob("*"))]
+    return [path for (name,) in formats for path in sorted(fixtures(name).glob("*"))]
 
 
 @pytest.mark.parametrize("writer", STACK_WRITERS)

@@ -170,30 +170,30 @@ static void loading_again_keeps_the_open_set(void **state) {
 static void every_format(void **state) {
     (void)state;
     static const char *const FIXTURES[] = {
-        "callgrind/plain.out",
-        "cpuprofile/head.cpuprofile",
-        "folded/locations.folded",
-        "ghc/no-source.prof",
-        "gprof/shelf.txt",
-        "heapprofile/node.heapprofile",
-        "mlprof/time-stack-raw-line.txt",
-        "mlprof-dot/alloc-raw.dot",
-        "perf/dwarf.perf",
-        "pprof/heap.pb.gz",
-        "pstats/bakery.pstats",
-        "pstats/bakery-top.txt",
-        "racket/threads.txt",
-        "racket-json/threads.json",
-        "speedscope/evented.json",
-        "trace/pairs.json",
+        "callgrind/fixtures/plain.out",
+        "cpuprofile/fixtures/head.cpuprofile",
+        "folded/fixtures/locations.folded",
+        "ghc/fixtures/no-source.prof",
+        "gprof/fixtures/shelf.txt",
+        "heapprofile/fixtures/node.heapprofile",
+        "mlprof/fixtures/time-stack-raw-line.txt",
+        "mlprof-dot/fixtures/alloc-raw.dot",
+        "perf/fixtures/dwarf.perf",
+        "pprof/fixtures/heap.pb.gz",
+        "pstats/fixtures/bakery.pstats",
+        "pstats/fixtures/bakery-top.txt",
+        "racket/fixtures/threads.txt",
+        "racket-json/fixtures/threads.json",
+        "speedscope/fixtures/evented.json",
+        "trace/fixtures/pairs.json",
     };
     for (size_t i = 0; i < COUNT_OF(FIXTURES); i++) {
         char sql[SQL_SIZE];
         (void)snprintf(sql, sizeof sql,
-                       "SELECT prof_open('fixtures/%s', 'on_error=skip'); SELECT * FROM nodes",
+                       "SELECT prof_open('formats/%s', 'on_error=skip'); SELECT * FROM nodes",
                        FIXTURES[i]);
         fail_each_allocation(sql);
-        (void)snprintf(sql, sizeof sql, "SELECT * FROM nodes('fixtures/%s')", FIXTURES[i]);
+        (void)snprintf(sql, sizeof sql, "SELECT * FROM nodes('formats/%s')", FIXTURES[i]);
         fail_each_call((Trial){sql, 1, FAIL_FILE_CALL, false});
     }
 }
@@ -201,7 +201,7 @@ static void every_format(void **state) {
 static void every_table(void **state) {
     (void)state;
     fail_each_allocation(
-        "SELECT prof_open('fixtures/trace/pairs.json'); SELECT * FROM profiles; "
+        "SELECT prof_open('formats/trace/fixtures/pairs.json'); SELECT * FROM profiles; "
         "SELECT * FROM metrics; SELECT * FROM edges; SELECT * FROM samples; SELECT * FROM frames; "
         "SELECT * FROM tree; SELECT * FROM problems; SELECT * FROM formats");
     fail_each_allocation_of_both("SELECT name, source, options FROM nodes('saved', 'by=name')");
@@ -249,9 +249,11 @@ static void opening_and_closing(void **state) {
 
 static void analyses(void **state) {
     (void)state;
-    fail_each_allocation("SELECT * FROM samples('fixtures/folded/locations.folded', 'focus=a "
-                         "hide=z by=file invert=1 recursion=collapse names=full on_error=skip')");
-    fail_each_allocation("SELECT * FROM tree('fixtures/gprof/shelf.txt', 'stacks=estimate')");
+    fail_each_allocation(
+        "SELECT * FROM samples('formats/folded/fixtures/locations.folded', 'focus=a "
+        "hide=z by=file invert=1 recursion=collapse names=full on_error=skip')");
+    fail_each_allocation(
+        "SELECT * FROM tree('formats/gprof/fixtures/shelf.txt', 'stacks=estimate')");
     fail_each_allocation("SELECT * FROM prof_diff('wide', 'moved', 'on_error=skip')");
     fail_each_allocation("SELECT * FROM prof_diff('runs/00000[01]', 'runs/00000[23]')");
     fail_each_allocation("SELECT * FROM prof_gate('runs/00000[01]', 'runs/00000[23]', 'max_p=1')");

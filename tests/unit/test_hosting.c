@@ -54,7 +54,8 @@ static void *query_on_new_connections(void *answers) {
         sqlite3 *db = NULL;
         sqlite3_open(":memory:", &db);
         (void)answer_of(db, "SELECT prof_config('threads', 3)");
-        ((Answer *)answers)[round] = answer_of(db, "SELECT * FROM nodes('fixtures', 'by=name')");
+        ((Answer *)answers)[round] =
+            answer_of(db, "SELECT * FROM nodes('formats/*/fixtures/*', 'by=name')");
         sqlite3_close(db);
     }
     return NULL;
@@ -72,7 +73,7 @@ static void many_connections_on_many_threads(void **state) {
     for (int i = 0; i < HOST_THREAD_COUNT; i++) {
         assert_int_equal(pthread_join(threads[i], NULL), 0);
     }
-    Answer right = right_answer("SELECT * FROM nodes('fixtures', 'by=name')");
+    Answer right = right_answer("SELECT * FROM nodes('formats/*/fixtures/*', 'by=name')");
     for (int i = 0; i < HOST_THREAD_COUNT * ROUND_COUNT; i++) {
         assert_true(answer_is(&answers[i / ROUND_COUNT][i % ROUND_COUNT], &right));
     }

@@ -52,7 +52,7 @@ static Text format_name_in(const char *path) {
 static void each_fixture_is_claimed_by_its_own_format_alone(void **state) {
     (void)state;
     glob_t found;
-    assert_int_equal(glob("tests/fixtures/*/*", 0, NULL, &found), 0);
+    assert_int_equal(glob("tests/formats/*/fixtures/*", 0, NULL, &found), 0);
     int mistakes = 0;
     for (size_t file = 0; file < found.gl_pathc; file++) {
         for (size_t i = 0; i < format_count(); i++) {

@@ -1,0 +1,277 @@
+"""The callgrind format. Expected costs are callgrind_annotate's, or sums of the file's lines."""
+
+import json
+import re
+
+import pytest
+
+from harness import error, fixture, fixtures, quote, results, rows
+
+FILES = sorted(fixtures("callgrind").iterdir())
+COSTS = "name, file, line, self, total, calls"
+
+
+def fixture(name):
+    return (fixtures("callgrind") / f"{name}.out").read_text()
+
+
+def select(columns, table, text, rest="", options=""):
+    return rows(f"SELECT {columns} FROM {table}({quote(text.encode())}, '{options}') {rest}")
+
+
+def costs(text, options=""):
+    found = select("name, self, total", "nodes", text, options=options)
+    return {name: (self_cost, total) for name, self_cost, total in found}
+
+
+def warnings(text):
+    return select("line, message", "problems", text)
+
+
+def kiln(text):
+    return select(COSTS, "nodes", text, "WHERE file LIKE '%kiln.c' ORDER BY name")
+
+
+def everything(text):
+    source = quote(text.encode())
+    return results(
+        f"SELECT format, metric, total, warnings FROM profiles({source})",
+        f"SELECT {COSTS} FROM nodes({source})",
+        f"SELECT caller, callee, total, calls FROM edges({source})",
+    )
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_fixture_is_whole_and_bounded(path):
+    query = f"""SELECT format, has_stacks, warnings, abs(p.total - sum(self)) < 1e-9,
+                       coalesce(max(n.total), 0) <= p.total
+                  FROM profiles({quote(path)}) p, nodes({quote(path)}) n"""
+    assert rows(query) == [("callgrind", 0, 0, 1, 1)]
+
+
+@pytest.mark.parametrize("name", ["plain", "uncompressed", "instr-jumps"])
+def test_functions_whatever_the_spelling(name):
+    source = "/tmp/demo-callgrind/kiln.c"
+    assert kiln(fixture(name)) == [
+        ("cool", source, 28, 21, 1086, 1),
+        ("cool'2", source, 28, 84, 1065, 4),
+        ("fib", source, 15, 21, 2827, 1),
+        ("fib'2", source, 15, 2806, 2806, 176),
+        ("fire", source, 9, 9624 + 8480, 18104, 7),  # its own file, and the inlined header
+        ("heat", source, 21, 15, 1283, 1),
+        ("heat'2", source, 21, 71, 1065, 5),
+        ("main", source, 47, 0, 21136, 1),
+        ("work", source, 33, 14, 21136, 1),
+    ]
+
+
+def test_edges_modules_and_cycles():
+    text = fixture("plain")
+    edges = select("caller, total, calls", "edges", text, "WHERE callee = 'fire' ORDER BY 1")
+    assert edges == [("heat", 182, 1), ("heat'2", 910, 5), ("work", 17012, 1)]
+    module = select("module", "nodes", text, "WHERE name = 'fire'")
+    assert module == [("/tmp/demo-callgrind/kiln",)]
+    members = select("name", "nodes", text, "WHERE extra ->> 'cycle' = 1 ORDER BY 1")
+    assert members == [("cool'2",), ("heat'2",)]
+
+
+def test_every_event_is_a_metric():
+    text = fixture("instr-jumps")
+    names = re.search(r"^events: (.*)", text, re.MULTILINE)[1].split()
+    totals = [int(word) for word in re.search(r"^totals: (.*)", text, re.MULTILINE)[1].split()]
+    metrics = select("metric, unit, total", "metrics", text)
+    assert [name for name, _, _ in metrics] == names
+    assert [total for _, _, total in metrics[: len(totals)]] == totals
+    assert [name for name, unit, _ in metrics if unit != "count"] == ["sysTime", "sysCpuTime"]
+
+
+def test_parts_and_threads_are_added_up():
+    text = fixture("threads")
+    [(total, meta)] = select("total, meta", "profiles", text)
+    parts = [(p["part"], p["thread"], p["total"]["Ir"]) for p in json.loads(meta)["parts"]]
+    assert parts == [(1, 1, 19847), (2, 2, 19847), (3, 1, 1289), (3, 2, 1289)]
+    assert total == 2 * 21136
+    assert costs(text)["work"] == (28, 2 * 21136)
+
+
+def test_parts_with_other_events():
+    text = "events: A B\nfn=f\n1 1 2\npart: 2\nevents: B C\nfn=f\n1 10 20\n"
+    assert select("metric, total", "metrics", text) == [("A", 1), ("B", 12), ("C", 20)]
+
+
+def test_mangled_names_are_spelled_out():
+    assert costs(fixture("callers"))["fire'heat'cool"] == (910, 910)
+
+
+def test_cachegrind_has_no_totals():
+    found = select("file, self, total", "nodes", fixture("cachegrind"), "WHERE name = 'fire'")
+    place = "/tmp/demo-callgrind"
+    assert found == [(f"{place}/kiln.c", 9624, None), (f"{place}/kiln.h", 8480, None)]
+
+
+def test_xdebug3():
+    text = fixture("xdebug3")
+    metrics = select("metric, unit", "metrics", text)
+    assert metrics == [("Time_(10ns)", "ms"), ("Memory_(bytes)", "bytes")]
+    found = select("name, line, calls", "nodes", text, "WHERE file LIKE '%.php' ORDER BY 1")
+    assert found == [("Basket->price", 5, 2), ("countdown", 12, 4), ("{main}", 1, None)]
+    alias = re.search(r"fn=(\(\d+\)) php::usleep", text)[1]
+    slept = re.findall(rf"^fn={re.escape(alias)}.*\n\d+ (\d+)", text, re.MULTILINE)
+    assert costs(text)["php::usleep"][0] == pytest.approx(sum(map(int, slept)) / 1e5)
+
+
+@pytest.mark.parametrize("name", ["xdebug2", "xdebug2-old"])
+def test_xdebug2_counts_microseconds(name):
+    expected = {"php::fclose": (0.25, 0.25), "save": (0.75, 1), "{main}": (2, 3)}
+    assert costs(fixture(name)) == expected
+    assert len(select("id", "nodes", fixture(name))) == 3
+
+
+def test_negative_memory():
+    expected = {"php::fclose": (-4000, -4000), "save": (1000, -3000), "{main}": (9000, 6000)}
+    assert costs(fixture("xdebug2"), "metric=Memory") == expected
+
+
+def test_each_run_of_a_file_is_a_profile():
+    rule = "\n==== NEW PROFILING FILE ====\n"
+    text = rule + fixture("xdebug2") + rule + fixture("plain") + fixture("cachegrind") * 2
+    summary = int(re.search(r"summary: (\d+)", fixture("cachegrind"))[1])
+    expected = [(3, 0), (21136, 0), (summary, 0), (summary, 0)]
+    assert select("total, warnings", "profiles", text) == expected
+
+
+def test_inherited_events_hexadecimal_and_dots():
+    text = "event: Sum = A + 10 * B : both\nevents: A B\nfn=f\n0x1f 0x10 2\n+1 . 1\n* 4\n"
+    assert select("metric, total", "metrics", text) == [("A", 20), ("B", 3), ("Sum", 50)]
+
+
+def test_large_and_redefined_numbers_of_names():
+    text = "events: A\nfn=(9999999999) f\nfn=(1) g\nfn=(1) h\nfn=(9999999999)\n1 2\nfn=(1)\n1 3\n"
+    assert costs(text) == {"f": (2, None), "h": (3, None)}
+
+
+def test_namesakes_in_two_files_stay_apart():
+    text = "events: A\nfl=a.c\nfn=f\n1 1\ncfi=b.c\ncfn=f\ncalls=1 7\n2 5\nfl=b.c\nfn=f\n7 5\n"
+    assert select(COSTS, "nodes", text) == [
+        ("f", "a.c", None, 1, 6, None),
+        ("f", "b.c", 7, 5, 5, 1),
+    ]
+
+
+def test_callee_with_no_call_uses_up_its_file():
+    text = "events: A\nfl=a.c\nfn=f\ncfi=b.c\ncfn=idle\ncfn=g\ncalls=1 7\n2 5\nfn=g\n7 5\n"
+    assert select("name, file", "nodes", text) == [("f", "a.c"), ("g", "a.c")]
+
+
+def test_callgrind_counts_no_position_from_a_call():
+    body = "events: A\nfl=a\nfn=f\n10 1\ncfn=g\ncalls=1 1\n+5 0\ncfn=h\ncalls=1 +20\n+6 0\n"
+    for creator, line in [("callgrind-3.19.0", 30), ("other", 35)]:
+        text = f"creator: {creator}\n{body}"
+        assert select("line", "nodes", text, "WHERE name = 'h'", "partial=1") == [(line,)]
+
+
+@pytest.mark.parametrize("name", ["plain", "threads", "cachegrind", "xdebug3"])
+def test_cut_at_any_line_is_never_silent(name, write):
+    text = fixture(name)
+    start = text.index("\n", text.index("events:"))
+    for cut in [match.start() for match in re.finditer("\n", text) if match.start() > start]:
+        for head in (text[:cut], text[: cut - 1]):
+            if not re.search(r"^(totals|summary):.*\s*\Z", head, re.MULTILINE):
+                write(f"cuts/{len(head)}", head)
+    assert rows("SELECT count(*) > 20, min(warnings) > 0 FROM profiles('cuts', 'partial=1')") == [
+        (1, 1)
+    ]
+    assert rows("SELECT path FROM profiles('cuts', 'on_error=skip')") == []
+
+
+def test_half_a_line_is_left_out():
+    text = "creator: callgrind-3.19.0\nevents: Ir\nfn=f\n1 5\ncfn=g\ncalls=1 1\n1 3\n2 12"
+    assert costs(text, "partial=1") == {"f": (5, 5), "g": (None, 3)}
+    assert "cut off" in warnings(text)[0][1]
+
+
+@pytest.mark.parametrize(("name", "key"), [("plain", "totals"), ("cachegrind", "summary")])
+def test_sum_that_disagrees(name, key):
+    text = fixture(name).replace(f"{key}: ", f"{key}: 9")
+    [(line, message)] = warnings(text)
+    assert line == len(text.splitlines())
+    assert "add up to" in message
+
+
+@pytest.mark.parametrize("odd", ["...", "3 1 1", "3 1x", "zz=1"])
+def test_odd_line(odd):
+    text = f"events: A\nfn=f\n1 1\n{odd}\n2 2\n"
+    assert [line for line, _ in warnings(text)] == [4]
+    assert costs(text, "partial=1") == {"f": (3, None)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "events: A\nfn=f\n1 1\ncfn=g\ncalls=1 1\n",
+        "events: A\nfn=f\n1 1\ncfn=g\ncalls=1 1\nfn=g\n",
+        "events: A\nfn=f\n1 1\nfn=(1",
+        "# callgrind format\nevents: A\n7 7\nfn=f\n1 1\n",
+    ],
+)
+def test_half_a_record_from_any_writer(text):
+    assert len(warnings(text)) == 1
+    assert costs(text, "partial=1") == {"f": (1, None)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("events: A\nfn=(3)\n1 1\n", ":2: the name (3) was never defined"),
+        (
+            "events: A\nfn=f\n1 99999999999999999999\n",
+            ":3: the cost 99999999999999999999 overflows",
+        ),
+        ("events: A\nfn=f\ncfn=g\ncalls=99999999999999999999 1\n1 1\n", "64 bits"),
+        ("events: A A\nfn=f\n", "listed twice"),
+        ("version: 2\nevents: A\nfn=f\n", "version 2"),
+        ("# callgrind format\nversion: 1\n", "no 'events:' line"),
+        ("events:" + "".join(f" e{i}" for i in range(300)) + "\nfn=f\n", "limit of 256"),
+        ("events:\n  - push\n", "not a profile"),
+    ],
+)
+def test_errors(text, message):
+    assert message in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+@pytest.mark.parametrize("name", ["plain", "cachegrind", "xdebug3"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\n\n"),
+        lambda text: text.rstrip(),
+        lambda text: re.sub("(?m)^", "    ", text),
+        lambda text: f"$ cat out\nevents: 3 sent\n{text}$ echo done\n2 files\n",
+    ],
+    ids=["crlf", "blank lines", "no last newline", "indented", "in a log"],
+)
+def test_saved_forms(name, change):
+    assert everything(change(fixture(name))) == everything(fixture(name))
+
+
+def test_long_cycle_and_long_name(write):
+    count = 100_000
+    records = (f"fn=f{i}\n1 1\ncfn=f{(i + 1) % count}\ncalls=1 1\n1 999999\n" for i in range(count))
+    write("big", "events: A\n" + "".join(records) + f"fn={'x' * 10_000_000}\n1 1\n")
+    query = "SELECT count(*), max(total), max(length(name)) FROM nodes('big')"
+    assert rows(query) == [(count + 1, count, 10_000_000)]
+
+
+@pytest.mark.parametrize(("last", "cost"), [("7 40 64", 40), ("7 40", None)])
+def test_last_line_of_an_excerpt_needs_all_its_costs(last, cost):
+    text = (
+        "creator: callgrind-3.19.0\nevents: Ir Dr\nfn=f\n1 5 8\ncfn=g\ncalls=1 7\n1 40 64\nfn=g\n"
+    )
+    assert costs(text + last, "partial=1")["g"][0] == cost
+    assert "cut off" in warnings(text + last)[0][1]
+
+
+def test_unknown_header_line_below_the_events():
+    text = "events: Ir\nhost: kiln\nfn=f\n1 5\n"
+    assert (costs(text), warnings(text)) == ({"f": (5, None)}, [])

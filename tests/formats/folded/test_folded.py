@@ -1,0 +1,125 @@
+"""The folded reader."""
+
+import pytest
+
+from harness import error, fixtures, quote, rows, value
+
+FOLDED = fixtures("folded")
+STACKS = "main;a 1\nmain;b 2\nmain;c 3\n"
+SAMPLES = [("main;a", 1), ("main;b", 2), ("main;c", 3)]
+
+
+def samples(text, options=""):
+    return rows(f"SELECT stack, value FROM samples({quote(text.encode())}, {quote(options)})")
+
+
+def warned_lines(text):
+    return [line for (line,) in rows(f"SELECT line FROM problems({quote(text.encode())})")]
+
+
+def test_totals_count_recursion_once():
+    nodes = f"nodes({quote(FOLDED / 'plain.folded')})"
+    assert rows(f"SELECT name, self, total FROM {nodes} ORDER BY total DESC LIMIT 3") == [
+        ("main", 1, 45),
+        ("solve", 3, 28),
+        ("step", 25, 25),
+    ]
+
+
+def test_two_counts_are_two_metrics():
+    path = quote(FOLDED / "two-counts.folded")
+    assert rows(f"SELECT metric, total, is_default FROM metrics({path})") == [
+        ("before", 35, 0),
+        ("after", 34, 1),
+    ]
+
+
+def test_lines_of_one_function_are_one_node():
+    path = quote(FOLDED / "locations.folded")
+    assert rows(f"SELECT name, file, self FROM nodes({path})") == [
+        ("<module>", "app.py", 1),
+        ("parse", "lib/text.py", 9),
+    ]
+    assert rows(f"SELECT line FROM frames({path}) WHERE is_leaf") == [(4,), (6,), (10,)]
+
+
+def test_a_late_single_count_makes_numbers_part_of_names():
+    found = samples("main;worker 7 2\n" * 20_000 + "main 1\n")
+    assert found == [("main;worker 7", 2)] * 20_000 + [("main", 1)]
+
+
+def test_neighbours_share_only_whole_frames():
+    stacks = ["a;bc;d", "a;b", "a;bc", "a;bc;d", "ab;c", "a", "a;bc;de"]
+    assert samples("".join(f"{stack} 1\n" for stack in stacks)) == [(s, 1) for s in stacks]
+
+
+def test_a_leaf_can_be_named_by_a_space():
+    assert samples("a;b;  3\na;b   4\n") == [("a;b; ", 3), ("a;b", 4)]
+
+
+def test_kinds_of_count():
+    assert samples("a;b -2\na;c 0.5\na;d 1,25\na;e\t1e3") == [
+        ("a;b", -2),
+        ("a;c", 0.5),
+        ("a;d", 1.25),
+        ("a;e", 1000),
+    ]
+    assert "1,234" in error(f"SELECT * FROM nodes({quote(b'a;b 1,234')})")
+
+
+def test_a_bare_count_has_no_frame():
+    source = quote((" 4\n" + STACKS).encode())
+    assert value(f"SELECT value FROM samples({source}) WHERE node_id IS NULL") == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Profile of run 42\n\n" + STACKS + "\nPage 1 of 1\n",
+        "$ collapse out.perf | head -n 3\n" + STACKS + "$\n",
+        "# made in 2024\n" + STACKS,
+        "1\n2\n3\n" + STACKS,
+        "Profile 2024\n" + STACKS + "Total 6\n",
+        "Run 42\n" + STACKS + "Page 1 of 1\n",
+        STACKS + "real 0.5\nuser 0.41\nsys 0.00\n",
+    ],
+)
+def test_text_around_is_passed_over(text):
+    assert (samples(text), warned_lines(text)) == (SAMPLES, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [(STACKS.replace("\n", "\noops\n", 1), 2), (STACKS + "main;d", 4), (STACKS + "ma", 4)],
+)
+def test_damage_is_left_out_with_a_warning(text, line):
+    assert (samples(text, "partial=1"), warned_lines(text)) == (SAMPLES, [line])
+
+
+@pytest.mark.parametrize(
+    "title", ["Nightly 2024\n", "Build 7\n", "Nightly 7\n\n", "Second run 7\n"]
+)
+def test_a_line_that_could_be_a_title_counts_with_a_warning(title):
+    assert (samples(title + STACKS)[1:], warned_lines(title + STACKS)) == (SAMPLES, [1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Xorg 5\n" + STACKS + "user 3\n",
+        "Run 5\n" + STACKS + "Run;step 2\n",
+        "main;a 1\nTotal 5\nmain;b 1\n",
+        "# folded\nProfile 2024\n" + STACKS,
+        "Alpha 3\nBeta 4\n",
+    ],
+)
+def test_a_stack_of_one_frame_is_no_title(text):
+    lines = [line.split() for line in text.splitlines() if line != "# folded"]
+    assert sorted(samples(text)) == sorted((stack, int(count)) for stack, count in lines)
+    assert warned_lines(text) == []
+
+
+def test_prose_is_no_profile_unless_marked():
+    prose = "We met in 1999\nIt rained; we left at 5\n"
+    assert "not a profile" in error(f"SELECT * FROM nodes({quote(prose.encode())})")
+    assert samples("# folded\nbody of 2 5\n") == [("body of 2", 5)]

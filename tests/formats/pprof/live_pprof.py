@@ -1,0 +1,112 @@
+"""Fresh Go profiles, against `go tool pprof`."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import FORMATS_DIR, need, quote, rows
+
+# flat, flat%, sum%, cum, cum%, name
+TOP_ROW = re.compile(
+    r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.+?)(?: \((\S*inline)\))?$", re.MULTILINE
+)
+
+
+def run(directory, *command):
+    environment = {**os.environ, "CGO_ENABLED": "0"}
+    return subprocess.run(
+        command, cwd=directory, env=environment, check=True, capture_output=True, text=True
+    ).stdout
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    need("go")
+    directory = tmp_path_factory.mktemp("pprof")
+    shutil.copy(FORMATS_DIR / "pprof" / "record" / "work.go", directory)
+    run(directory, "go", "build", "-o", "work", "work.go")
+    run(directory, "./work")
+    return directory
+
+
+def top(path, *flags):
+    options = ["-top", "-symbolize=none", "-nodefraction=0", "-nodecount=0", *flags]
+    found = TOP_ROW.findall(run(path.parent, "go", "tool", "pprof", *options, path))
+    assert found
+    return found
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "unit"),
+    [
+        ("cpu.pb.gz", "cpu", "ms"),
+        ("cpu.pb.gz", "samples", "count"),
+        ("heap.pb.gz", "alloc_objects", "count"),
+        ("heap.pb.gz", "alloc_space", "B"),
+        ("heap.pb.gz", "inuse_objects", "count"),
+        ("heap.pb.gz", "inuse_space", "B"),
+    ],
+)
+def test_self_and_total(recorded, name, metric, unit):
+    path = recorded / name
+    theirs = top(path, f"-sample_index={metric}", f"-unit={unit}")
+    ours = rows(
+        f"SELECT name, self, total FROM nodes({quote(path)}, 'metric={metric}') WHERE total"
+    )
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
+@pytest.mark.parametrize("job", ["spin", "fib"])
+def test_labels(recorded, job):
+    path = recorded / "cpu.pb.gz"
+    theirs = top(path, "-unit=ms", f"-tagfocus=job={job}")
+    ours = rows(
+        f"SELECT name, sum(value) FROM samples({quote(path)}) "
+        f"WHERE labels ->> 'job' = '{job}' GROUP BY name"
+    )
+    assert dict(ours) == {name: int(flat) for flat, _, name, _ in theirs if int(flat)}
+
+
+@pytest.mark.parametrize("name", ["cpu.pb.gz", "heap.pb.gz"])
+@pytest.mark.parametrize(
+    "filters",
+    [
+        "focus=main[.]",
+        "ignore=fib|newobject",
+        "hide=^runtime[.]|mix",
+        "show=work[.]go$",
+        "show_from=^main[.]",
+        "focus=main[.] ignore=fib hide=^main[.]main$ show_from=^main[.]",
+    ],
+)
+def test_filters(recorded, name, filters):
+    path = recorded / name
+    metric = "samples" if name == "cpu.pb.gz" else "alloc_objects"
+    flags = [f"-{option}" for option in filters.split()]
+    theirs = top(path, f"-sample_index={metric}", "-unit=count", *flags)
+    ours = rows(
+        f"SELECT name, self, total FROM nodes({quote(path)}, 'metric={metric} {filters}') "
+        "WHERE total"
+    )
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
+@pytest.mark.parametrize(
+    ("by", "flag", "label"),
+    [("file", "-files", "file"), ("line", "-lines", "name || ' ' || file || ':' || line")],
+)
+def test_grouping(recorded, by, flag, label):
+    path = recorded / "cpu.pb.gz"
+    theirs = top(path, "-unit=ms", flag)
+    ours = rows(f"SELECT {label}, self, total FROM nodes({quote(path)}, 'by={by}') WHERE total")
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
+def test_inlining(recorded):
+    path = recorded / "cpu.pb.gz"
+    ours = {name for (name,) in rows(f"SELECT name FROM frames({quote(path)}) WHERE inlined")}
+    assert "main.mix" in ours
+    assert ours == {name for _, _, name, inlined in top(path, "-unit=ms") if inlined}
