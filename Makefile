@@ -31,12 +31,12 @@ PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/b
 PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
 PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS)
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
-PROJECT_LIBS := $(strip $(PLATFORM_LIBS) -lzstd -lz -lm)
+PROJECT_LIBS := $(strip $(PLATFORM_LIBS) -lpcre2-8 -lzstd -lz -lm)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
-PACKAGES := gcc libc6-dev libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
+PACKAGES := gcc libc6-dev libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
 PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
 
 # In `make -j deps test`, whatever needs a package waits for this.

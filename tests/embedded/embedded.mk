@@ -9,7 +9,7 @@ COMMA := ,
 WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/embedded/injection.c)
 
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): $(EMBEDDED_SUPPORT)
-$(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -l:libzstd.a -l:libz.a -lm -lsqlite3 \
+$(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -lpcre2-8 -l:libzstd.a -l:libz.a -lm -lsqlite3 \
                                                    $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
 
 $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
