@@ -5,15 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import (
-    BUILD,
-    FORMATS_DIR,
-    PRELOAD,
-    TIMEOUT_SECONDS,
-    fixture,
-    quote,
-    rows,
-)
+from harness import BUILD, FORMATS_DIR, PRELOAD, TIMEOUT_SECONDS, fixture, quote, rows
 
 STRIDE = 97 if PRELOAD else 29
 SEED = 1

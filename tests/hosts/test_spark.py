@@ -12,14 +12,7 @@ from pathlib import Path
 import pytest
 
 from commands import conda_program, run_installed
-from harness import (
-    EXAMPLES,
-    LIBRARY,
-    fixture,
-    need,
-    quote,
-    rows,
-)
+from harness import EXAMPLES, LIBRARY, fixture, need, quote, rows
 from nightly import NIGHTLY
 
 # Starting three JVMs takes minutes on a small, busy machine.

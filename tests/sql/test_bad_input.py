@@ -6,15 +6,7 @@ import re
 
 import pytest
 
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    shell,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, shell, value
 from reports import FOLDED, PROSE, RACKET, TABLES
 
 MANY_LINES = "".join(f"main;f{n} 1\n" for n in range(20_000)).encode()

@@ -5,13 +5,7 @@ import os
 
 import pytest
 
-from harness import (
-    error,
-    results,
-    rows,
-    run_python,
-    value,
-)
+from harness import error, results, rows, run_python, value
 from reports import FOLDED, PROSE, RACKET_LOG, TABLES
 from watch import counting_opens, let_files_age
 

@@ -7,14 +7,7 @@ from collections import Counter
 
 import pytest
 
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 
 RACKET = fixtures("racket") / "recursion.txt"
 

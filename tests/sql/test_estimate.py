@@ -9,15 +9,7 @@ from itertools import pairwise
 import pytest
 from pytest import approx
 
-from harness import (
-    error,
-    fixture,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixture, fixtures, quote, results, rows, value
 from reports import FOLDED, RACKET
 
 EXTRA_STACKS = 4096

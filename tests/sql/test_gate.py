@@ -5,14 +5,7 @@ import random
 
 import pytest
 
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 from simulated_runs import EDITS, random_change, write_runs
 
 PROGRAM = {

@@ -5,14 +5,7 @@ import zlib
 
 import pytest
 
-from harness import (
-    error,
-    fixture,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixture, quote, results, rows, value
 from reports import FOLDED, RACKET, TABLES
 
 CUT_RACKET = RACKET[: RACKET.index(" [2]  70")]
@@ -20,7 +13,7 @@ SAMPLE = "mill 7 [001] 10.000100: 1000 cycles: \n\t403310 grind+0x1c (/bin/mill)
 CALLGRIND = "events: A B\nevent: C = A + B\nfn=f\n1 5 7\n"
 
 
-def fixture(name):
+def text_of(name):
     return fixture(name).read_text(encoding="utf-8")
 
 
@@ -52,10 +45,10 @@ LOSSES = {
     "callgrind last line": "events: A\nfn=f\n1 1\n2 +4",
     "callgrind totals above the costs": CALLGRIND + "totals: 6 7\n",
     "perf chain without a heading": SAMPLE * 2 + SAMPLE.replace("10.000100", "1x.000100"),
-    "mlprof cut row": fixture("mlprof/time-raw-line.txt").rstrip()[:-3],
-    "mlprof-dot cut": fixture("mlprof-dot/time-stack-raw-line.dot").rstrip()[:-1],
-    "gprof row": without_line(fixture("gprof/orchard-flat.txt"), " 19.26"),
-    "pstats row": fixture("pstats/bakery.txt").rstrip().rpartition("\n")[0],
+    "mlprof cut row": text_of("mlprof/time-raw-line.txt").rstrip()[:-3],
+    "mlprof-dot cut": text_of("mlprof-dot/time-stack-raw-line.dot").rstrip()[:-1],
+    "gprof row": without_line(text_of("gprof/orchard-flat.txt"), " 19.26"),
+    "pstats row": text_of("pstats/bakery.txt").rstrip().rpartition("\n")[0],
     "trace negative dur": json.dumps([span("a", 0, 9), span("b", 10, -1)]),
     "NUL block": FOLDED * 2000 + "\0" * 512,
     "gzip cut": cut_gzip(FOLDED),

@@ -9,14 +9,7 @@ from collections import Counter
 
 import pytest
 
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 
 RACKET = fixtures("racket") / "recursion.txt"
 FUNCTIONS = [(name, f"{path}.py") for name in "abcd" for path in ("app/x", "app/y", "lib/x")]

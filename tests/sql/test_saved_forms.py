@@ -6,15 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import (
-    error,
-    fixture,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixture, fixtures, quote, results, rows, value
 from saved_forms import FORMS, TEXT_FIXTURES
 
 TEXT = (fixtures("folded") / "plain.folded").read_text()

@@ -6,15 +6,7 @@ import os
 
 import pytest
 
-from harness import (
-    LIBRARY,
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import LIBRARY, error, fixtures, quote, results, rows, value
 from reports import FOLDED, RACKET, TABLES, TWO_METRICS
 
 COLUMNS = {

@@ -9,14 +9,7 @@ from itertools import pairwise
 
 import pytest
 
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 from hostile import NAMES, PLACED, literal, table, visible
 
 STACK_WRITERS = ["prof_folded", "prof_pprof", "prof_speedscope"]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import error, fixture, fixtures, quote, results, rows
+from harness import error, fixtures, quote, results, rows
 
 FILES = sorted(fixtures("callgrind").iterdir())
 COSTS = "name, file, line, self, total, calls"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import error, fixture, fixtures, quote, results, rows
+from harness import error, fixtures, quote, results, rows
 
 NAMES = ["percent", "counts", "json", "no-source"]
 HEADS = "COST CENTRE MODULE SRC no. entries %time %alloc %time %alloc\n"

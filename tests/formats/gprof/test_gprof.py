@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import error, fixture, fixtures, quote, results, rows
+from harness import error, fixtures, quote, results, rows
 
 COSTS = "id, name, file, self, total, calls"
 ORCHARD = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import error, fixture, fixtures, quote, results, rows
+from harness import error, fixtures, quote, results, rows
 
 NODES = "id, name, file, line, self, total"
 

@@ -6,15 +6,7 @@ import textwrap
 
 import pytest
 
-from harness import (
-    error,
-    fixture,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 
 TABLES = sorted(fixtures("mlprof").iterdir())
 COSTS = "name, file, line, self, total"

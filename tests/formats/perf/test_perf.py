@@ -5,16 +5,7 @@ import re
 
 import pytest
 
-from harness import (
-    FORMATS_DIR,
-    error,
-    fixture,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import FORMATS_DIR, error, fixtures, quote, results, rows, value
 
 PERF = fixtures("perf")
 REPORTS = FORMATS_DIR / "perf" / "record"
@@ -316,7 +307,9 @@ def test_lookalikes_are_not_taken(text):
 
 @pytest.mark.parametrize("other", ["racket/recursion.txt", "mlprof/time-raw-line.txt"])
 def test_naming_the_format_invents_no_samples(other):
-    assert "perf" in error(f"SELECT * FROM samples({quote(fixture(other))}, 'format=perf')")
+    assert "perf" in error(
+        f"SELECT * FROM samples({quote(FORMATS_DIR / other.replace('/', '/fixtures/'))}, 'format=perf')"
+    )
 
 
 def test_naming_the_format_reads_what_is_too_short_to_detect():

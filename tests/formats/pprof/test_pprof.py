@@ -7,14 +7,7 @@ import random
 import pytest
 
 import protobuf
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 from protobuf import packed, varint
 
 CPU = fixtures("pprof") / "cpu.pb.gz"

@@ -7,7 +7,7 @@ import struct
 import pytest
 from pytest import approx
 
-from harness import error, fixture, fixtures, quote, results, rows
+from harness import error, fixtures, quote, results, rows
 
 MAIN = ("app.py", 1, "main")
 WALK = ("app.py", 7, "walk")

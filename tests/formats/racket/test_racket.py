@@ -6,15 +6,7 @@ import textwrap
 
 import pytest
 
-from harness import (
-    ROOT,
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import ROOT, error, fixtures, quote, results, rows, value
 
 RUNS = ["recursion", "threads", "errortrace", "names", "hidden"]
 REPORTS = [*RUNS, "recursion-by-self", "recursion-by-total", "empty"]

@@ -4,14 +4,7 @@ import json
 
 import pytest
 
-from harness import (
-    error,
-    fixtures,
-    quote,
-    results,
-    rows,
-    value,
-)
+from harness import error, fixtures, quote, results, rows, value
 
 PY_SPY = fixtures("speedscope") / "py-spy.json"
 EVENTED = quote(fixtures("speedscope") / "evented.json")
