@@ -8,7 +8,7 @@ typedef struct {
     bool is_done;
     uint64_t worker_bytes; /* for the progress line */
     Document *document;    /* NULL if reading it ran out of memory or descriptors */
-} Job;
+} FileJob;
 
 /* Jobs are numbered from 0 and kept in a ring: taken <= started <= queued. */
 struct ReadAhead {
@@ -19,10 +19,10 @@ struct ReadAhead {
     size_t taken;
     size_t started;
     size_t queued;
-    Job jobs[READ_AHEAD_CAPACITY];
+    FileJob jobs[READ_AHEAD_CAPACITY];
 };
 
-static Job *job_at(ReadAhead *ahead, size_t number) {
+static FileJob *job_at(ReadAhead *ahead, size_t number) {
     return &ahead->jobs[number % READ_AHEAD_CAPACITY];
 }
 
@@ -32,7 +32,7 @@ static bool can_start_job(const ReadAhead *ahead) {
 
 typedef struct {
     Task *task;
-    Job *job;
+    FileJob *job;
 } JobRun;
 
 static void read_document(void *argument) {
@@ -97,7 +97,7 @@ void read_ahead_queue(ReadAhead *ahead, uint32_t ticket, ReadRequest request) {
         return;
     }
     crew_lock(ahead->crew);
-    *job_at(ahead, ahead->queued++) = (Job){.ticket = ticket, .request = request};
+    *job_at(ahead, ahead->queued++) = (FileJob){.ticket = ticket, .request = request};
     crew_wake_workers(ahead->crew);
     crew_unlock(ahead->crew);
 }
@@ -105,7 +105,7 @@ void read_ahead_queue(ReadAhead *ahead, uint32_t ticket, ReadRequest request) {
 /* Rather than wait, the calling thread reads one of the files itself. */
 static Document *take_oldest(ReadAhead *ahead) {
     Task *task = ahead->task;
-    Job *job = job_at(ahead, ahead->taken);
+    FileJob *job = job_at(ahead, ahead->taken);
     crew_lock(ahead->crew);
     while (!job->is_done) {
         if (!can_start_job(ahead)) {

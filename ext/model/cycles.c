@@ -17,9 +17,9 @@ typedef struct {
     IdArray open;
     uint32_t discovered;
     Cycles cycles;
-} Search;
+} CycleSearch;
 
-static void link_edges(Search *search, size_t function_count) {
+static void link_edges(CycleSearch *search, size_t function_count) {
     for (size_t i = 0; i < function_count; i++) {
         task_step(heap_task(search->heap));
         search->vertices[i].next_edge = NO_ID;
@@ -32,7 +32,7 @@ static void link_edges(Search *search, size_t function_count) {
     }
 }
 
-static void enter(Search *search, FunctionId function) {
+static void enter(CycleSearch *search, FunctionId function) {
     Vertex *vertex = &search->vertices[function];
     vertex->order = vertex->lowest = ++search->discovered;
     vertex->is_open = true;
@@ -40,7 +40,7 @@ static void enter(Search *search, FunctionId function) {
     array_append(search->heap, &search->open, function);
 }
 
-static void close_component(Search *search, FunctionId first) {
+static void close_component(CycleSearch *search, FunctionId first) {
     uint32_t cycle = array_last(&search->open) == first ? NO_CYCLE : ++search->cycles.count;
     while (search->vertices[first].is_open) {
         FunctionId member = search->open.items[--search->open.count];
@@ -50,7 +50,7 @@ static void close_component(Search *search, FunctionId first) {
     }
 }
 
-static void advance(Search *search) {
+static void advance(CycleSearch *search) {
     FunctionId function = array_last(&search->path);
     Vertex *vertex = &search->vertices[function];
     if (vertex->next_edge == NO_ID) {
@@ -73,7 +73,7 @@ static void advance(Search *search) {
 }
 
 Cycles find_cycles(Heap *heap, size_t function_count, const EdgeArray *edges) {
-    Search search = {.cycles.of_function = HEAP_ARRAY(heap, uint32_t, function_count)};
+    CycleSearch search = {.cycles.of_function = HEAP_ARRAY(heap, uint32_t, function_count)};
     array_reserve(heap, &search.cycles.callees_first, function_count);
     search.heap = heap_child(heap);
     search.edges = edges;

@@ -45,13 +45,13 @@ typedef struct {
     Text printed;
     size_t index;
     bool is_cut;
-} Spelling;
+} PathSpelling;
 
 /* By their bytes from the right, so that a spelling is followed by all those that lengthen it. */
 static bool spelling_before(const void *first, const void *second, const void *context) {
     (void)context;
-    const Spelling *a = first;
-    const Spelling *b = second;
+    const PathSpelling *a = first;
+    const PathSpelling *b = second;
     size_t a_left = a->tail.len;
     size_t b_left = b->tail.len;
     for (; a_left >= WORD_SIZE && b_left >= WORD_SIZE; a_left -= WORD_SIZE, b_left -= WORD_SIZE) {
@@ -69,7 +69,7 @@ static bool spelling_before(const void *first, const void *second, const void *c
     return a_left != b_left ? a_left < b_left : a->is_cut && !b->is_cut;
 }
 
-static bool can_stand_for(const Spelling *shorter, const Spelling *longer) {
+static bool can_stand_for(const PathSpelling *shorter, const PathSpelling *longer) {
     if (!longer) {
         return false;
     }
@@ -78,24 +78,24 @@ static bool can_stand_for(const Spelling *shorter, const Spelling *longer) {
 }
 
 void lengthen_cut_paths(Heap *heap, Text *paths, size_t count) {
-    ARRAY(Spelling) spellings = {0};
+    ARRAY(PathSpelling) spellings = {0};
     array_reserve(heap, &spellings, count);
     for (size_t i = 0; i < count; i++) {
         task_step(heap_task(heap));
         Text tail = paths[i];
         bool is_cut = text_take_prefix(&tail, CUT);
         if (tail.len) {
-            array_append(heap, &spellings, (Spelling){tail, paths[i], i, is_cut});
+            array_append(heap, &spellings, (PathSpelling){tail, paths[i], i, is_cut});
         }
     }
     array_sort(heap, &spellings, spelling_before, NULL);
 
     /* The two nearest spellings further on that nothing lengthens. */
-    const Spelling *nearest = NULL;
-    const Spelling *second = NULL;
+    const PathSpelling *nearest = NULL;
+    const PathSpelling *second = NULL;
     for (size_t i = spellings.count; i-- > 0;) {
         task_step(heap_task(heap));
-        const Spelling *spelling = &spellings.items[i];
+        const PathSpelling *spelling = &spellings.items[i];
         if (!can_stand_for(spelling, nearest)) {
             second = nearest;
             nearest = spelling;

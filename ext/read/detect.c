@@ -13,13 +13,13 @@ typedef enum {
     STAGE_JSON, /* at the start or after a value, in text that is not mended */
     STAGE_LOG,
     STAGE_END,
-} Stage;
+} DetectionStage;
 
 struct Detector {
     Heap *heap;
     Input *input;
     const Format *named;
-    Stage stage;
+    DetectionStage stage;
     bool has_found;
     Finder *finder;
 };

@@ -10,9 +10,9 @@ typedef struct {
     Document *document;
     Heap *scratch;
     Input *input;
-} Job;
+} DocumentJob;
 
-static Stream *open_origin(const Job *job, Heap *scratch) {
+static Stream *open_origin(const DocumentJob *job, Heap *scratch) {
     const ReadRequest *request = job->request;
     Heap *heap = heap_detached(scratch);
     if (!request->path) {
@@ -36,7 +36,7 @@ static void note_damage(const Input *input, Profile *profile) {
     }
 }
 
-static void read_detected(const Job *job, Heap *heap, Detection detection) {
+static void read_detected(const DocumentJob *job, Heap *heap, Detection detection) {
     Document *document = job->document;
     /* What had only a weak bid was the log around this one. */
     if (document->is_weak) {
@@ -55,7 +55,7 @@ static void read_detected(const Job *job, Heap *heap, Detection detection) {
 }
 
 static void read_content(void *argument) {
-    const Job *job = argument;
+    const DocumentJob *job = argument;
     Detector *detector = detector_new(job->scratch, job->input, job->request->format);
     Heap *heap = heap_child(job->scratch);
     Detection detection = detect_next(detector, heap);
@@ -86,7 +86,7 @@ static _Noreturn void fail_with_cause(Task *task, const Input *input) {
 }
 
 static void read_profiles(void *argument) {
-    Job *job = argument;
+    DocumentJob *job = argument;
     Document *document = job->document;
     Heap *scratch = job->scratch = heap_child(task_scratch(job->task));
     job->input = input_open(scratch, open_origin(job, scratch));
@@ -117,7 +117,7 @@ static void keep_only_fault(Document *document, const Fault *fault) {
 }
 
 static void fill_document(void *argument) {
-    Job *job = argument;
+    DocumentJob *job = argument;
     Document *document = HEAP_NEW(job->heap, Document);
     document->heap = job->heap;
     document->profiles_heap = heap_child(job->heap);
@@ -133,7 +133,7 @@ static void fill_document(void *argument) {
 }
 
 Document *document_read(Task *task, const ReadRequest *request) {
-    Job job = {.task = task, .request = request, .heap = heap_new(task)};
+    DocumentJob job = {.task = task, .request = request, .heap = heap_new(task)};
     if (!task_try(task, fill_document, &job)) {
         heap_release(job.heap);
         task_fail_again(task);

@@ -11,16 +11,16 @@ typedef struct {
     const char *root;
     FoundFiles *files;
     Buffer real_path; /* of the path last looked up */
-} Search;
+} FileSearch;
 
-static Target look_up_exactly(Search *search, Text path) {
+static Target look_up_exactly(FileSearch *search, Text path) {
     search->real_path.len = 0;
     add_path_with_home(&search->real_path, path);
     return path_resolve(&search->real_path, search->root);
 }
 
 /* Tables show a name that is not UTF-8 as if it were Latin-1, and that must lead back to it. */
-static Target look_up(Search *search, Text path) {
+static Target look_up(FileSearch *search, Text path) {
     Target target = look_up_exactly(search, path);
     Buffer latin1 = {.heap = search->real_path.heap};
     if (!is_missing_error(target.error) || !buffer_add_latin1(&latin1, path) ||
@@ -32,7 +32,7 @@ static Target look_up(Search *search, Text path) {
 }
 
 /* Adds the path last looked up. */
-static void add_named(Search *search, Text path, Target target, uint32_t part) {
+static void add_named(FileSearch *search, Text path, Target target, uint32_t part) {
     FoundFile file = {.path = heap_string(search->heap, path),
                       .real_path = heap_string(search->heap, buffer_text(&search->real_path)),
                       .part = part,
@@ -43,7 +43,7 @@ static void add_named(Search *search, Text path, Target target, uint32_t part) {
 }
 
 /* Adds `source` if it is "path#N" and there is such a file. */
-static bool add_part(Search *search, Text source) {
+static bool add_part(FileSearch *search, Text source) {
     const char *mark = text_find_last_char(source, '#');
     int64_t part = 0;
     if (!mark || !parse_unsigned(text_between(mark + 1, text_end(source)), &part) || part == 0 ||
@@ -61,7 +61,7 @@ static bool add_part(Search *search, Text source) {
 
 /* The directories that a glob starts with, and the slash after them. A directory that is really
  * called "run[1]" is one of them. */
-static Text fixed_prefix(Search *search, Text glob) {
+static Text fixed_prefix(FileSearch *search, Text glob) {
     Text prefix = text_head(glob, 0);
     for (;;) {
         Text rest = text_from(glob, prefix.len);
@@ -78,7 +78,7 @@ static Text fixed_prefix(Search *search, Text glob) {
     }
 }
 
-static void add_matches(Search *search, Text glob) {
+static void add_matches(FileSearch *search, Text glob) {
     Text prefix = fixed_prefix(search, glob);
     Text directory = prefix.len ? prefix : text_of(".");
     Target target = look_up(search, directory);
@@ -90,7 +90,7 @@ static void add_matches(Search *search, Text glob) {
     }
 }
 
-static void add_source(Search *search, Text source) {
+static void add_source(FileSearch *search, Text source) {
     Target target = look_up(search, source);
     if (target.kind == PATH_DIRECTORY) {
         walk_directory(search->heap, search->root, source, buffer_text(&search->real_path), NO_TEXT,
@@ -131,7 +131,8 @@ static void sort_without_repeats(Heap *heap, FoundFiles *files, size_t first) {
 
 void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files) {
     Heap *scratch = heap_child(heap);
-    Search search = {.heap = heap, .root = root, .files = files, .real_path = {.heap = scratch}};
+    FileSearch search = {
+        .heap = heap, .root = root, .files = files, .real_path = {.heap = scratch}};
     size_t first = files->count;
     task_step(heap_task(heap));
     add_source(&search, (Text){source, strlen(source)});

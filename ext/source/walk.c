@@ -17,16 +17,16 @@ typedef struct {
     bool has_wildcards;
     bool is_at_any_depth; /* it follows `**` */
     bool takes_files;     /* else only directories match */
-} Step;
+} WalkStep;
 
 /* A directory in which a step is still to be matched. */
 typedef struct {
     Text path;
     Text real_path;
     uint32_t step;
-} Visit;
+} SeenDirectory;
 
-typedef ARRAY(Visit) Visits;
+typedef ARRAY(SeenDirectory) SeenDirectories;
 
 typedef struct {
     Heap *heap; /* for what is found */
@@ -35,22 +35,23 @@ typedef struct {
 
     const char *root;
     Heap *scratch;
-    ARRAY(Step) steps; /* the last one takes all that is below a matched directory */
-    Visits pending;
-    Visits linked; /* these wait, so that a directory is spelled without links where it can be */
+    ARRAY(WalkStep) steps; /* the last one takes all that is below a matched directory */
+    SeenDirectories pending;
+    SeenDirectories
+        linked; /* these wait, so that a directory is spelled without links where it can be */
     StringTable directories;
     IdMap visited; /* by real path and step: this ends loops, and keeps the work linear */
 
     Buffer path; /* of the entry at hand */
     Buffer real_path;
-} Walk;
+} DirectoryWalk;
 
 typedef struct {
     Target target;
     bool is_link;
 } Entry;
 
-static void split_pattern(Walk *walk, Text pattern) {
+static void split_pattern(DirectoryWalk *walk, Text pattern) {
     bool wants_directory = text_ends_with(pattern, "/");
     bool is_at_any_depth = false;
     for (Text part; text_take_field(&pattern, '/', &part);) {
@@ -58,14 +59,14 @@ static void split_pattern(Walk *walk, Text pattern) {
             is_at_any_depth = true;
         } else if (part.len) {
             array_append(walk->scratch, &walk->steps,
-                         (Step){part, glob_has_wildcards(part), is_at_any_depth, false});
+                         (WalkStep){part, glob_has_wildcards(part), is_at_any_depth, false});
             is_at_any_depth = false;
         }
     }
     if (walk->steps.count && !wants_directory && !is_at_any_depth) {
         array_last(&walk->steps).takes_files = true;
     }
-    array_append(walk->scratch, &walk->steps, (Step){text_of("*"), true, true, true});
+    array_append(walk->scratch, &walk->steps, (WalkStep){text_of("*"), true, true, true});
 }
 
 static void join_path(Buffer *path, Text directory, Text name) {
@@ -77,13 +78,13 @@ static void join_path(Buffer *path, Text directory, Text name) {
     buffer_add(path, name);
 }
 
-static void set_paths(Walk *walk, const Visit *visit, Text name) {
+static void set_paths(DirectoryWalk *walk, const SeenDirectory *visit, Text name) {
     join_path(&walk->path, visit->path, name);
     join_path(&walk->real_path, visit->real_path, name);
 }
 
 /* Adds the entry at hand. */
-static void add_found(Walk *walk, bool is_special, int error) {
+static void add_found(DirectoryWalk *walk, bool is_special, int error) {
     Text path = walk->path.len ? buffer_text(&walk->path) : text_of(".");
     Text real_path = buffer_text(&walk->real_path);
     FoundFile file = {.is_special = is_special, .error = error};
@@ -94,22 +95,22 @@ static void add_found(Walk *walk, bool is_special, int error) {
     array_append(walk->heap, walk->files, file);
 }
 
-static Text keep_directory_path(Walk *walk, Text path) {
+static Text keep_directory_path(DirectoryWalk *walk, Text path) {
     return strings_text(&walk->directories,
                         strings_intern(walk->scratch, &walk->directories, path));
 }
 
 /* Plans to match `step` in the entry at hand. */
-static void add_visit(Walk *walk, bool is_link, uint32_t step) {
-    Visit visit = {.step = step};
+static void add_visit(DirectoryWalk *walk, bool is_link, uint32_t step) {
+    SeenDirectory visit = {.step = step};
     visit.path = keep_directory_path(walk, buffer_text(&walk->path));
     visit.real_path = keep_directory_path(walk, buffer_text(&walk->real_path));
-    Visits *visits = is_link ? &walk->linked : &walk->pending;
+    SeenDirectories *visits = is_link ? &walk->linked : &walk->pending;
     array_append(walk->scratch, visits, visit);
 }
 
 /* Makes this the entry at hand. `kind` is what the listing said, if anything. */
-static Entry examine(Walk *walk, const Visit *visit, Text name, PathKind kind) {
+static Entry examine(DirectoryWalk *walk, const SeenDirectory *visit, Text name, PathKind kind) {
     set_paths(walk, visit, name);
     if (text_is(name, ".") || text_is(name, "..")) {
         kind = PATH_LINK;
@@ -133,7 +134,7 @@ static Entry examine(Walk *walk, const Visit *visit, Text name, PathKind kind) {
 
 /* True for a link to a directory that holds the link. To read all below it would be to leave the
  * tree that was asked for, and to come back in. */
-static bool leads_back_up(Walk *walk, const Visit *visit, const Entry *entry) {
+static bool leads_back_up(DirectoryWalk *walk, const SeenDirectory *visit, const Entry *entry) {
     if (!entry->is_link) {
         return false;
     }
@@ -142,8 +143,8 @@ static bool leads_back_up(Walk *walk, const Visit *visit, const Entry *entry) {
            (below.len == 0 || below.ptr[0] == '/' || text_is(buffer_text(&walk->real_path), "/"));
 }
 
-static void add_match(Walk *walk, const Visit *visit, const Entry *entry) {
-    const Step *step = &walk->steps.items[visit->step];
+static void add_match(DirectoryWalk *walk, const SeenDirectory *visit, const Entry *entry) {
+    const WalkStep *step = &walk->steps.items[visit->step];
     Target target = entry->target;
     if (target.kind == PATH_DIRECTORY) {
         bool is_last_step = visit->step + 1 == walk->steps.count;
@@ -161,11 +162,12 @@ static void add_match(Walk *walk, const Visit *visit, const Entry *entry) {
     }
 }
 
-static void consider_listed(Walk *walk, const Visit *visit, Text name, PathKind kind) {
+static void consider_listed(DirectoryWalk *walk, const SeenDirectory *visit, Text name,
+                            PathKind kind) {
     if (text_is(name, ".") || text_is(name, "..")) {
         return;
     }
-    const Step *step = &walk->steps.items[visit->step];
+    const WalkStep *step = &walk->steps.items[visit->step];
     bool matches = step->has_wildcards && glob_matches(step->pattern, name);
     bool may_descend = step->is_at_any_depth && kind != PATH_FILE && !text_starts_with(name, ".");
     if (!matches && !may_descend) {
@@ -206,7 +208,7 @@ static void close_listing(void *block) {
 }
 
 /* Returns the errno that ended the listing, or 0. */
-static int read_listing(Walk *walk, const Visit *visit, DIR *stream) {
+static int read_listing(DirectoryWalk *walk, const SeenDirectory *visit, DIR *stream) {
     for (;;) {
         task_poll(heap_task(walk->scratch));
         errno = 0;
@@ -229,7 +231,7 @@ static DIR *open_directory(const char *root, const char *real_path) {
     return stream;
 }
 
-static void list_directory(Walk *walk, const Visit *visit) {
+static void list_directory(DirectoryWalk *walk, const SeenDirectory *visit) {
     Heap *heap = heap_child(walk->scratch);
     Listing *listing = heap_resource(heap, sizeof *listing, close_listing);
     listing->stream = open_directory(walk->root, visit->real_path.ptr);
@@ -242,7 +244,7 @@ static void list_directory(Walk *walk, const Visit *visit) {
     }
 }
 
-static bool is_first_visit(Walk *walk, const Visit *visit) {
+static bool is_first_visit(DirectoryWalk *walk, const SeenDirectory *visit) {
     StringId directory = strings_find(&walk->directories, visit->real_path);
     uint32_t *mark = id_map_at(walk->scratch, &walk->visited, id_pair(directory, visit->step));
     bool is_first = *mark == NO_ID;
@@ -251,15 +253,15 @@ static bool is_first_visit(Walk *walk, const Visit *visit) {
 }
 
 /* Visits `start` and all that it leads to without a link. */
-static void visit_tree(Walk *walk, Visit start) {
+static void visit_tree(DirectoryWalk *walk, SeenDirectory start) {
     array_append(walk->scratch, &walk->pending, start);
     while (walk->pending.count) {
         task_poll(heap_task(walk->scratch));
-        Visit visit = walk->pending.items[--walk->pending.count];
+        SeenDirectory visit = walk->pending.items[--walk->pending.count];
         if (!is_first_visit(walk, &visit)) {
             continue;
         }
-        const Step *step = &walk->steps.items[visit.step];
+        const WalkStep *step = &walk->steps.items[visit.step];
         if (!step->has_wildcards) {
             Entry entry = examine(walk, &visit, step->pattern, PATH_UNKNOWN);
             add_match(walk, &visit, &entry);
@@ -272,23 +274,23 @@ static void visit_tree(Walk *walk, Visit start) {
 
 static bool visit_before(const void *a, const void *b, const void *context) {
     (void)context;
-    return text_compare(((const Visit *)a)->path, ((const Visit *)b)->path) < 0;
+    return text_compare(((const SeenDirectory *)a)->path, ((const SeenDirectory *)b)->path) < 0;
 }
 
 void walk_directory(Heap *heap, const char *root, Text path, Text real_path, Text pattern,
                     FoundFiles *files) {
     Heap *scratch = heap_child(heap);
-    Walk walk = {.heap = heap,
-                 .root = root,
-                 .files = files,
-                 .scratch = scratch,
-                 .path = {.heap = scratch},
-                 .real_path = {.heap = scratch}};
+    DirectoryWalk walk = {.heap = heap,
+                          .root = root,
+                          .files = files,
+                          .scratch = scratch,
+                          .path = {.heap = scratch},
+                          .real_path = {.heap = scratch}};
     split_pattern(&walk, pattern);
-    visit_tree(&walk, (Visit){path, keep_directory_path(&walk, real_path), 0});
+    visit_tree(&walk, (SeenDirectory){path, keep_directory_path(&walk, real_path), 0});
     while (walk.linked.count) {
-        Visits round = walk.linked;
-        walk.linked = (Visits){0};
+        SeenDirectories round = walk.linked;
+        walk.linked = (SeenDirectories){0};
         /* Which of two links spells a directory must not depend on the order of a listing. */
         array_sort(scratch, &round, visit_before, NULL);
         for (size_t i = 0; i < round.count; i++) {

@@ -35,16 +35,16 @@ typedef struct {
     sqlite3_context *context;
     int count;
     sqlite3_value **values;
-} Call;
+} AggregateCall;
 
-static void begin(const Call *call, Text options) {
+static void begin(const AggregateCall *call, Text options) {
     Aggregate *aggregate = call->aggregate;
     aggregate->heap = heap_new(call->task);
     aggregate->options = heap_text(aggregate->heap, options);
     aggregate->state = call->writer->begin(aggregate->heap, options);
 }
 
-static double value_number(const Call *call, sqlite3_value *value) {
+static double value_number(const AggregateCall *call, sqlite3_value *value) {
     int type = sqlite3_value_numeric_type(value);
     if (type == SQLITE_NULL) {
         return NAN;
@@ -58,7 +58,7 @@ static double value_number(const Call *call, sqlite3_value *value) {
 }
 
 static void add_row(void *argument) {
-    const Call *call = argument;
+    const AggregateCall *call = argument;
     const Writer *writer = call->writer;
     sqlite3_value **next = call->values;
     WriterRow row = {0};
@@ -83,7 +83,7 @@ static void add_row(void *argument) {
 }
 
 static void give_result(void *argument) {
-    const Call *call = argument;
+    const AggregateCall *call = argument;
     if (!call->aggregate->heap) {
         begin(call, NO_TEXT);
     }
@@ -100,7 +100,7 @@ static void give_result(void *argument) {
     }
 }
 
-static void run(Call *call, void (*work)(void *)) {
+static void run(AggregateCall *call, void (*work)(void *)) {
     const Registration *registration = sqlite3_user_data(call->context);
     call->writer = registration->definition;
     call->task = &registration->connection->task;
@@ -114,7 +114,9 @@ static void step_aggregate(sqlite3_context *context, int count, sqlite3_value **
         return;
     }
     aggregate->has_failed = true; /* until add_row gets to its end */
-    run(&(Call){.aggregate = aggregate, .context = context, .count = count, .values = values},
+    run(
+        &(AggregateCall){
+            .aggregate = aggregate, .context = context, .count = count, .values = values},
         add_row);
 }
 
@@ -124,7 +126,7 @@ static void finish_aggregate(sqlite3_context *context) {
     Aggregate *aggregate = sqlite3_aggregate_context(context, 0);
     aggregate = aggregate ? aggregate : &of_no_rows;
     if (!aggregate->has_failed) {
-        run(&(Call){.aggregate = aggregate, .context = context}, give_result);
+        run(&(AggregateCall){.aggregate = aggregate, .context = context}, give_result);
     }
     heap_release(aggregate->heap);
 }

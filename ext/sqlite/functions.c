@@ -12,7 +12,7 @@ typedef struct {
     sqlite3_context *context;
     int count;
     sqlite3_value **values;
-} Call;
+} ScalarCall;
 
 typedef struct {
     const char *name;
@@ -27,7 +27,7 @@ static bool is_null(sqlite3_value *value) {
 }
 
 static void prof_open(void *argument) {
-    const Call *call = argument;
+    const ScalarCall *call = argument;
     size_t count = 0;
     if (!is_null(call->values[0])) {
         Text options = call->count > 1 ? value_text(call->task, call->values[1]) : NO_TEXT;
@@ -37,7 +37,7 @@ static void prof_open(void *argument) {
 }
 
 static void prof_close(void *argument) {
-    const Call *call = argument;
+    const ScalarCall *call = argument;
     size_t count = 0;
     if (call->count == 0) {
         count = catalog_close(call->catalog, (SourceArgument){.kind = SOURCE_OPEN_SET});
@@ -47,7 +47,7 @@ static void prof_close(void *argument) {
     sqlite3_result_int64(call->context, (sqlite3_int64)count);
 }
 
-static void configure_root(const Call *call) {
+static void configure_root(const ScalarCall *call) {
     if (call->count > 1) {
         catalog_set_root(call->catalog, value_text(call->task, call->values[1]));
     }
@@ -55,7 +55,7 @@ static void configure_root(const Call *call) {
 }
 
 static void prof_config(void *argument) {
-    const Call *call = argument;
+    const ScalarCall *call = argument;
     Text key = value_text(call->task, call->values[0]);
     if (text_is(key, "root")) {
         configure_root(call);
@@ -68,7 +68,7 @@ static void prof_config(void *argument) {
     sqlite3_result_int64(call->context, call->catalog->settings.values[setting]);
 }
 
-static double bar_argument(const Call *call, int index) {
+static double bar_argument(const ScalarCall *call, int index) {
     sqlite3_value *value = call->values[index];
     int type = sqlite3_value_numeric_type(value);
     if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
@@ -80,7 +80,7 @@ static double bar_argument(const Call *call, int index) {
 }
 
 static void prof_bar(void *argument) {
-    const Call *call = argument;
+    const ScalarCall *call = argument;
     if (is_null(call->values[0]) || is_null(call->values[call->count - 1])) {
         return;
     }
@@ -91,7 +91,7 @@ static void prof_bar(void *argument) {
 }
 
 static void prof_markdown(void *argument) {
-    const Call *call = argument;
+    const ScalarCall *call = argument;
     if (!is_null(call->values[0])) {
         Buffer text = {.heap = task_scratch(call->task)};
         buffer_add_markdown(&text, value_text(call->task, call->values[0]));
@@ -100,7 +100,7 @@ static void prof_markdown(void *argument) {
 }
 
 static void prof_version(void *argument) {
-    const Call *call = argument;
+    const ScalarCall *call = argument;
     sqlite3_result_text(call->context, PROFVTAB_VERSION, -1, SQLITE_STATIC);
 }
 
@@ -115,7 +115,7 @@ static const ScalarFunction FUNCTIONS[] = {
 };
 
 static void check_and_call(void *argument) {
-    const Registration *registration = ((const Call *)argument)->registration;
+    const Registration *registration = ((const ScalarCall *)argument)->registration;
     const ScalarFunction *function = registration->definition;
     if (function->flags & SQLITE_DIRECTONLY) {
         refuse_stored_call(registration->connection, function->name);
@@ -126,7 +126,8 @@ static void check_and_call(void *argument) {
 static void call_function(sqlite3_context *context, int count, sqlite3_value **values) {
     const Registration *registration = sqlite3_user_data(context);
     Connection *connection = registration->connection;
-    Call call = {registration, &connection->catalog, &connection->task, context, count, values};
+    ScalarCall call = {registration, &connection->catalog, &connection->task, context, count,
+                       values};
     connection_run_function(connection, context, check_and_call, &call);
 }
 

@@ -64,10 +64,10 @@ typedef struct {
     ARRAY(Parenthesis) open; /* the first stands for the statement */
     bool has_row_value_in;
     bool has_collate;
-} Nesting;
+} SqlNesting;
 
 /* Returns the last token that it has used. */
-static Text close_parenthesis(Nesting *nesting, Text token) {
+static Text close_parenthesis(SqlNesting *nesting, Text token) {
     Parenthesis closed = nesting->open.items[--nesting->open.count];
     Parenthesis *outer = &nesting->open.items[nesting->open.count - 1];
     outer->has_collate |= closed.has_collate;
@@ -91,7 +91,7 @@ static Text close_parenthesis(Nesting *nesting, Text token) {
 }
 
 static RowValueIn read_statement(Heap *heap, const char *sql) {
-    Nesting nesting = {.heap = heap};
+    SqlNesting nesting = {.heap = heap};
     array_append(heap, &nesting.open, (Parenthesis){0});
     Text previous = {sql, 0};
     for (Text token; (token = next_token(previous)).len; previous = token) {

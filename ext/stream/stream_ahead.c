@@ -9,14 +9,14 @@ enum {
 typedef struct {
     size_t size;
     char bytes[STREAM_BLOCK_SIZE];
-} Block;
+} ReadyBlock;
 
 /* Blocks are numbered from 0 and kept in a ring: used <= filled. An empty one is the last. */
 typedef struct {
     Stream stream;
     Stream *source;
     Crew *crew;
-    Block *blocks;
+    ReadyBlock *blocks;
     size_t filled;
     size_t used;
     Text rest;          /* of block `used`; NO_TEXT before the first */
@@ -25,7 +25,7 @@ typedef struct {
 
 static void fill_block(void *argument) {
     StreamAhead *ahead = argument;
-    Block *block = &ahead->blocks[ahead->filled % BLOCK_COUNT];
+    ReadyBlock *block = &ahead->blocks[ahead->filled % BLOCK_COUNT];
     block->size = stream_read(ahead->source, block->bytes, sizeof block->bytes);
 }
 
@@ -65,7 +65,7 @@ static void take_next_block(StreamAhead *ahead) {
         task->fault = *ahead->fault;
         task_fail_again(task);
     }
-    const Block *block = &ahead->blocks[ahead->used % BLOCK_COUNT];
+    const ReadyBlock *block = &ahead->blocks[ahead->used % BLOCK_COUNT];
     ahead->rest = (Text){block->bytes, block->size};
 }
 
@@ -84,7 +84,7 @@ static void stop(void *ahead) {
 }
 
 Stream *stream_ahead(Heap *heap, Stream *source) {
-    Block *blocks = heap_resize(heap, NULL, BLOCK_COUNT, sizeof(Block));
+    ReadyBlock *blocks = heap_resize(heap, NULL, BLOCK_COUNT, sizeof(ReadyBlock));
     StreamAhead *ahead = heap_resource(heap, sizeof *ahead, stop);
     ahead->stream = (Stream){.produce = produce_ahead, .heap = heap};
     ahead->source = source;

@@ -1,10 +1,30 @@
 #include "syntax/json.h"
 
 #include "base/json_write.h"
-#include "syntax/json_token.h"
+#include "base/number.h"
+#include "base/utf8.h"
+#include "base/word.h"
+
+/* Each token has a short path for when it lies whole in the window. What is rare stays out of
+ * line, so that the short paths need no stack frame. */
+#define HOT inline __attribute__((always_inline))
+#define RARE __attribute__((noinline))
 
 enum {
-    SHOWN_LENGTH = 20 /* of the text that a message quotes */
+    END_OF_INPUT = -1,
+    SAFE_DIGITS = 18,  /* so many cannot overflow */
+    SHOWN_LENGTH = 20, /* of the text that a message quotes */
+    NUMBER_LENGTH_LIMIT = 4 * KIB,
+    UNICODE_ESCAPE_LENGTH = 6, /* \uXXXX */
+};
+
+struct Json {
+    Input *input;
+    Heap *heap;
+    Buffer string; /* one that had escapes, or crossed the window's end */
+    size_t depth;
+    bool is_first;        /* the innermost array or object has had no member yet */
+    ARRAY(bool) in_array; /* for each level that json_skip or json_copy is inside */
 };
 
 Json *json_open(Heap *heap, Input *input) {
@@ -18,15 +38,15 @@ Json *json_open(Heap *heap, Input *input) {
 
 /* Errors. */
 
-_Noreturn void json_fail_cut_off(const Input *input) {
+static _Noreturn void fail_cut_off(const Input *input) {
     input_fail(input, "the JSON is cut off; copy or record the whole file again");
 }
 
-_Noreturn void json_fail_expected(Input *input, const char *expected) {
+static _Noreturn void fail_expected(Input *input, const char *expected) {
     (void)input_need(input, SHOWN_LENGTH);
     Text found = text_head(input_window(input), SHOWN_LENGTH);
     if (found.len == 0) {
-        json_fail_cut_off(input);
+        fail_cut_off(input);
     }
     Text unsigned_found = found;
     (void)text_take_prefix(&unsigned_found, "-");
@@ -43,7 +63,7 @@ _Noreturn void json_fail_expected(Input *input, const char *expected) {
 
 /* Space and punctuation. */
 
-RARE int json_peek_after_space(Input *input) {
+static RARE int peek_after_space(Input *input) {
     do {
         for (const char *at = input->pos; at < input->end; at++) {
             if (*at == '\n') {
@@ -58,14 +78,262 @@ RARE int json_peek_after_space(Input *input) {
     return END_OF_INPUT;
 }
 
+/* Moves to the next token, and gives its first byte. */
+static HOT int peek_byte(Input *input) {
+    if (input->pos < input->end && (unsigned char)*input->pos > ' ') {
+        return (unsigned char)*input->pos;
+    }
+    return peek_after_space(input);
+}
+
+static HOT void expect_byte(Input *input, char wanted, const char *description) {
+    if (peek_byte(input) != wanted) {
+        fail_expected(input, description);
+    }
+    input->pos++;
+}
+
+/* Strings. */
+
+/* The first quote, backslash or control character, or else `end` or a place in the padding. */
+static HOT const char *find_special(const char *at, const char *end) {
+    for (; at < end; at += WORD_SIZE) {
+        Word word = word_at(at);
+        /* Each subtraction borrows first at the first byte that it looks for. This takes fewer
+         * steps than flag_equal, which is exact for the later bytes too. */
+        Word borrows = ((word ^ word_of('"')) - word_of(1)) |
+                       ((word ^ word_of('\\')) - word_of(1)) | (word - word_of(' '));
+        Word flags = borrows & ~word & WORD_FLAGS;
+        if (flags) {
+            return at + first_flagged(flags);
+        }
+    }
+    return at;
+}
+
+/* Looks at a \uXXXX without taking it. */
+static bool peek_code_unit(Input *input, uint32_t *unit) {
+    if (!input_need(input, UNICODE_ESCAPE_LENGTH)) {
+        return false;
+    }
+    Text escape = text_head(input_window(input), UNICODE_ESCAPE_LENGTH);
+    uint64_t value = 0;
+    if (!text_take_prefix(&escape, "\\u") || !take_hex(&escape, &value) || escape.len) {
+        return false;
+    }
+    *unit = (uint32_t)value;
+    return true;
+}
+
+static void add_unicode_escape(Input *input, Buffer *string) {
+    uint32_t code_point = 0;
+    if (!peek_code_unit(input, &code_point)) {
+        if (!text_find_char(input_window(input), '"') &&
+            !input_need(input, UNICODE_ESCAPE_LENGTH)) {
+            fail_cut_off(input);
+        }
+        fail_expected(input, "four hex digits after \\u");
+    }
+    input->pos += UNICODE_ESCAPE_LENGTH;
+    uint32_t low = 0;
+    if (is_high_surrogate(code_point) && peek_code_unit(input, &low) && is_low_surrogate(low)) {
+        code_point = join_surrogates(code_point, low);
+        input->pos += UNICODE_ESCAPE_LENGTH;
+    }
+    char *room = buffer_room(string, UTF8_MAX_BYTES);
+    string->len += utf8_encode(code_point, room);
+}
+
+static void add_escape(Input *input, Buffer *string) {
+    static const char LETTERS[] = "\"\\/bfnrt";
+    static const char MEANINGS[] = "\"\\/\b\f\n\r\t";
+    if (!input_need(input, 2)) {
+        fail_cut_off(input);
+    }
+    if (input->pos[1] == 'u') {
+        add_unicode_escape(input, string);
+        return;
+    }
+    const char *letter = text_find_char(text_of(LETTERS), input->pos[1]);
+    if (!letter) {
+        fail_expected(input, "a valid escape");
+    }
+    buffer_add_char(string, MEANINGS[letter - LETTERS]);
+    input->pos += 2;
+}
+
+/* From after the opening quote. */
+static RARE Text assemble_string(Json *json) {
+    Input *input = json->input;
+    Buffer *string = &json->string;
+    string->len = 0;
+    for (;;) {
+        if (!input_need(input, 1)) {
+            fail_cut_off(input);
+        }
+        const char *special = find_special(input->pos, input->end);
+        Text plain = text_between(input->pos, special < input->end ? special : input->end);
+        if (string->len + plain.len > INPUT_RECORD_LIMIT) {
+            input_fail(input, "a JSON string is longer than the limit of %d MiB; shorten it",
+                       INPUT_RECORD_LIMIT / MIB);
+        }
+        buffer_add(string, plain);
+        input->pos += plain.len;
+        if (input->pos == input->end) {
+            continue;
+        }
+        if (*input->pos == '"') {
+            input->pos++;
+            return buffer_text(string);
+        }
+        if (*input->pos != '\\') {
+            input_fail(input, "a JSON string is cut off by a line end or control character; "
+                              "check that the file is undamaged");
+        }
+        add_escape(input, string);
+    }
+}
+
+static HOT Text read_string(Json *json, const char *description) {
+    Input *input = json->input;
+    expect_byte(input, '"', description);
+    const char *start = input->pos;
+    const char *special = find_special(start, input->end);
+    if (special < input->end && *special == '"') {
+        input->pos = special + 1;
+        return text_between(start, special);
+    }
+    return assemble_string(json);
+}
+
+Text json_string(Json *json) {
+    return read_string(json, "a string");
+}
+
+/* Numbers. */
+
+static HOT bool continues_number(char c) {
+    return is_digit(c) || c == '.' || c == 'e' || c == 'E';
+}
+
+/* Takes an integer that cannot overflow and ends inside the window, if one comes next. */
+static HOT bool take_short_integer(Input *input, int64_t *value) {
+    const char *at = input->pos;
+    const char *end = input->end;
+    bool is_negative = at < end && *at == '-';
+    at += is_negative;
+    const char *digits = at;
+    uint64_t sum = 0;
+    for (; at < end && is_digit(*at); at++) {
+        sum = sum * DECIMAL_BASE + (uint64_t)(*at - '0');
+    }
+    size_t count = (size_t)(at - digits);
+    if (at == end || count == 0 || count > SAFE_DIGITS || continues_number(*at) ||
+        (*digits == '0' && count > 1)) {
+        return false;
+    }
+    *value = is_negative ? -(int64_t)sum : (int64_t)sum;
+    input->pos = at;
+    return true;
+}
+
+static bool skip_digits(Text *text) {
+    size_t count = 0;
+    while (count < text->len && is_digit(text->ptr[count])) {
+        count++;
+    }
+    *text = text_from(*text, count);
+    return count > 0;
+}
+
+/* Passes over as much as can be part of a number. True if that is a whole one. */
+static bool skip_number(Text *text) {
+    (void)text_take_prefix(text, "-");
+    if (!text_take_prefix(text, "0") && !skip_digits(text)) {
+        return false;
+    }
+    if (text_take_prefix(text, ".") && !skip_digits(text)) {
+        return false;
+    }
+    if (text_take_prefix(text, "e") || text_take_prefix(text, "E")) {
+        (void)(text_take_prefix(text, "+") || text_take_prefix(text, "-"));
+        return skip_digits(text);
+    }
+    return text->len == 0 || !continues_number(text->ptr[0]);
+}
+
+static RARE Text number_text(Input *input) {
+    (void)peek_byte(input);
+    for (;;) {
+        Text rest = input_window(input);
+        bool is_valid = skip_number(&rest);
+        size_t len = input_window(input).len - rest.len;
+        if (len > NUMBER_LENGTH_LIMIT) {
+            input_fail(input, "a JSON number is longer than the limit of %d digits; shorten it",
+                       NUMBER_LENGTH_LIMIT);
+        }
+        if (rest.len == 0 && input_fill(input)) {
+            continue;
+        }
+        if (!is_valid) {
+            input->pos = rest.len ? input->pos : input->end;
+            fail_expected(input, "a number");
+        }
+        input->pos += len;
+        return (Text){input->pos - len, len};
+    }
+}
+
+static double real_of(const Input *input, Text number) {
+    double value = 0;
+    if (!parse_real(number, &value)) {
+        input_fail(input, "the number %.*s is too large; check that the file is undamaged",
+                   QUOTED(number));
+    }
+    return value;
+}
+
+static RARE int64_t read_any_integer(Input *input) {
+    Text number = number_text(input);
+    int64_t value = 0;
+    if (parse_integer(number, &value)) {
+        return value;
+    }
+    double real = real_of(input, number);
+    if (!is_whole(real)) {
+        input_fail(input,
+                   "the number %.*s is too large or not whole, where an integer belongs; "
+                   "check that the file is undamaged",
+                   QUOTED(number));
+    }
+    return (int64_t)real;
+}
+
+int64_t json_integer(Json *json) {
+    int64_t value = 0;
+    (void)peek_byte(json->input);
+    return take_short_integer(json->input, &value) ? value : read_any_integer(json->input);
+}
+
+double json_number(Json *json) {
+    int64_t value = 0;
+    (void)peek_byte(json->input);
+    if (take_short_integer(json->input, &value)) {
+        return (double)value;
+    }
+    return real_of(json->input, number_text(json->input));
+}
+
+/* Words, arrays and objects. */
+
 static void expect_word(Input *input, const char *word) {
     size_t len = strlen(word);
     if (!input_need(input, len) &&
         text_equal(input_window(input), text_head(text_of(word), input_window(input).len))) {
-        json_fail_cut_off(input);
+        fail_cut_off(input);
     }
     if (!text_starts_with(input_window(input), word)) {
-        json_fail_expected(input, "a value");
+        fail_expected(input, "a value");
     }
     input->pos += len;
 }
@@ -97,7 +365,7 @@ JsonType json_peek(Json *json) {
 bool json_boolean(Json *json) {
     int first = peek_byte(json->input);
     if (type_of(first) != JSON_BOOLEAN) {
-        json_fail_expected(json->input, "true or false");
+        fail_expected(json->input, "true or false");
     }
     expect_word(json->input, first == 't' ? "true" : "false");
     return first == 't';
@@ -128,7 +396,7 @@ static HOT bool next_member(Json *json, char closer, const char *description) {
         json->depth--;
         return false;
     } else if (!is_first && next != END_OF_INPUT) {
-        json_fail_expected(input, description);
+        fail_expected(input, description);
     }
     return true;
 }
@@ -194,9 +462,9 @@ static HOT void pass_token(Json *json, Buffer *out) {
     if (type == JSON_NUMBER) {
         int64_t unused = 0;
         if (out) {
-            buffer_add(out, json_number_text(input));
+            buffer_add(out, number_text(input));
         } else if (!take_short_integer(input, &unused)) {
-            (void)json_number_text(input);
+            (void)number_text(input);
         }
     } else if (type == JSON_STRING) {
         Text string = read_string(json, "a string");

@@ -20,7 +20,7 @@ enum {
 typedef struct {
     MarshalType type;
     size_t width; /* of the little-endian field after the code: a number, or a size */
-} Layout;
+} MarshalLayout;
 
 /* A container whose items are still being read. */
 typedef struct {
@@ -37,12 +37,12 @@ typedef struct {
     IdArray pending;  /* the items of the open containers */
     ARRAY(Open) open;
     size_t code_words; /* 0 until the first code object */
-} Decoder;
+} MarshalDecoder;
 
-static bool layout_of(int code, Layout *layout) {
+static bool layout_of(int code, MarshalLayout *layout) {
     static const struct {
         const char *codes;
-        Layout layout;
+        MarshalLayout layout;
     } LAYOUTS[] = {
         {"il", {MARSHAL_INTEGER, WORD_SIZE}},
         {"g", {MARSHAL_REAL, sizeof(double)}},
@@ -77,7 +77,7 @@ static uint64_t little_endian(Text bytes) {
 }
 
 bool marshal_take_start(Text *bytes, MarshalType type, uint32_t *size) {
-    Layout layout;
+    MarshalLayout layout;
     if (!bytes->len || !layout_of((unsigned char)bytes->ptr[0] & ~FLAG_REFERABLE, &layout) ||
         layout.type != type || bytes->len <= layout.width) {
         return false;
@@ -130,7 +130,7 @@ static bool is_bytecode_at(Input *input, size_t offset) {
 
 /* A code object starts with a number of words that depends on a version of Python which the file
  * does not state. The outermost one is a module's, whose words do not look like its bytecode. */
-static void skip_code_words(Decoder *decoder) {
+static void skip_code_words(MarshalDecoder *decoder) {
     if (!decoder->code_words) {
         decoder->code_words = FEWEST_CODE_WORDS;
         while (decoder->code_words < MOST_CODE_WORDS &&
@@ -141,9 +141,9 @@ static void skip_code_words(Decoder *decoder) {
     (void)read_bytes(decoder->input, decoder->code_words * WORD_SIZE);
 }
 
-static MarshalValue read_value(Decoder *decoder, int code, int64_t offset) {
+static MarshalValue read_value(MarshalDecoder *decoder, int code, int64_t offset) {
     Input *input = decoder->input;
-    Layout layout;
+    MarshalLayout layout;
     if (!layout_of(code, &layout)) {
         task_fail_at(input->task, FAULT_ERROR, offset,
                      "0x%02x is no type of marshal's format; the file is damaged", code);
@@ -174,7 +174,7 @@ static MarshalValue read_value(Decoder *decoder, int code, int64_t offset) {
     return value;
 }
 
-static void add_referred(Decoder *decoder, const IdArray *known, int64_t offset) {
+static void add_referred(MarshalDecoder *decoder, const IdArray *known, int64_t offset) {
     uint64_t index = read_field(decoder->input, WORD_SIZE);
     if (index >= known->count) {
         task_fail_at(decoder->input->task, FAULT_ERROR, offset,
@@ -183,7 +183,7 @@ static void add_referred(Decoder *decoder, const IdArray *known, int64_t offset)
     array_append(decoder->heap, &decoder->pending, known->items[index]);
 }
 
-static void add_value(Decoder *decoder, int code, bool is_referable, int64_t offset) {
+static void add_value(MarshalDecoder *decoder, int code, bool is_referable, int64_t offset) {
     Heap *heap = decoder->heap;
     MarshalValue value = read_value(decoder, code, offset);
     uint32_t id = (uint32_t)decoder->marshal->values.count;
@@ -206,15 +206,15 @@ static void add_value(Decoder *decoder, int code, bool is_referable, int64_t off
     }
 }
 
-static MarshalValue *innermost(const Decoder *decoder) {
+static MarshalValue *innermost(const MarshalDecoder *decoder) {
     return &decoder->marshal->values.items[array_last(&decoder->open).value];
 }
 
-static size_t items_so_far(const Decoder *decoder) {
+static size_t items_so_far(const MarshalDecoder *decoder) {
     return decoder->pending.count - array_last(&decoder->open).first_pending;
 }
 
-static void close_container(Decoder *decoder) {
+static void close_container(MarshalDecoder *decoder) {
     IdArray *items = &decoder->marshal->items;
     MarshalValue *container = innermost(decoder);
     container->count = (uint32_t)items_so_far(decoder);
@@ -227,12 +227,12 @@ static void close_container(Decoder *decoder) {
     decoder->open.count--;
 }
 
-static bool awaits_key(const Decoder *decoder) {
+static bool awaits_key(const MarshalDecoder *decoder) {
     return decoder->open.count && innermost(decoder)->type == MARSHAL_DICT &&
            items_so_far(decoder) % 2 == 0;
 }
 
-static void read_next(Decoder *decoder) {
+static void read_next(MarshalDecoder *decoder) {
     int64_t offset = input_offset(decoder->input);
     int byte = (int)read_field(decoder->input, 1);
     int code = byte & ~FLAG_REFERABLE;
@@ -247,7 +247,7 @@ static void read_next(Decoder *decoder) {
 
 /* A code object's last items follow its line number. Since Python 3.11 there are two, and a string
  * stands where a tuple stood. */
-static void read_code_line(Decoder *decoder) {
+static void read_code_line(MarshalDecoder *decoder) {
     (void)read_field(decoder->input, WORD_SIZE);
     uint32_t telling =
         decoder->pending.items[array_last(&decoder->open).first_pending + CODE_KINDS];
@@ -255,7 +255,7 @@ static void read_code_line(Decoder *decoder) {
         decoder->marshal->values.items[telling].type == MARSHAL_STRING ? 2 : 1;
 }
 
-static void close_full_containers(Decoder *decoder) {
+static void close_full_containers(MarshalDecoder *decoder) {
     while (decoder->open.count && innermost(decoder)->type != MARSHAL_DICT &&
            items_so_far(decoder) == innermost(decoder)->count) {
         if (innermost(decoder)->type == MARSHAL_CODE && items_so_far(decoder) == CODE_FIRST_ITEMS) {
@@ -267,7 +267,7 @@ static void close_full_containers(Decoder *decoder) {
 }
 
 const Marshal *marshal_read(Heap *heap, Input *input) {
-    Decoder decoder = {.heap = heap, .input = input, .marshal = HEAP_NEW(heap, Marshal)};
+    MarshalDecoder decoder = {.heap = heap, .input = input, .marshal = HEAP_NEW(heap, Marshal)};
     do {
         read_next(&decoder);
         close_full_containers(&decoder);

@@ -32,7 +32,7 @@ typedef struct {
     size_t current;             /* the sample whose rows these are */
     RowRange current_rows;
     IdArray frames;
-} State;
+} FrameRows;
 
 static uint64_t *count_rows(const View *view) {
     const Profile *profile = view->profile;
@@ -46,7 +46,7 @@ static uint64_t *count_rows(const View *view) {
 }
 
 static uint64_t prepare(Rows *rows) {
-    State *state = rows->state;
+    FrameRows *state = rows->state;
     profile_need_samples(rows->profile);
     void **first_rows = view_attachment(rows->item->view, COLUMNS, 0);
     if (!*first_rows) {
@@ -58,7 +58,7 @@ static uint64_t prepare(Rows *rows) {
     return state->first_rows[rows->metric->values.count];
 }
 
-static RowRange rows_of(const State *state, size_t sample) {
+static RowRange rows_of(const FrameRows *state, size_t sample) {
     return (RowRange){state->first_rows[sample], state->first_rows[sample + 1]};
 }
 
@@ -71,7 +71,7 @@ static bool holds(RowRange range, uint64_t row) {
     return row >= range.first && row < range.end;
 }
 
-static size_t sample_of_row(const State *state, size_t sample_count, uint64_t row) {
+static size_t sample_of_row(const FrameRows *state, size_t sample_count, uint64_t row) {
     size_t next = state->current + 1;
     if (next < sample_count && holds(rows_of(state, next), row)) {
         return next;
@@ -90,7 +90,7 @@ static size_t sample_of_row(const State *state, size_t sample_count, uint64_t ro
 }
 
 static void move_to_sample_of(Rows *rows, uint64_t row) {
-    State *state = rows->state;
+    FrameRows *state = rows->state;
     size_t sample = sample_of_row(state, rows->metric->values.count, row);
     StackId stack = rows->profile->samples.stacks.items[metric_sample(rows->metric, sample)];
     profile_stack_frames(rows->profile, stack, rows->heap, &state->frames);
@@ -100,7 +100,7 @@ static void move_to_sample_of(Rows *rows, uint64_t row) {
 
 static Cell cell(Rows *rows, uint64_t row, int column) {
     const Profile *profile = rows->profile;
-    const State *state = rows->state;
+    const FrameRows *state = rows->state;
     if (!holds(state->current_rows, row)) {
         move_to_sample_of(rows, row);
     }
@@ -133,7 +133,7 @@ const Table FRAMES_TABLE = {
     .columns = COLUMNS,
     .column_count = COLUMN_COUNT,
     .usual_row_count = 200000,
-    .state_size = sizeof(State),
+    .state_size = sizeof(FrameRows),
     .find_rows = find_rows,
     .prepare = prepare,
     .cell = cell,

@@ -115,6 +115,13 @@ void input_admit_bytes(Input *input, bool is_at_end) {
     input_note_nuls(state, (Text){block, size});
 }
 
+void input_begin_line(Input *input) {
+    if (!input->state->is_inside_line) {
+        input->state->is_inside_line = true;
+        input->line++;
+    }
+}
+
 void input_fail_record_limit(Input *input) {
     if (input->state->is_text) {
         input_begin_line(input);

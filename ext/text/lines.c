@@ -2,13 +2,6 @@
 #include "text/content.h"
 #include "text/input_state.h"
 
-void input_begin_line(Input *input) {
-    if (!input->state->is_inside_line) {
-        input->state->is_inside_line = true;
-        input->line++;
-    }
-}
-
 /* Fills the window until it holds a newline. NULL if the content ends first. */
 static const char *fill_to_newline(Input *input) {
     for (;;) {

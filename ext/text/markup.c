@@ -15,11 +15,11 @@ typedef enum {
     ELEMENT_CELL,  /* stands apart from the next */
     ELEMENT_BLOCK, /* has lines of its own */
     ELEMENT_BREAK,
-} Layout;
+} ElementLayout;
 
 typedef struct {
     const char *name;
-    Layout layout;
+    ElementLayout layout;
 } Element;
 
 static const Element ELEMENTS[] = {
@@ -136,7 +136,7 @@ static void drop_tag(Rewrite *rewrite) {
         rewrite_keep(rewrite, 1);
         return;
     }
-    Layout layout = tag.element->layout;
+    ElementLayout layout = tag.element->layout;
     bool follows_text = rewrite_size(rewrite) ? rewrite->out[-1] != '\n' : tag.is_closing;
     bool ends_line = layout == ELEMENT_BREAK || (layout == ELEMENT_BLOCK && follows_text);
     if (ends_line && !text_starts_with(text_from(rewrite->rest, tag.size), "\n")) {

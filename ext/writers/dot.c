@@ -34,13 +34,13 @@ typedef struct {
     StringId caller;
     StringId callee;
     double value; /* NAN if no row has one */
-} Call;
+} DotCall;
 
 typedef struct {
     Heap *heap;
     Text options[OPTION_COUNT];
     StringTable names;
-    ARRAY(Call) calls;
+    ARRAY(DotCall) calls;
     IdMap call_of_pair;
 } Graph;
 
@@ -62,7 +62,7 @@ static void add(void *state, const WriterRow *row) {
     uint32_t *index = id_map_at(graph->heap, &graph->call_of_pair, id_pair(caller, callee));
     if (*index == NO_ID) {
         *index = (uint32_t)graph->calls.count;
-        array_append(graph->heap, &graph->calls, (Call){caller, callee, value});
+        array_append(graph->heap, &graph->calls, (DotCall){caller, callee, value});
     } else if (!isnan(value)) {
         double *sum = &graph->calls.items[*index].value;
         *sum = isnan(*sum) ? value : *sum + value;
@@ -151,7 +151,7 @@ static const uint32_t *add_nodes(const Graph *graph, Buffer *out) {
     return numbers;
 }
 
-static uint64_t place_of(const Call *call, const uint32_t *numbers) {
+static uint64_t place_of(const DotCall *call, const uint32_t *numbers) {
     return id_pair(numbers[call->caller], numbers[call->callee]);
 }
 
@@ -166,7 +166,7 @@ static void add_edges(Graph *graph, const uint32_t *numbers, Buffer *out) {
         largest = fmax(largest, fabs(graph->calls.items[i].value));
     }
     for (size_t i = 0; i < graph->calls.count; i++) {
-        const Call *call = &graph->calls.items[i];
+        const DotCall *call = &graph->calls.items[i];
         buffer_printf(out, "  n%u -> n%u", numbers[call->caller], numbers[call->callee]);
         if (!isnan(call->value)) {
             add_weight(out, call->value, largest, graph->options[OPTION_UNIT]);

@@ -23,7 +23,7 @@ static const char *const OPTION_KEYS[OPTION_COUNT] = {"unit", "title", "width"};
 typedef struct {
     StackTree *tree;
     FlameGraph graph;
-} State;
+} FlameRows;
 
 static int width_option(Task *task, Text value) {
     int64_t width = DEFAULT_WIDTH;
@@ -35,12 +35,12 @@ static int width_option(Task *task, Text value) {
     return (int)width;
 }
 
-static State *state_new(Heap *heap, Text options, bool is_diff) {
+static FlameRows *state_new(Heap *heap, Text options, bool is_diff) {
     Text values[OPTION_COUNT] = {0};
     values[OPTION_TITLE] = text_of(is_diff ? "Flame graph of the change" : "Flame graph");
     options_parse(heap, options, OPTION_KEYS, OPTION_COUNT, values);
 
-    State *state = HEAP_NEW(heap, State);
+    FlameRows *state = HEAP_NEW(heap, FlameRows);
     state->tree = stack_tree_new(heap, is_diff ? 2 : 1);
     state->graph = (FlameGraph){
         .is_diff = is_diff,
@@ -61,7 +61,7 @@ static void *begin_diff(Heap *heap, Text options) {
 }
 
 static void add(void *state, const WriterRow *row) {
-    const StackTree *tree = ((State *)state)->tree;
+    const StackTree *tree = ((FlameRows *)state)->tree;
     for (int i = 0; i < tree->value_count; i++) {
         if (row->values[i] < 0) {
             task_fail(heap_task(tree->heap),
@@ -74,7 +74,7 @@ static void add(void *state, const WriterRow *row) {
 }
 
 static void finish(void *argument, Buffer *out) {
-    State *state = argument;
+    FlameRows *state = argument;
     flame_lay_out(&state->graph, state->tree);
     flame_draw(&state->graph, out);
 }

@@ -29,10 +29,10 @@ typedef struct {
     Text unit;
     bool is_time;
     double factor; /* from the rows' unit to `unit` */
-} State;
+} PprofRows;
 
 typedef struct {
-    const State *state;
+    const PprofRows *state;
     Heap *heap;
     Buffer profile;
     Buffer message; /* the field of `profile` that is being put together */
@@ -44,7 +44,7 @@ typedef struct {
 static void *begin(Heap *heap, Text options) {
     Text values[OPTION_COUNT] = {{0}};
     options_parse(heap, options, OPTION_KEYS, OPTION_COUNT, values);
-    State *state = HEAP_NEW(heap, State);
+    PprofRows *state = HEAP_NEW(heap, PprofRows);
     state->tree = stack_tree_new(heap, 1);
     state->unit = values[OPTION_UNIT].len ? values[OPTION_UNIT] : text_of("samples");
     state->metric = state->unit;
@@ -105,7 +105,7 @@ static void put_sample_type(Encoder *encoder) {
 }
 
 static double whole_value(const Encoder *encoder, double value) {
-    const State *state = encoder->state;
+    const PprofRows *state = encoder->state;
     double whole = round(value * state->factor);
     if (!state->is_time && fabs(whole - value) > fabs(value) * SUM_ERROR) {
         Buffer shown = {.heap = encoder->heap};
@@ -177,7 +177,7 @@ static void put_strings(Encoder *encoder) {
 }
 
 static void finish(void *state, Buffer *out) {
-    const StackTree *tree = ((State *)state)->tree;
+    const StackTree *tree = ((PprofRows *)state)->tree;
     Buffer empty = {.heap = tree->heap};
     Encoder encoder = {
         .state = state, .heap = tree->heap, .profile = empty, .message = empty, .inner = empty};

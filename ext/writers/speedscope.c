@@ -23,12 +23,12 @@ typedef struct {
     Text title;
     const char *unit; /* one of the few that the schema has */
     TimeScale scale;
-} State;
+} SpeedscopeRows;
 
 static void *begin(Heap *heap, Text options) {
     Text values[OPTION_COUNT] = {[OPTION_TITLE] = text_of("profile")};
     options_parse(heap, options, OPTION_KEYS, OPTION_COUNT, values);
-    State *state = HEAP_NEW(heap, State);
+    SpeedscopeRows *state = HEAP_NEW(heap, SpeedscopeRows);
     state->tree = stack_tree_new(heap, 1);
     state->title = values[OPTION_TITLE];
     state->scale = (TimeScale){1, 1};
@@ -109,7 +109,7 @@ static double put_weights(Buffer *out, const StackList *list, TimeScale scale) {
     return sum;
 }
 
-static void put_profile(Buffer *out, const State *state, const StackList *list) {
+static void put_profile(Buffer *out, const SpeedscopeRows *state, const StackList *list) {
     json_put_string_member(out, "type", text_of("sampled"));
     json_put_string_member(out, "name", state->title);
     json_put_string_member(out, "unit", text_of(state->unit));
@@ -120,7 +120,7 @@ static void put_profile(Buffer *out, const State *state, const StackList *list) 
 }
 
 static void finish(void *argument, Buffer *out) {
-    const State *state = argument;
+    const SpeedscopeRows *state = argument;
     StackList list = stack_list_new(state->tree);
     /* A plain space shows our reader that any no-break space is meant. */
     start_member(out, "$schema", " ");

@@ -60,3 +60,12 @@ def test_a_format_that_is_not_read_says_what_to_do(kind, write):
     [(severity, message)] = rows("SELECT severity, message FROM problems('runs')")
     assert severity == "skipped"
     assert advice in message
+
+
+def test_a_weak_bid_counts_only_for_a_file_that_is_named(write):
+    write("runs/words", "idle 20\nwork 5\n")
+    write("runs/stacks", "main;work 1\n")
+    assert rows("SELECT total FROM profiles('runs/words')") == [(25,)]
+    assert rows("SELECT path FROM profiles('runs')") == [("runs/stacks",)]
+    assert rows("SELECT path, severity FROM problems('runs/*')") == [("runs/words", "skipped")]
+    assert rows("SELECT sum(total) FROM profiles('runs', 'format=folded')") == [(26,)]

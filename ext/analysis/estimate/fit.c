@@ -171,7 +171,7 @@ static void normalise(Fit *fit) {
 typedef struct {
     double total;
     double slope; /* of the total, against the log of the goal's factor */
-} Reading;
+} FitReading;
 
 /* The weight of the members from *at on that share a leaf. Moves *at past them. */
 static double weigh_leaf(const Fit *fit, size_t *at, size_t end) {
@@ -183,8 +183,8 @@ static double weigh_leaf(const Fit *fit, size_t *at, size_t end) {
     return weight;
 }
 
-static Reading read_goal(const Fit *fit, const Goal *goal) {
-    Reading reading = {.total = goal->fixed};
+static FitReading read_goal(const Fit *fit, const Goal *goal) {
+    FitReading reading = {.total = goal->fixed};
     for (size_t at = goal->first; at < goal->end;) {
         const Leaf *leaf = &fit->leaves.items[fit->candidates[fit->members[at]].leaf];
         double part = weigh_leaf(fit, &at, goal->end) / leaf->weight;
@@ -214,7 +214,7 @@ static void scale_members(Fit *fit, const Goal *goal, double factor) {
 
 /* Returns about how far the total moved. */
 static double approach(Fit *fit, Goal *goal) {
-    Reading reading = read_goal(fit, goal);
+    FitReading reading = read_goal(fit, goal);
     double miss = goal->target - reading.total - goal->slack * goal->log_factor;
     double step = fmax(-LONGEST_STEP, fmin(LONGEST_STEP, miss / (reading.slope + goal->slack)));
     double movement = fabs(step) * reading.slope;

@@ -20,7 +20,7 @@ typedef struct {
     EdgeId *first_edge; /* by callee */
     EdgeId *next_edge;
     LinkGraph graph;
-} Builder;
+} GraphBuilder;
 
 /* What the edges into one function have in common. */
 typedef struct {
@@ -30,22 +30,22 @@ typedef struct {
     size_t without_calls;
 } Incoming;
 
-static double self_of(const Builder *builder, FunctionId function) {
+static double self_of(const GraphBuilder *builder, FunctionId function) {
     double self = builder->metric->costs.items[function].self;
     return isnan(self) || builder->summary->functions.items[function].is_absent ? 0 : self;
 }
 
 /* NAN for a total that is of no use. */
-static double fraction_of(const Builder *builder, double total) {
+static double fraction_of(const GraphBuilder *builder, double total) {
     double fraction = total / builder->whole;
     return builder->has_negative || fraction < 0 || fraction > FLT_MAX ? NAN : fraction;
 }
 
-static double edge_total(const Builder *builder, EdgeId edge) {
+static double edge_total(const GraphBuilder *builder, EdgeId edge) {
     return fraction_of(builder, builder->metric->edge_totals.items[edge]);
 }
 
-static void add_functions(Builder *builder) {
+static void add_functions(GraphBuilder *builder) {
     LinkGraph *graph = &builder->graph;
     for (FunctionId function = 0; function < graph->function_count; function++) {
         task_step(heap_task(builder->heap));
@@ -63,7 +63,7 @@ static void add_functions(Builder *builder) {
     }
 }
 
-static void group_edges(Builder *builder) {
+static void group_edges(GraphBuilder *builder) {
     const Profile *summary = builder->summary;
     for (FunctionId function = 0; function < summary->functions.count; function++) {
         task_step(heap_task(builder->heap));
@@ -77,14 +77,14 @@ static void group_edges(Builder *builder) {
     }
 }
 
-static bool is_recursive(const Builder *builder, FunctionId caller, FunctionId callee) {
+static bool is_recursive(const GraphBuilder *builder, FunctionId caller, FunctionId callee) {
     const uint32_t *cycle = builder->cycles.of_function;
     return caller == callee || (cycle[caller] != NO_CYCLE && cycle[caller] == cycle[callee]);
 }
 
 /* gprof's total for a member of a cycle leaves out the other members. The sign of it is a call into
  * the cycle that costs more than its callee. Such totals are not those of any stacks. */
-static void drop_partial_totals(Builder *builder, Heap *scratch) {
+static void drop_partial_totals(GraphBuilder *builder, Heap *scratch) {
     Callee *functions = builder->graph.functions;
     const uint32_t *cycle = builder->cycles.of_function;
     bool *is_partial = HEAP_ARRAY(scratch, bool, (size_t)builder->cycles.count + 1);
@@ -105,7 +105,7 @@ static void drop_partial_totals(Builder *builder, Heap *scratch) {
 }
 
 /* For each cycle that nothing else calls, its member with the highest total; else NO_ID. */
-static FunctionId *find_heads(const Builder *builder, Heap *scratch) {
+static FunctionId *find_heads(const GraphBuilder *builder, Heap *scratch) {
     const Callee *functions = builder->graph.functions;
     const uint32_t *cycle = builder->cycles.of_function;
     IdArray heads = {0};
@@ -128,7 +128,7 @@ static FunctionId *find_heads(const Builder *builder, Heap *scratch) {
     return heads.items;
 }
 
-static Incoming sum_incoming(const Builder *builder, FunctionId callee) {
+static Incoming sum_incoming(const GraphBuilder *builder, FunctionId callee) {
     Incoming incoming = {0};
     for (EdgeId id = builder->first_edge[callee]; id != NO_ID; id = builder->next_edge[id]) {
         double total = edge_total(builder, id);
@@ -145,7 +145,7 @@ static bool has_totals(Incoming incoming) {
 }
 
 /* Comparable among the edges into one function. */
-static double edge_weight(const Builder *builder, EdgeId id, Incoming incoming) {
+static double edge_weight(const GraphBuilder *builder, EdgeId id, Incoming incoming) {
     if (has_totals(incoming)) {
         return edge_total(builder, id);
     }
@@ -173,7 +173,7 @@ static void normalise_shares(LinkGraph *graph, const Callee *callee) {
     }
 }
 
-static void add_links(Builder *builder, FunctionId function, bool heads_cycle) {
+static void add_links(GraphBuilder *builder, FunctionId function, bool heads_cycle) {
     LinkGraph *graph = &builder->graph;
     Callee *callee = &graph->functions[function];
     Incoming incoming = sum_incoming(builder, function);
@@ -211,7 +211,7 @@ static void add_links(Builder *builder, FunctionId function, bool heads_cycle) {
 LinkGraph link_graph_new(Heap *heap, const Profile *summary, const Metric *metric) {
     Heap *scratch = heap_child(heap);
     size_t count = summary->functions.count;
-    Builder builder = {
+    GraphBuilder builder = {
         .heap = heap,
         .summary = summary,
         .metric = metric,

@@ -11,9 +11,9 @@ typedef struct {
     bool is_cut;
     int side;
     uint32_t file;
-} Path;
+} FilePath;
 
-typedef ARRAY(Path) PathArray;
+typedef ARRAY(FilePath) PathArray;
 
 bool match_base_names_fit(Text a, Text b) {
     if (!a.len || !b.len) {
@@ -78,7 +78,7 @@ static void number_files(Matcher *matcher, int side_index, PathArray *paths) {
         uint32_t *file = id_map_at(heap, &files, hash_text(longest[i]));
         if (*file == NO_ID) {
             *file = matcher->file_count++;
-            Path path = {.tail = longest[i], .side = side_index, .file = *file};
+            FilePath path = {.tail = longest[i], .side = side_index, .file = *file};
             path.is_cut = text_take_prefix(&path.tail, CUT);
             array_append(heap, paths, path);
         }
@@ -103,8 +103,8 @@ static size_t common_ending(Text a, Text b) {
 
 static bool ending_before(const void *first, const void *second, const void *context) {
     (void)context;
-    Text a = ((const Path *)first)->tail;
-    Text b = ((const Path *)second)->tail;
+    Text a = ((const FilePath *)first)->tail;
+    Text b = ((const FilePath *)second)->tail;
     size_t len = common_ending(a, b);
     if (len == a.len || len == b.len) {
         return a.len < b.len;
@@ -113,12 +113,12 @@ static bool ending_before(const void *first, const void *second, const void *con
 }
 
 /* Whether the path has no more to say of the name that its last `len` bytes start in. */
-static bool starts_name(const Path *path, size_t len) {
+static bool starts_name(const FilePath *path, size_t len) {
     return len == path->tail.len || path->tail.ptr[path->tail.len - len - 1] == '/';
 }
 
 /* Grows with the number of last names that agree. 0 if not even the base names do. */
-static size_t likeness(const Path *a, const Path *b) {
+static size_t likeness(const FilePath *a, const FilePath *b) {
     size_t len = common_ending(a->tail, b->tail);
     size_t names = 0;
     for (size_t i = a->tail.len - len; i < a->tail.len; i++) {
@@ -137,7 +137,7 @@ static void pair_neighbours(Matcher *matcher, PathArray *paths, uint32_t *renumb
     size_t to_previous = 0;
     for (size_t i = 0; i < paths->count; i++) {
         task_step(matcher->task);
-        const Path *path = &paths->items[i];
+        const FilePath *path = &paths->items[i];
         size_t to_next = i + 1 < paths->count ? likeness(path, path + 1) : 0;
         size_t beyond = i + 2 < paths->count ? likeness(path + 1, path + 2) : 0;
         if (to_next > to_previous && to_next > beyond && path[0].side != path[1].side) {

@@ -56,18 +56,18 @@ static bool pair_identical(Heap *heap, const CallGraph *before, const CallGraph 
 
 typedef struct {
     uint32_t counts[SIDES];
-    uint32_t firsts[SIDES]; /* the others follow through Groups.next */
-} Group;
+    uint32_t firsts[SIDES]; /* the others follow through MatchGroups.next */
+} MatchGroup;
 
 typedef struct {
     Heap *heap;
-    Group *list;
+    MatchGroup *list;
     uint32_t count;
     uint32_t *next[SIDES];
-} Groups;
+} MatchGroups;
 
 typedef uint64_t GroupKey(const Item *item);
-typedef void GroupAction(Matcher *matcher, const Groups *groups, const Group *group);
+typedef void GroupAction(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group);
 
 static uint64_t by_name(const Item *item) {
     return item->name.whole;
@@ -96,10 +96,10 @@ static uint64_t by_name_place_and_module(const Item *item) {
 
 /* Acts on each group that both sides have. */
 static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
-    Groups groups = {.heap = heap_child(matcher->heap)};
+    MatchGroups groups = {.heap = heap_child(matcher->heap)};
     IdMap numbers = {0};
     size_t most_groups = (size_t)matcher->sides[BEFORE].count + matcher->sides[AFTER].count;
-    groups.list = HEAP_ARRAY(groups.heap, Group, most_groups);
+    groups.list = HEAP_ARRAY(groups.heap, MatchGroup, most_groups);
     hash_reserve(groups.heap, &numbers.index, matcher->sides[BEFORE].count);
     for (int side = 0; side < SIDES; side++) {
         groups.next[side] = HEAP_ARRAY(groups.heap, uint32_t, matcher->sides[side].count);
@@ -109,9 +109,9 @@ static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
                 id_map_at(groups.heap, &numbers, key(&matcher->sides[side].items[id]));
             if (*number == NO_ID) {
                 *number = groups.count++;
-                groups.list[*number] = (Group){.firsts = {NO_ID, NO_ID}};
+                groups.list[*number] = (MatchGroup){.firsts = {NO_ID, NO_ID}};
             }
-            Group *group = &groups.list[*number];
+            MatchGroup *group = &groups.list[*number];
             groups.next[side][id] = group->firsts[side];
             group->firsts[side] = id;
             group->counts[side]++;
@@ -119,7 +119,7 @@ static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
     }
     for (size_t i = 0; i < groups.count; i++) {
         task_step(matcher->task);
-        const Group *group = &groups.list[i];
+        const MatchGroup *group = &groups.list[i];
         if (group->counts[BEFORE] && group->counts[AFTER]) {
             act(matcher, &groups, group);
         }
@@ -127,15 +127,15 @@ static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
     heap_release(groups.heap);
 }
 
-static bool is_couple(const Group *group) {
+static bool is_couple(const MatchGroup *group) {
     return group->counts[BEFORE] == 1 && group->counts[AFTER] == 1;
 }
 
-static Item *first_of(const Matcher *matcher, const Group *group, int side) {
+static Item *first_of(const Matcher *matcher, const MatchGroup *group, int side) {
     return &matcher->sides[side].items[group->firsts[side]];
 }
 
-static void pair_couple(Matcher *matcher, const Group *group) {
+static void pair_couple(Matcher *matcher, const MatchGroup *group) {
     if (first_of(matcher, group, BEFORE)->partner == NO_ID &&
         first_of(matcher, group, AFTER)->partner == NO_ID) {
         match_pair(matcher, group->firsts[BEFORE], group->firsts[AFTER]);
@@ -143,24 +143,24 @@ static void pair_couple(Matcher *matcher, const Group *group) {
 }
 
 /* A couple of which no run shows a third with that name. */
-static bool is_unique(const Matcher *matcher, const Group *group) {
+static bool is_unique(const Matcher *matcher, const MatchGroup *group) {
     return is_couple(group) && !first_of(matcher, group, BEFORE)->identity->has_namesake &&
            !first_of(matcher, group, AFTER)->identity->has_namesake;
 }
 
-static bool is_unique_in_file(const Matcher *matcher, const Group *group) {
+static bool is_unique_in_file(const Matcher *matcher, const MatchGroup *group) {
     return is_couple(group) && !first_of(matcher, group, BEFORE)->identity->has_namesake_in_file &&
            !first_of(matcher, group, AFTER)->identity->has_namesake_in_file;
 }
 
-static void note_unique_name(Matcher *matcher, const Groups *groups, const Group *group) {
+static void note_unique_name(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group) {
     (void)groups;
     for (int side = 0; side < SIDES; side++) {
         first_of(matcher, group, side)->name_is_unique = is_unique(matcher, group);
     }
 }
 
-static void note_unique_stem(Matcher *matcher, const Groups *groups, const Group *group) {
+static void note_unique_stem(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group) {
     (void)groups;
     for (int side = 0; side < SIDES; side++) {
         first_of(matcher, group, side)->stem_is_unique = is_unique(matcher, group);
@@ -168,7 +168,7 @@ static void note_unique_stem(Matcher *matcher, const Groups *groups, const Group
 }
 
 /* Notes a shift, even where the names are too unlike to make a pair. */
-static void survey_stem(Matcher *matcher, const Groups *groups, const Group *group) {
+static void survey_stem(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group) {
     const Item *a = first_of(matcher, group, BEFORE);
     const Item *b = first_of(matcher, group, AFTER);
     if (is_unique_in_file(matcher, group)) {
@@ -184,7 +184,7 @@ static void survey_stem(Matcher *matcher, const Groups *groups, const Group *gro
     }
 }
 
-static void pair_lone_name(Matcher *matcher, const Groups *groups, const Group *group) {
+static void pair_lone_name(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group) {
     const Item *a = first_of(matcher, group, BEFORE);
     const Item *b = first_of(matcher, group, AFTER);
     if (is_unique_in_file(matcher, group)) {
@@ -203,19 +203,19 @@ static void pair_lone_name(Matcher *matcher, const Groups *groups, const Group *
 }
 
 /* Where lines have shifted, another `loop` may have come to stand in the old one's place. */
-static bool place_is_trusted(const Matcher *matcher, const Group *group) {
+static bool place_is_trusted(const Matcher *matcher, const MatchGroup *group) {
     const Item *item = first_of(matcher, group, BEFORE);
     return !item_has_place(item) || !matcher->file_is_shifted[item->file];
 }
 
-static void pair_unmoved(Matcher *matcher, const Groups *groups, const Group *group) {
+static void pair_unmoved(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group) {
     (void)groups;
     if (is_couple(group) && place_is_trusted(matcher, group)) {
         pair_couple(matcher, group);
     }
 }
 
-static void pair_if_couple(Matcher *matcher, const Groups *groups, const Group *group) {
+static void pair_if_couple(Matcher *matcher, const MatchGroups *groups, const MatchGroup *group) {
     (void)groups;
     if (is_couple(group)) {
         pair_couple(matcher, group);

@@ -20,16 +20,16 @@ typedef struct {
     uint32_t id;
     int points;
     int runner_up;
-} Offer;
+} Proposal;
 
 typedef struct {
     Matcher *matcher;
     IdArray open[SIDES]; /* without a partner; the later side's by stem, file and line */
-    Offer *offers[SIDES];
+    Proposal *offers[SIDES];
     Subject subject;
     uint32_t subject_id;
     uint32_t *tried; /* the stamp of the last subject compared with each later function */
-} Search;
+} PartnerSearch;
 
 static bool place_before(const Item *a, const Item *b) {
     if (a->file != b->file) {
@@ -104,15 +104,15 @@ static void find_anchors(Matcher *matcher, int side_index, int way) {
     }
 }
 
-static void make_offer(Offer *offer, uint32_t id, int points) {
+static void make_offer(Proposal *offer, uint32_t id, int points) {
     if (points > offer->points) {
-        *offer = (Offer){id, points, offer->points};
+        *offer = (Proposal){id, points, offer->points};
     } else if (points > offer->runner_up) {
         offer->runner_up = points;
     }
 }
 
-static void try_candidate(Search *search, uint32_t id) {
+static void try_candidate(PartnerSearch *search, uint32_t id) {
     const Item *item = &search->matcher->sides[AFTER].items[id];
     task_step(search->matcher->task);
     if (search->tried[id] == search->subject.stamp || item->partner != NO_ID ||
@@ -126,7 +126,7 @@ static void try_candidate(Search *search, uint32_t id) {
 }
 
 /* Where the subject would stand among the open later functions, if it had this place. */
-static size_t position_of(const Search *search, uint32_t file, int64_t line, int32_t col) {
+static size_t position_of(const PartnerSearch *search, uint32_t file, int64_t line, int32_t col) {
     const Item *items = search->matcher->sides[AFTER].items;
     Item wanted = {.name = search->subject.item->name, .file = file, .col = col};
     wanted.line = (int32_t)(line < NO_LINE ? NO_LINE : line > INT32_MAX ? INT32_MAX : line);
@@ -143,18 +143,18 @@ static size_t position_of(const Search *search, uint32_t file, int64_t line, int
     return low;
 }
 
-static void try_range(Search *search, size_t start, size_t end) {
+static void try_range(PartnerSearch *search, size_t start, size_t end) {
     for (size_t i = start; i < end && i < search->open[AFTER].count; i++) {
         try_candidate(search, search->open[AFTER].items[i]);
     }
 }
 
-static void try_around(Search *search, uint32_t file, int64_t line) {
+static void try_around(PartnerSearch *search, uint32_t file, int64_t line) {
     size_t position = position_of(search, file, line, search->subject.item->col);
     try_range(search, position > WINDOW ? position - WINDOW : 0, position + WINDOW);
 }
 
-static void try_likely_places(Search *search) {
+static void try_likely_places(PartnerSearch *search) {
     const Side *sides = search->matcher->sides;
     const Item *item = search->subject.item;
     try_around(search, item->file, item->line);
@@ -168,7 +168,7 @@ static void try_likely_places(Search *search) {
 }
 
 /* Tries what the partners of the subject's callers call, or the other way round. */
-static void try_linked(Search *search, int direction) {
+static void try_linked(PartnerSearch *search, int direction) {
     const Side *sides = search->matcher->sides;
     const Links *links = &sides[BEFORE].links[direction];
     const Links *back = &sides[AFTER].links[direction == CALLERS ? CALLEES : CALLERS];
@@ -186,7 +186,7 @@ static void try_linked(Search *search, int direction) {
     }
 }
 
-static void try_candidates(Search *search, uint32_t id) {
+static void try_candidates(PartnerSearch *search, uint32_t id) {
     const IdArray *open = &search->open[AFTER];
     const Item *items = search->matcher->sides[AFTER].items;
     match_choose_subject(search->matcher, &search->subject, id);
@@ -203,14 +203,14 @@ static void try_candidates(Search *search, uint32_t id) {
     try_linked(search, CALLEES);
 }
 
-static void gather_offers(Search *search) {
+static void gather_offers(PartnerSearch *search) {
     for (int side = 0; side < SIDES; side++) {
         IdArray *open = &search->open[side];
         size_t kept = 0;
         for (size_t i = 0; i < open->count; i++) {
             uint32_t id = open->items[i];
             if (search->matcher->sides[side].items[id].partner == NO_ID) {
-                search->offers[side][id] = (Offer){NO_ID, NO_POINTS, NO_POINTS};
+                search->offers[side][id] = (Proposal){NO_ID, NO_POINTS, NO_POINTS};
                 open->items[kept++] = id;
             }
         }
@@ -223,20 +223,20 @@ static void gather_offers(Search *search) {
     }
 }
 
-static bool is_clear(const Offer *offer, int bar) {
+static bool is_clear(const Proposal *offer, int bar) {
     return offer->points >= bar && offer->points - offer->runner_up >= LEAD_OVER_RIVALS;
 }
 
 /* Pairs those that are each other's clear best. False if there are none. */
-static bool accept_offers(Search *search, int bar) {
+static bool accept_offers(PartnerSearch *search, int bar) {
     bool has_paired = false;
     for (size_t i = 0; i < search->open[BEFORE].count; i++) {
         uint32_t id = search->open[BEFORE].items[i];
-        const Offer *offer = &search->offers[BEFORE][id];
+        const Proposal *offer = &search->offers[BEFORE][id];
         if (!is_clear(offer, bar)) {
             continue;
         }
-        const Offer *answer = &search->offers[AFTER][offer->id];
+        const Proposal *answer = &search->offers[AFTER][offer->id];
         if (answer->id == id && is_clear(answer, bar)) {
             match_pair(search->matcher, id, offer->id);
             has_paired = true;
@@ -246,7 +246,7 @@ static bool accept_offers(Search *search, int bar) {
 }
 
 /* Lists the functions that have no partner, but could have one. */
-static void list_open(Search *search) {
+static void list_open(PartnerSearch *search) {
     Matcher *matcher = search->matcher;
     IdMap stems = {0};
     for (int side = 0; side < SIDES; side++) {
@@ -269,7 +269,7 @@ static void list_open(Search *search) {
 
 void match_by_evidence(Matcher *matcher) {
     Heap *heap = matcher->heap;
-    Search search = {.matcher = matcher};
+    PartnerSearch search = {.matcher = matcher};
     list_open(&search);
     if (!search.open[AFTER].count) {
         return;
@@ -279,7 +279,7 @@ void match_by_evidence(Matcher *matcher) {
         put_in_order(heap, side);
         side->links[CALLERS] = gather_links(heap, side, CALLERS);
         side->links[CALLEES] = gather_links(heap, side, CALLEES);
-        search.offers[i] = HEAP_ARRAY(heap, Offer, side->count);
+        search.offers[i] = HEAP_ARRAY(heap, Proposal, side->count);
     }
     search.tried = HEAP_ARRAY(heap, uint32_t, matcher->sides[AFTER].count);
 

@@ -37,7 +37,7 @@ typedef enum {
     NOT_TRIED,
     MATCHES,
     DOES_NOT_MATCH,
-} Verdict;
+} FrameVerdict;
 
 static bool string_matches(const Restacking *work, const Pattern *pattern, uint8_t *verdicts,
                            StringId id) {

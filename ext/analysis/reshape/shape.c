@@ -5,15 +5,6 @@
 #include "base/json_write.h"
 #include "model/builder.h"
 
-bool shape_has_filters(const Shape *shape) {
-    for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
-        if (shape->filters[filter]) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool shape_changes_stacks(const Shape *shape) {
     return shape_has_filters(shape) || shape->collapses_recursion || shape->inverts;
 }

@@ -31,7 +31,15 @@ typedef struct {
     bool estimates_stacks;
 } Shape;
 
-bool shape_has_filters(const Shape *shape);
+static inline bool shape_has_filters(const Shape *shape) {
+    for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
+        if (shape->filters[filter]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Such a shape needs stacks, recorded or estimated. */
 bool shape_changes_stacks(const Shape *shape);
 
