@@ -24,6 +24,10 @@ typedef struct {
     bool is_inlined;
 } PerfSource;
 
+static inline Text perf_first_word(Text text) {
+    return text_take_word(&text);
+}
+
 bool perf_is_address(Text word);
 
 /* True if the line has an address in the column where a call chain has them. */

@@ -1,9 +1,13 @@
 #include "formats/perf/layout.h"
 
 #include "base/number.h"
+#include "text/log_prefix.h"
 
 enum {
     MOST_LINES = 2000,
+    MOST_LINES_FOR_WEAK_BID = 64,
+    MOST_BYTES_FOR_BID = 80 * KIB,
+    COMMAND_WIDTH = 16,
     ENOUGH_SAMPLES = 8,
     FEWEST_DOUBTFUL_LINES = 3,
     LINES_PER_EXCEPTION = 4,
@@ -30,35 +34,35 @@ typedef struct {
     size_t bare_lines;
     bool has_foreign_chain; /* a bracket closes it, as in bpftrace's maps */
 
-    size_t preamble_lines; /* of --header, and the records of --show-mmap-events and the like */
+    size_t preamble_lines; /* the records of --show-mmap-events and the like */
 
     size_t blank_lines; /* since the last line that was not */
     bool has_adjacent_frames;
     bool has_wide_gap; /* above a frame, and wider than perf leaves */
 
-    bool is_in_header;
+    bool has_header;
     bool follows_frame;
     bool has_pending; /* a heading that a frame below it would make certain */
     PerfHeading pending;
 } Survey;
 
-static bool is_sample_line(Text line) {
-    PerfHeading heading;
-    return perf_is_indented_frame(line) ||
-           (perf_parse_heading(line, &heading) && heading.seconds.len);
+bool perf_is_comment(Text line) {
+    return text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]));
 }
 
-bool perf_is_comment(Text line, bool *is_in_header) {
-    if (text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]))) {
-        return true;
+/* perf sets the address to the right of a column, and does not fill it with zeros. */
+static bool is_aligned_frame(Text line) {
+    if (!perf_is_indented_frame(line)) {
+        return false;
     }
-    if (*is_in_header) {
-        bool is_closing = text_is(line, "========");
-        *is_in_header = !is_closing && !is_sample_line(line);
-        return is_closing || *is_in_header;
-    }
-    *is_in_header = text_take_prefix(&line, "captured on") && text_take_phrase(&line, ": ");
-    return *is_in_header;
+    Text address = perf_first_word(line);
+    return text_end(address) - line.ptr > PERF_ADDRESS_WIDTH &&
+           (address.len == 1 || address.ptr[0] != '0');
+}
+
+static bool is_real_frame(Text line) {
+    return is_aligned_frame(line) ||
+           (text_ends_with(text_trim_end(line), ")") && perf_is_unmistakable_frame(line));
 }
 
 static void count_heading(Headings *headings, const PerfHeading *heading) {
@@ -98,14 +102,12 @@ static void survey_frame(Survey *survey, Text line) {
     if (survey->has_pending && survey->blank_lines) {
         survey->has_pending = survey->doubtful.count || perf_heading_has_number(&survey->pending);
     }
+    survey->has_pending &= is_real_frame(line) || survey->pending.seconds.len;
     survey->has_chains |= survey->has_pending || survey->certain.count;
     if (survey->has_pending) {
         count_heading(&survey->certain, &survey->pending);
     }
-    Text rest = line;
-    Text address = text_take_word(&rest);
-    bool is_zero_filled = address.len > 1 && address.ptr[0] == '0';
-    survey->aligned_frames += line.len - rest.len > PERF_ADDRESS_WIDTH && !is_zero_filled;
+    survey->aligned_frames += is_aligned_frame(line);
     survey->has_pending = false;
 }
 
@@ -132,8 +134,8 @@ static bool is_bare_line(Text line) {
 static void survey_line(Survey *survey, Text line) {
     bool follows_frame = survey->follows_frame;
     survey->follows_frame = false;
-    if (!text_trim_start(line).len || perf_is_comment(line, &survey->is_in_header)) {
-        survey->preamble_lines += survey->is_in_header;
+    if (!text_trim_start(line).len || perf_is_comment(line)) {
+        survey->has_header |= text_starts_with(line, "# captured on") && text_find(line, ": ");
         return;
     }
     survey->has_foreign_chain |= follows_frame && text_starts_with(line, "]");
@@ -199,24 +201,111 @@ static PerfLayout judge(const Survey *survey) {
         evidence = survey->bare_lines;
     }
     /* With less, it takes format=perf. */
-    bool is_preamble_only = survey->preamble_lines >= FEWEST_DOUBTFUL_LINES &&
-                            survey->lines <= MOST_LINES_BESIDE_PREAMBLE;
+    bool is_preamble_only =
+        (survey->has_header || survey->preamble_lines >= FEWEST_DOUBTFUL_LINES) &&
+        survey->lines <= MOST_LINES_BESIDE_PREAMBLE;
     layout.is_perf = evidence >= FEWEST_DOUBTFUL_LINES || is_preamble_only;
     return layout;
 }
 
-static bool has_seen_enough(const Survey *survey) {
-    return survey->lines >= MOST_LINES || survey->certain.count >= ENOUGH_SAMPLES;
+static PerfLayout survey_lines(const Probe *probe, size_t most_lines) {
+    Survey survey = {0};
+    Text rest = probe->head;
+    bool needs_more = true;
+    for (Text line; needs_more && text_take_field(&rest, '\n', &line);) {
+        survey_line(&survey, line);
+        survey.blank_lines = text_trim_start(line).len ? 0 : survey.blank_lines + 1;
+        needs_more = survey.lines < most_lines && survey.certain.count < ENOUGH_SAMPLES;
+    }
+    PerfLayout layout = judge(&survey);
+    layout.needs_more = needs_more && !probe->is_whole;
+    return layout;
 }
 
 PerfLayout perf_survey(const Probe *probe) {
-    Survey survey = {0};
-    Text rest = probe->head;
-    for (Text line; !has_seen_enough(&survey) && text_take_field(&rest, '\n', &line);) {
-        survey_line(&survey, line);
-        survey.blank_lines = text_trim_start(line).len ? 0 : survey.blank_lines + 1;
+    return survey_lines(probe, MOST_LINES);
+}
+
+/* A frame starts with a tab, so what stands before that is a log's prefix. NULL if the line is no
+ * frame. */
+static const char *start_of_frame(Text line) {
+    const char *tab = text_find_last_char(text_head(line, LONGEST_LOG_PREFIX), '\t');
+    if (tab && is_real_frame(text_between(tab, text_end(line)))) {
+        return tab;
     }
-    PerfLayout layout = judge(&survey);
-    layout.needs_more = !probe->is_whole && !has_seen_enough(&survey);
-    return layout;
+    return is_real_frame(line) ? line.ptr : NULL;
+}
+
+/* Without call chains, the command is set to the right of a column that it never fills. */
+static const char *start_of_flat_heading(Text line, const PerfHeading *heading) {
+    Text command = perf_parse_origin(heading->origin, heading->is_padded).command;
+    if (command.len <= COMMAND_WIDTH) {
+        return line.ptr;
+    }
+    const char *column = text_end(command) - COMMAND_WIDTH;
+    return *column == ' ' ? column : line.ptr;
+}
+
+static bool parse_numbered_heading(Text line, PerfHeading *heading) {
+    return perf_parse_heading(line, heading) && !heading->is_record &&
+           perf_heading_has_number(heading);
+}
+
+static bool is_flat_sample(Text line, PerfHeading *heading) {
+    if (!parse_numbered_heading(line, heading)) {
+        return false;
+    }
+    perf_split_details(heading);
+    return perf_is_unmistakable_frame(heading->frame);
+}
+
+/* The start of the line, if it shows that the text is perf's. Most lines fail the cheap tests. */
+static const char *find_proof(Text above, Text line) {
+    PerfHeading heading;
+    const char *frame = start_of_frame(line);
+    if (frame && parse_numbered_heading(above, &heading)) {
+        return frame;
+    }
+    if ((text_find(line, " (/") || text_find(line, " ([")) && is_flat_sample(line, &heading)) {
+        return start_of_flat_heading(line, &heading);
+    }
+    const char *header = text_find(line, "# captured on");
+    Text rest = header ? text_between(header + strlen("# captured on"), text_end(line)) : NO_TEXT;
+    return header && text_ends_with(above, "# ========") && text_take_phrase(&rest, ": ") ? header
+                                                                                          : NULL;
+}
+
+/* Samples above the proof may be damaged or have no frame, and the reader must see them too. */
+static const char *find_first_own_line(Text text) {
+    for (Text line; text_take_field(&text, '\n', &line);) {
+        PerfHeading heading;
+        if (start_of_frame(line) || (perf_parse_heading(line, &heading) &&
+                                     (heading.is_record || perf_heading_has_number(&heading) ||
+                                      perf_heading_has_damaged_time(&heading)))) {
+            return line.ptr;
+        }
+    }
+    return NULL;
+}
+
+static Bid bid_without_proof(Text head) {
+    if (!survey_lines(&(Probe){.head = head}, MOST_LINES_FOR_WEAK_BID).is_perf) {
+        return NO_BID;
+    }
+    return bid_at(BID_WEAK, NULL);
+}
+
+Bid perf_bid(const Probe *probe) {
+    Text head = text_head(probe->head, MOST_BYTES_FOR_BID);
+    Text rest = head;
+    Text above = NO_TEXT;
+    for (Text line; text_take_field(&rest, '\n', &line);) {
+        const char *start = find_proof(above, line);
+        if (start) {
+            return (Bid){BID_STRONG, start,
+                         find_first_own_line(text_between(head.ptr, text_end(line)))};
+        }
+        above = text_trim_start(line).len ? line : above;
+    }
+    return bid_without_proof(head);
 }

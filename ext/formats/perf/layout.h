@@ -27,9 +27,8 @@ typedef struct {
 
 PerfLayout perf_survey(const Probe *probe);
 
-/* True for a comment. Where --header fills the file, the input layer takes "# " for a
- * prefix and removes it; then `is_in_header`, false at first, follows the header from line to line.
- */
-bool perf_is_comment(Text line, bool *is_in_header);
+Bid perf_bid(const Probe *probe);
+
+bool perf_is_comment(Text line);
 
 #endif

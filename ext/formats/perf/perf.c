@@ -12,13 +12,10 @@ static void read_samples(PerfReader *reader) {
     for (Text line; input_next_line(input, &line);) {
         bool follows_blank = reader->blank_lines > 0;
         perf_read_line(reader, line);
-        if (reader->odd_line) {
-            reading_pass_over(reader->reading, line);
-        }
         if (input->pos == input->end && input_line_is_unterminated(input)) {
             perf_check_last_line(reader, line, follows_blank);
         }
-        if (!reader->odd_line && !reader->is_in_header && split_is_due(split)) {
+        if (!reader->odd_line && split_is_due(split)) {
             perf_end_sample(reader);
             split_read(split, perf_profile(reader));
         }
@@ -55,16 +52,15 @@ static void read_perf(Reading *reading) {
     }
 }
 
-static bool sniff_perf(const Probe *probe) {
-    return perf_survey(probe).is_perf;
-}
-
 const Format perf_format = {
     .name = "perf",
     .description = "The samples of Linux perf, as `perf script` prints them",
     .produced_by = "perf record -g ./app && perf script > out.perf",
     .has_stacks = true,
-    .sniff_text = sniff_perf,
-    .clues = {" cpu-clock:", "([kernel.kallsyms])", " (/usr/lib/", " (/usr/lib64/"},
+    .syntax = SYNTAX_LINES,
+    .bid = perf_bid,
+    /* Events, not modules: the first sample must have the sign, or those above it would be missed.
+     */
+    .signs = {"# captured on", " cpu-clock", " task-clock", " cycles", "/cycles", " sched:sched_"},
     .read = read_perf,
 };

@@ -274,7 +274,7 @@ static StringId read_new_line(PerfReader *reader, Text line) {
     if (is_chain_line(line) && perf_parse_frame(line, &frame)) {
         return perf_samples_add_line(samples, line, PERF_FRAME, &frame);
     }
-    if (perf_is_comment(line, &reader->is_in_header)) {
+    if (perf_is_comment(line)) {
         perf_header_read_line(&reader->header, line);
         return NO_STRING;
     }

@@ -22,7 +22,6 @@ typedef struct {
     PerfSamples samples;
 
     Place place;
-    bool is_in_header;
     bool is_doubtful;      /* the heading is any text, unless frames follow */
     bool is_known_command; /* the doubtful heading starts as an earlier one did */
     bool may_have_chain;   /* going by the heading's indentation */
