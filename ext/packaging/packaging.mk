@@ -2,6 +2,8 @@
 # make uninstall    removes them, given the same variables
 # make dist         build/profvtab-VERSION.tar.gz
 # make deb          build/profvtab_VERSION_ARCH.deb
+# make wheel        builds build/profvtab-VERSION-*.whl, for Python
+# make npm-package  builds build/profvtab-VERSION.tgz, for Node
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -56,3 +58,26 @@ deb: all
 	$(QUIET)$(MAKE) -s install DESTDIR=$(DEB_ROOT) PREFIX=/usr \
 	    LIBDIR="/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)"
 	$(QUIET)$(PACKAGING)/make-deb $(BUILD) $(VERSION)
+
+# Inside a package the library is profvtab.so on every system: it is loaded by its full path.
+NODE_BINDING := ext/bindings/node
+NPM_STAGE := $(BUILD)/npm-package
+
+.PHONY: wheel npm-package npm-prepack
+wheel: $(LIBRARY)
+	$(QUIET)rm -f $(BUILD)/profvtab-*.whl
+	$(QUIET)$(PYTHON) ext/bindings/python/build_backend.py $(LIBRARY) $(BUILD)
+
+# npm reads the version before it runs any script, so the version goes into a copy of the package.
+# With os and cpu set, npm refuses to install the library where it cannot run.
+npm-package: $(LIBRARY)
+	$(QUIET)rm -rf $(NPM_STAGE) && mkdir -p $(NPM_STAGE)
+	$(QUIET)cp $(addprefix $(NODE_BINDING)/,package.json index.js index.d.ts) $(NPM_STAGE)
+	$(QUIET)cp $(LIBRARY) $(NPM_STAGE)/profvtab.so
+	$(QUIET)cd $(NPM_STAGE) && npm pkg delete scripts && npm pkg set version=$(VERSION) \
+	    "os[]=$$(node -p process.platform)" "cpu[]=$$(node -p process.arch)"
+	$(QUIET)cd $(NPM_STAGE) && npm pack --loglevel=warn --pack-destination ..
+
+# What a plain `npm pack` in the package's directory runs first.
+npm-prepack: $(LIBRARY)
+	$(QUIET)cp $(LIBRARY) $(NODE_BINDING)/profvtab.so

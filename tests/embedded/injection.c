@@ -92,7 +92,7 @@ void wrap_sqlite_allocator(void) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 
-/* tests/embedded/embedded.mk finds the names to wrap by this word. */
+/* tests/tests.mk finds the names to wrap by this word. */
 #define WRAPPER(Result, name, ...)                                                                 \
     Result __real_##name(__VA_ARGS__);                                                             \
     Result __wrap_##name(__VA_ARGS__)
