@@ -257,7 +257,6 @@ static void read_line(FoldedReader *reader, Text text) {
         add_stack(reader, &line);
         return;
     }
-    reading_pass_over(reader->reading, text);
     if (line.kind >= FOLDED_PHRASE || line.kind == FOLDED_NO_COUNT) {
         hold(reader, line);
     } else if (line.kind == FOLDED_COMMENT) {
@@ -343,7 +342,7 @@ const Format folded_format = {
     .produced_by = "py-spy record --format raw -o out.folded -- python app.py",
     .has_stacks = true,
     .mark = FOLDED_MARK "\n",
-    .sniff_text = folded_sniff,
-    .is_last_resort = true,
+    .syntax = SYNTAX_LINES,
+    .bid = folded_bid,
     .read = read_folded,
 };

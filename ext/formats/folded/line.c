@@ -7,6 +7,7 @@
 enum {
     DIGITS_IN_GROUP = 3,
     CONVINCING_RUN = 3, /* lines of frames in a row, which prose and source code do not have */
+    LINES_TRIED = 200,
     LINES_PER_STACK = 4,
     NAMES_PER_ODD_LINE = 10,
 };
@@ -161,16 +162,13 @@ static bool is_mostly_stacks(const Census *census) {
            (census->with_frames > 1 && census->with_frames * LINES_PER_STACK >= census->lines);
 }
 
-bool folded_sniff(const Probe *probe) {
+Bid folded_bid(const Probe *probe) {
     Census census = {0};
     Text rest = probe->head;
-    /* JSON on one line that is cut off inside a string can end in a space and a number. */
-    if (text_starts_with(rest, "{\"") && !text_find_char(rest, '\n') && !folded_has_frames(rest)) {
-        return false;
-    }
-    for (Text text; census.run < CONVINCING_RUN && text_take_field(&rest, '\n', &text);) {
+    for (Text text; census.run < CONVINCING_RUN && census.lines < LINES_TRIED &&
+                    text_take_field(&rest, '\n', &text);) {
         if (!census.lines && text_is(text_trim(text), FOLDED_MARK)) {
-            return true;
+            return bid_at(BID_STRONG, NULL);
         }
         if (probe->is_whole || text_end(text) != text_end(probe->head)) {
             FoldedLine line = folded_parse_line(text);
@@ -179,8 +177,9 @@ bool folded_sniff(const Probe *probe) {
             }
         }
     }
-    if (census.run >= CONVINCING_RUN) {
-        return true;
+    if (census.run >= CONVINCING_RUN || census.with_frames > census.odd_lines) {
+        return bid_at(BID_FAIR, NULL);
     }
-    return census.with_frames ? is_mostly_stacks(&census) : is_list_of_names(&census);
+    bool is_likely = census.with_frames ? is_mostly_stacks(&census) : is_list_of_names(&census);
+    return bid_at(is_likely ? BID_WEAK : BID_NONE, NULL);
 }

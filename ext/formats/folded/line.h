@@ -34,6 +34,6 @@ FoldedLine folded_parse_line(Text text);
 /* True if some semicolon has no space after it. */
 bool folded_has_frames(Text text);
 
-bool folded_sniff(const Probe *probe);
+Bid folded_bid(const Probe *probe);
 
 #endif
