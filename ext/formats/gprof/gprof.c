@@ -1,13 +1,74 @@
-/* gprof's text: a flat profile, a call graph, or both. This file follows the sections and gathers
- * the flat rows; gprof_graph.c gathers the graph, and gprof_report.c joins them. */
-#include "formats/gprof/reader.h"
+/* gprof's text: a flat profile, a call graph, or both. This follows its sections and gathers their
+ * rows. */
+#include "formats/gprof/gprof.h"
 #include "model/units.h"
-#include "read/bad_number.h"
 #include "read/report_text.h"
 
 enum {
     PRINTED_RULE_WIDTH = 47
 };
+
+typedef enum {
+    OUTSIDE,
+    IN_FLAT,
+    IN_GRAPH,
+    IN_INDEX,
+} GprofSection;
+
+/* Lines above a table. Only the table shows whether they start a new report. */
+typedef struct {
+    int64_t line; /* 0 if there have been none */
+    bool has_flat_title;
+    bool has_no_time;
+    double period;
+    Buffer unit;
+    double total;
+    int64_t bytes_per_hit;
+} GprofHeading;
+
+/* The call graph's lines since the last rule. */
+typedef struct {
+    bool is_open;
+    bool is_spontaneous;
+    bool has_primary;
+    uint32_t function; /* NO_ID for a cycle as a whole, whose lines repeat its members' */
+    size_t first_arc;  /* from here on, the report's arcs lack this function as their other end */
+    size_t first_callee;
+} GprofEntry;
+
+typedef struct {
+    Reading *reading;
+    Input *input;
+    GprofReport *report; /* NULL before the first */
+    GprofSection section;
+    GprofHeading heading;
+    GprofEntry entry;
+    size_t rule_width; /* of the last rule */
+    int64_t text_line; /* the first line of other text since the section's last own line, or 0 */
+} GprofReader;
+
+static void lose(const GprofReader *reader, int64_t line, const char *message) {
+    profile_lose(reader->report->profile, line, "%s", message);
+}
+
+static void warn(const GprofReader *reader, int64_t line, const char *message) {
+    profile_warn(reader->report->profile, line, "%s", message);
+}
+
+/* Sections. */
+
+static void close_entry(GprofReader *reader) {
+    GprofReport *report = reader->report;
+    GprofEntry *entry = &reader->entry;
+    if (entry->function == NO_ID) {
+        report->arcs.count = entry->first_arc;
+    }
+    for (size_t i = entry->first_arc; i < report->arcs.count; i++) {
+        GprofArc *arc = &report->arcs.items[i];
+        *(i < entry->first_callee ? &arc->callee : &arc->caller) = entry->function;
+    }
+    *entry = (GprofEntry){.function = NO_ID, .first_arc = report->arcs.count};
+}
 
 static void clear_heading(GprofHeading *heading) {
     Buffer unit = heading->unit;
@@ -17,9 +78,9 @@ static void clear_heading(GprofHeading *heading) {
 
 static void leave_section(GprofReader *reader) {
     if (reader->entry.is_open) {
-        gprof_lose(reader, reader->report->last_line,
-                   "the call graph is cut off inside an entry; calls may be missing");
-        gprof_close_entry(reader);
+        lose(reader, reader->report->last_line,
+             "the call graph is cut off inside an entry; calls may be missing");
+        close_entry(reader);
     }
     reader->section = OUTSIDE;
     reader->text_line = 0;
@@ -51,7 +112,7 @@ static bool starts_new_report(const GprofReader *reader, GprofSection section) {
                                : report->has_flat || reader->heading.has_flat_title;
 }
 
-void gprof_enter_section(GprofReader *reader, GprofSection section) {
+static void enter_section(GprofReader *reader, GprofSection section) {
     leave_section(reader);
     if (starts_new_report(reader, section)) {
         start_report(reader);
@@ -79,16 +140,15 @@ void gprof_enter_section(GprofReader *reader, GprofSection section) {
 }
 
 /* Text after a table is no fault, so it is reported only once the table goes on. */
-void gprof_note_own_line(GprofReader *reader) {
+static void note_own_line(GprofReader *reader) {
     if (reader->text_line) {
-        gprof_warn(reader, reader->text_line,
-                   "this line is no part of gprof's table; it is left out");
+        warn(reader, reader->text_line, "this line is no part of gprof's table; it is left out");
     }
     reader->text_line = 0;
     reader->report->last_line = reader->input->line;
 }
 
-GprofFunction gprof_function_of_name(const GprofReader *reader, const GprofName *name) {
+static GprofFunction function_of_name(const GprofReader *reader, const GprofName *name) {
     GprofReport *report = reader->report;
     if (name->index > report->last_index) {
         report->last_index = name->index;
@@ -109,8 +169,10 @@ GprofFunction gprof_function_of_name(const GprofReader *reader, const GprofName 
                            .is_filtered = name->is_filtered};
 }
 
+/* The flat profile. */
+
 static void read_flat_heads(GprofReader *reader, const GprofLine *line) {
-    gprof_enter_section(reader, IN_FLAT);
+    enter_section(reader, IN_FLAT);
     GprofReport *report = reader->report;
     if (line->counted.len) {
         report->unit = strings_intern(report->heap, &report->labels, line->counted);
@@ -150,18 +212,17 @@ static bool read_flat_row(GprofReader *reader, const GprofLine *line) {
         if (reader->entry.is_open || could_be_other_numbers) {
             return false;
         }
-        gprof_enter_section(reader, IN_FLAT);
+        enter_section(reader, IN_FLAT);
     }
     GprofReport *report = reader->report;
-    gprof_note_own_line(reader);
+    note_own_line(reader);
     if (!gprof_row_follows(report->cumulative, line)) {
-        gprof_lose(
-            reader, reader->input->line,
-            "the cumulative time does not follow from the row above; rows are missing or damaged");
+        lose(reader, reader->input->line,
+             "the cumulative time does not follow from the row above; rows are missing or damaged");
         report->has_gap = true;
     }
     report->cumulative = line->cumulative;
-    GprofFunction row = gprof_function_of_name(reader, &line->name);
+    GprofFunction row = function_of_name(reader, &line->name);
     row.has_flat_row = true;
     row.calls = line->calls;
     row.self = line->self;
@@ -171,6 +232,102 @@ static bool read_flat_row(GprofReader *reader, const GprofLine *line) {
     array_append(report->heap, &report->flat_rows, row);
     return true;
 }
+
+/* The call graph's entries: callers, a function's own line, callees and a rule. */
+
+/* NO_ID, and the line is lost, if the index belongs to another name. */
+static uint32_t find_function(GprofReader *reader, const GprofName *name) {
+    GprofReport *report = reader->report;
+    uint32_t *id = id_map_at(report->heap, &report->function_by_index, (uint64_t)name->index);
+    if (*id == NO_ID) {
+        *id = (uint32_t)report->functions.count;
+        array_append(report->heap, &report->functions, function_of_name(reader, name));
+    } else if (!text_equal(strings_text(&report->labels, report->functions.items[*id].label),
+                           name->label)) {
+        lose(reader, reader->input->line,
+             "this index belongs to another function; the line is left out");
+        return NO_ID;
+    }
+    return *id;
+}
+
+static void set_entry_numbers(GprofFunction *function, const GprofLine *line) {
+    function->has_entry = true;
+    function->self = line->self;
+    function->children = line->children;
+    function->total_pct = line->pct;
+    function->calls = line->calls;
+    function->recursive_calls = line->recursive_calls;
+}
+
+static void open_entry(GprofReader *reader) {
+    if (reader->section != IN_GRAPH) {
+        enter_section(reader, IN_GRAPH);
+    }
+    note_own_line(reader);
+    reader->entry.is_open = true;
+}
+
+static void read_primary(GprofReader *reader, const GprofLine *line) {
+    open_entry(reader);
+    GprofReport *report = reader->report;
+    GprofEntry *entry = &reader->entry;
+    if (entry->has_primary) {
+        lose(reader, reader->input->line,
+             "two entries have no rule between them; the calls between them are left out");
+        report->arcs.count = entry->first_callee;
+        close_entry(reader);
+        entry->is_open = true;
+    }
+    entry->has_primary = true;
+    entry->first_callee = report->arcs.count;
+    if (line->name.is_whole_cycle) {
+        array_append(report->heap, &report->cycles, function_of_name(reader, &line->name));
+        set_entry_numbers(&array_last(&report->cycles), line);
+        return;
+    }
+    uint32_t id = find_function(reader, &line->name);
+    if (id == NO_ID) {
+        return;
+    }
+    GprofFunction *function = &report->functions.items[id];
+    if (function->has_entry) {
+        lose(reader, reader->input->line, "this function has an entry above; this one is left out");
+        return;
+    }
+    set_entry_numbers(function, line);
+    function->is_spontaneous = entry->is_spontaneous;
+    entry->function = id;
+}
+
+static bool read_arc(GprofReader *reader, const GprofLine *line) {
+    bool could_be_prose = line->callee_calls == UNKNOWN || isnan(line->self);
+    if (could_be_prose && reader->section != IN_GRAPH) {
+        return false;
+    }
+    open_entry(reader);
+    uint32_t other = line->name.is_whole_cycle ? NO_ID : find_function(reader, &line->name);
+    if (other != NO_ID) {
+        GprofArc arc = {other, other, line->calls, line->callee_calls, line->self, line->children};
+        array_append(reader->report->heap, &reader->report->arcs, arc);
+    }
+    return true;
+}
+
+static bool read_rule(GprofReader *reader) {
+    if (!reader->entry.is_open) {
+        return false;
+    }
+    note_own_line(reader);
+    if (!reader->entry.has_primary) {
+        lose(reader, reader->input->line,
+             "the entry above has no line for its own function; it is left out");
+    }
+    close_entry(reader);
+    return true;
+}
+
+/* Lines. */
 
 static void read_heading(GprofReader *reader, const GprofLine *line) {
     GprofHeading *heading = &reader->heading;
@@ -213,19 +370,19 @@ static bool read_line(GprofReader *reader, const GprofLine *line) {
     case GPROF_FLAT_ROW:
         return read_flat_row(reader, line);
     case GPROF_GRAPH_HEADS:
-        gprof_enter_section(reader, IN_GRAPH);
+        enter_section(reader, IN_GRAPH);
         return true;
     case GPROF_SPONTANEOUS:
-        gprof_open_entry(reader);
+        open_entry(reader);
         reader->entry.is_spontaneous = true;
         return true;
     case GPROF_PRIMARY:
-        gprof_read_primary(reader, line);
+        read_primary(reader, line);
         return true;
     case GPROF_ARC:
-        return gprof_read_arc(reader, line);
+        return read_arc(reader, line);
     case GPROF_RULE:
-        return gprof_read_rule(reader);
+        return read_rule(reader);
     case GPROF_INDEX_TITLE:
         leave_section(reader);
         if (reader->report) {
@@ -260,37 +417,36 @@ static bool is_half_a_line(const GprofReader *reader, Text text, GprofKind kind)
                               reader->report->has_graph ? GPROF_INDEX_HEADING : GPROF_GRAPH_TITLE);
 }
 
-static bool is_row_of_section(Text text, const void *section) {
-    GprofLine line;
-    gprof_parse_line(text, &line);
-    if (*(const GprofSection *)section == IN_FLAT) {
-        return line.kind == GPROF_FLAT_ROW;
-    }
-    return line.kind == GPROF_PRIMARY || line.kind == GPROF_ARC;
+/* True for a line that starts with two numbers, or with one and ends with an index. */
+static bool is_damaged_row(Text text) {
+    Text last = text;
+    last = text_take_last_word(&last);
+    Text first = text_take_word(&text);
+    GprofName name;
+    bool starts_as_row = report_is_meant_as_number(first) || gprof_take_index(&first, &name);
+    return starts_as_row &&
+           (report_is_meant_as_number(text_take_word(&text)) || gprof_take_index(&last, &name));
 }
 
 static void read_other_text(GprofReader *reader, Text text) {
     if (is_title_of_due_graph(reader, text)) {
         reader->heading.line = reader->input->line;
     }
+    /* The program's output can run into a report's first line. */
     const char *heading = gprof_find_heading(text);
     if (heading) {
         GprofLine line;
         gprof_parse_line(text_between(heading, text_end(text)), &line);
-        if (line.kind != GPROF_TEXT) {
-            report_learn_prefix(reader->input, text_between(text.ptr, heading));
-            read_heading(reader, &line);
-            return;
-        }
+        (void)read_line(reader, &line);
+        return;
     }
     bool is_in_table = reader->section == IN_FLAT || reader->section == IN_GRAPH;
     if (!is_in_table || reader->text_line || text_find(text, "called/total")) {
         return;
     }
-    refuse_bad_number(reader->reading, reader->input->line, text, is_row_of_section,
-                      &reader->section);
-    if (report_is_lost_row(reader->input, text)) {
-        gprof_lose(reader, reader->input->line, "a row is cut off or left out here; it is missing");
+    if (report_is_lost_row(reader->input, text) || is_damaged_row(text)) {
+        lose(reader, reader->input->line,
+             "a row is damaged, cut off or left out here; it is missing");
     } else {
         reader->text_line = reader->input->line;
     }
@@ -302,8 +458,7 @@ static void finish_reading(GprofReader *reader) {
         if (!reader->report || reader->heading.has_flat_title) {
             start_report(reader);
         }
-        gprof_lose(reader, reader->heading.line,
-                   "no table follows this heading; the report is cut off");
+        lose(reader, reader->heading.line, "no table follows this heading; the report is cut off");
     }
     if (reader->report) {
         gprof_report_finish(reader->report);
@@ -344,8 +499,9 @@ const Format gprof_format = {
     .name = "gprof",
     .description = "gprof's flat profile and call graph",
     .produced_by = "gcc -pg -o prog prog.c && ./prog && gprof prog gmon.out",
-    .sniff_text = gprof_sniff,
-    .can_be_deep_in_text = true,
-    .clues = {"Each sample counts", "granularity:"},
+    .syntax = SYNTAX_REPORT,
+    .bid = gprof_bid,
+    .signs = {"Each sample counts as", "granularity: each", "/call  name", "/call name",
+              "index % time"},
     .read = read_gprof,
 };

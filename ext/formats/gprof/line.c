@@ -1,4 +1,5 @@
-#include "formats/gprof/line.h"
+/* One line of gprof's output, known by its shape, since headings can be cut off or translated. */
+#include "formats/gprof/gprof.h"
 
 #include "base/number.h"
 #include "read/report_text.h"
@@ -8,7 +9,8 @@
 #define GRANULARITY_START "granularity: each sample hit covers "
 
 enum {
-    SHORTEST_RULE = 10
+    SHORTEST_RULE = 10,
+    LONGEST_HEADING = 256,
 };
 
 bool gprof_take_index(Text *text, GprofName *name) {
@@ -146,7 +148,7 @@ static bool parse_period(Text text, GprofLine *line) {
     }
     line->period *= THOUSANDTHS;
     line->unit = text_trim(text);
-    return text_take_suffix(&line->unit, ".") && line->unit.len;
+    return text_take_suffix(&line->unit, ".") && line->unit.len && !text_find_char(line->unit, '.');
 }
 
 /* "2 byte(s) for 3.84% of 0.26 seconds" */
@@ -276,35 +278,55 @@ bool gprof_row_follows(double cumulative, const GprofLine *row) {
     return fabs(row->cumulative - row->self - cumulative) <= GPROF_TIME_STEP;
 }
 
-static const char *find_before_digit(Text text, const char *phrase) {
-    const char *start = text_find(text, phrase);
-    const char *after = start ? start + strlen(phrase) : NULL;
-    return after && after < text_end(text) && is_digit(*after) ? start : NULL;
+static bool starts_with_heading(Text text) {
+    Text rest = text_head(text, LONGEST_HEADING);
+    (void)text_take_field(&rest, '\n', &text);
+    GprofLine line;
+    gprof_parse_line(text, &line);
+    return line.kind == GPROF_PERIOD || line.kind == GPROF_GRANULARITY ||
+           line.kind == GPROF_FLAT_HEADS || line.kind == GPROF_GRAPH_HEADS;
 }
 
 const char *gprof_find_heading(Text text) {
-    const char *start = find_before_digit(text, PERIOD_START);
-    return start ? start : find_before_digit(text, GRANULARITY_START);
+    static const char *const openings[] = {PERIOD_START, GRANULARITY_START, "time ", "% ",
+                                           "index %"};
+    const char *first = NULL;
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        Text rest = first ? text_between(text.ptr, first) : text;
+        for (const char *at; (at = text_find(rest, openings[i]));) {
+            if (starts_with_heading(text_between(at, text_end(text)))) {
+                first = at;
+                break;
+            }
+            rest = text_between(at + 1, text_end(rest));
+        }
+    }
+    return first;
 }
 
 /* Without headings, it takes an entry's line or two rows whose running sum is right. */
-bool gprof_sniff(const Probe *probe) {
-    if (gprof_find_heading(probe->head)) {
-        return true;
-    }
+static Bid bid_on_rows(Text rest) {
+    const char *first = NULL; /* of the lines since the last other text */
     double cumulative = NAN;
-    Text rest = probe->head;
     for (Text text; report_take_long_line(&rest, &text);) {
         GprofLine line;
         gprof_parse_line(text, &line);
+        if (line.kind == GPROF_BLANK) {
+            continue;
+        }
+        if (!first || line.kind == GPROF_TEXT) {
+            first = line.kind == GPROF_TEXT ? NULL : text.ptr;
+        }
         bool is_row = line.kind == GPROF_FLAT_ROW && line.self > 0;
-        if (line.kind == GPROF_FLAT_HEADS || line.kind == GPROF_GRAPH_HEADS ||
-            line.kind == GPROF_PRIMARY || (is_row && gprof_row_follows(cumulative, &line))) {
-            return true;
+        if (line.kind == GPROF_PRIMARY || (is_row && gprof_row_follows(cumulative, &line))) {
+            return bid_at(BID_FAIR, first);
         }
-        if (line.kind != GPROF_BLANK) {
-            cumulative = is_row ? line.cumulative : NAN;
-        }
+        cumulative = is_row ? line.cumulative : NAN;
     }
-    return false;
+    return NO_BID;
+}
+
+Bid gprof_bid(const Probe *probe) {
+    const char *heading = gprof_find_heading(probe->head);
+    return heading ? bid_at(BID_STRONG, heading) : bid_on_rows(probe->head);
 }

@@ -1,8 +1,7 @@
 /* Joins gprof's flat profile to its call graph, checks that both are whole, and fills the model. */
-#include "formats/gprof/report.h"
-
 #include "base/json_write.h"
 #include "base/number.h"
+#include "formats/gprof/gprof.h"
 #include "read/report_text.h"
 
 /* gprof's own percentages miss 100 by this much, and by their rounding. */
@@ -14,11 +13,98 @@ typedef struct {
     Text file;
     int32_t line;
     Text address; /* with -l */
-} Source;
+} GprofSource;
+
+/* The index by name: columns of "[12] name (file)". It alone tells static functions' files. */
+
+enum {
+    FIRST_TOUCHING_INDEX = 1000 /* it fills its column, and may have no space before it */
+};
+
+static void note_listed_functions(GprofReport *report, Text text) {
+    while (text.len) {
+        GprofName name;
+        if (!gprof_take_index(&text, &name)) {
+            (void)text_take_word(&text);
+            continue;
+        }
+        uint32_t id = id_map_get(&report->function_by_index, (uint64_t)name.index);
+        if (id != NO_ID && text_trim(text).len) {
+            report->functions.items[id].is_in_index = true;
+        }
+    }
+}
+
+/* "(press.c)", after the name of a static function. */
+static void take_file(GprofReport *report, Text *text, GprofFunction *function) {
+    Text rest = *text;
+    GprofName next;
+    if (gprof_take_index(&rest, &next) || !text_take_prefix(&rest, " (")) {
+        return;
+    }
+    const char *start = rest.ptr;
+    while (rest.len) {
+        Text word = text_take_word(&rest);
+        if (text_take_suffix(&word, ")")) {
+            function->file =
+                profile_optional_string(report->profile, text_between(start, text_end(word)));
+            break;
+        }
+    }
+    *text = rest;
+}
+
+bool gprof_read_index_line(GprofReport *report, Text text) {
+    Text rest = text;
+    GprofName name;
+    if (!gprof_take_index(&rest, &name)) {
+        return false;
+    }
+    note_listed_functions(report, text);
+    while (text.len) {
+        if (!gprof_take_index(&text, &name)) {
+            (void)text_take_word(&text);
+            continue;
+        }
+        report->is_filtered |= name.is_filtered;
+        uint32_t id = id_map_get(&report->function_by_index, (uint64_t)name.index);
+        if (id == NO_ID) {
+            continue;
+        }
+        GprofFunction *function = &report->functions.items[id];
+        Text label = strings_text(&report->labels, function->label);
+        text = text_trim_start(text);
+        if (!text_equal(text_head(text, label.len), label)) {
+            break;
+        }
+        text = text_from(text, label.len);
+        take_file(report, &text, function);
+    }
+    return true;
+}
+
+/* gprof lists every function that was called. */
+static void check_index(const GprofReport *report) {
+    if (!report->has_index || report->last_index >= FIRST_TOUCHING_INDEX) {
+        return;
+    }
+    for (size_t i = 0; i < report->functions.count; i++) {
+        const GprofFunction *function = &report->functions.items[i];
+        if (function->calls > 0 && !function->is_in_index) {
+            profile_warn(report->profile, report->last_line,
+                         "the index below this line lacks '%.*s'; it is cut off, and static "
+                         "functions may lack their file",
+                         QUOTED(strings_text(&report->labels, function->label)));
+            return;
+        }
+    }
+}
+
+/* Joining the tables. */
 
 /* Takes apart "name (file:12)" and "name (file:12 @ 11fd)". */
-static Source source_of(Text label) {
-    Source plain = {.name = label, .line = NO_LINE};
+static GprofSource source_of(Text label) {
+    GprofSource plain = {.name = label, .line = NO_LINE};
     Text rest = label;
     const char *colon = text_take_suffix(&rest, ")") ? text_find_last_char(rest, ':') : NULL;
     if (!colon) {
@@ -37,14 +123,14 @@ static Source source_of(Text label) {
         } else if (*at == '(' && depth-- == 0) {
             return at[-1] != ' '
                        ? plain
-                       : (Source){text_between(label.ptr, at - 1), text_between(at + 1, colon),
-                                  line ? to_line(line) : NO_LINE, place};
+                       : (GprofSource){text_between(label.ptr, at - 1), text_between(at + 1, colon),
+                                       line ? to_line(line) : NO_LINE, place};
         }
     }
     return plain;
 }
 
-static Source function_source(const GprofReport *report, const GprofFunction *function) {
+static GprofSource function_source(const GprofReport *report, const GprofFunction *function) {
     return source_of(strings_text(&report->labels, function->label));
 }
 
@@ -201,6 +287,8 @@ static void check_graph_by_line_is_whole(const GprofReport *report) {
     }
 }
 
+/* The profile. */
+
 static Metric *add_metric(const GprofReport *report) {
     Text unit = strings_text(&report->labels, report->unit);
     if (unit.ptr ? text_is(unit, "seconds") : report->scale == 0) {
@@ -273,7 +361,7 @@ static void add_functions(const GprofReport *report, Metric *metric, bool has_gr
     for (size_t i = 0; i < report->functions.count; i++) {
         task_step(heap_task(report->heap));
         const GprofFunction *from = &report->functions.items[i];
-        Source source = function_source(report, from);
+        GprofSource source = function_source(report, from);
         Function function = function_named(profile_string(profile, source.name));
         function.file = source.file.len ? profile_string(profile, source.file) : from->file;
         function.line = source.line;
@@ -357,7 +445,7 @@ void gprof_report_finish(GprofReport *report) {
     if (!has_graph_times) {
         check_graph_by_line_is_whole(report);
     }
-    gprof_check_index(report);
+    check_index(report);
     join_flat_rows(report);
     if (report->has_graph && has_graph_times) {
         check_graph_is_whole(report, has_flat_total);

@@ -2,9 +2,7 @@
  * is no parser of DOT at large. */
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/mlprof/row.h"
-#include "read/bad_number.h"
-#include "read/format.h"
+#include "formats/mlprof/mlprof.h"
 
 enum {
     LABEL_LINES = 3, /* name, position, numbers */
@@ -16,10 +14,10 @@ typedef enum {
     STATEMENT_NODE,
     STATEMENT_EDGE,
     STATEMENT_END,
-} StatementType;
+} MlprofDotStatementType;
 
 typedef struct {
-    StatementType type;
+    MlprofDotStatementType type;
     int64_t node;
     int64_t callee;
     Text label; /* still escaped */
@@ -27,12 +25,12 @@ typedef struct {
     bool is_box;
     bool has_color;
     int attribute_count;
-} Statement;
+} MlprofDotStatement;
 
 typedef struct {
     int64_t line; /* of its declaration, or else its first mention */
     MlprofNumbers numbers;
-} Node;
+} MlprofDotNode;
 
 typedef struct {
     Reading *reading;
@@ -40,10 +38,10 @@ typedef struct {
     Buffer title;
     Profile *profile; /* NULL until the graph is known to be mlprof's */
     IdMap functions;
-    ARRAY(Node) nodes;   /* by FunctionId */
-    MlprofLayout layout; /* of the first label with numbers */
+    ARRAY(MlprofDotNode) nodes; /* by FunctionId */
+    MlprofLayout layout;        /* of the first label with numbers */
     Buffer scratch;
-} Reader;
+} MlprofDotReader;
 
 /* Statements. */
 
@@ -69,7 +67,7 @@ static bool take_value(Text *text, Text *value) {
     return true;
 }
 
-static bool take_attribute(Text *text, Statement *statement) {
+static bool take_attribute(Text *text, MlprofDotStatement *statement) {
     Text key;
     Text value;
     if (!take_value(text, &key) || !text_take_phrase(text, "=") || !take_value(text, &value)) {
@@ -86,7 +84,7 @@ static bool take_attribute(Text *text, Statement *statement) {
 }
 
 /* The brackets are never left out, and they show that the id before them is whole. */
-static bool take_attributes(Text *text, Statement *statement) {
+static bool take_attributes(Text *text, MlprofDotStatement *statement) {
     if (!text_take_phrase(text, "[")) {
         return false;
     }
@@ -109,8 +107,8 @@ static bool take_node_id(Text *text, int64_t *id) {
 }
 
 /* After a failure, `text` is somewhere inside the statement. */
-static bool take_statement(Text *text, Statement *statement) {
-    *statement = (Statement){.type = STATEMENT_TITLE};
+static bool take_statement(Text *text, MlprofDotStatement *statement) {
+    *statement = (MlprofDotStatement){.type = STATEMENT_TITLE};
     bool is_whole_statement;
     if (text_take_phrase(text, "}")) {
         statement->type = STATEMENT_END;
@@ -150,27 +148,43 @@ static bool is_default_title(Text title) {
 }
 
 /* With a title of the user's, this is what tells mlprof's graphs from others, MLton's own too. */
-static bool is_mlprof_node(const Statement *statement) {
+static bool is_mlprof_node(const MlprofDotStatement *statement) {
     const int shape_label_and_color = 3;
     return statement->type == STATEMENT_NODE && statement->is_box && statement->has_color &&
            statement->attribute_count == shape_label_and_color &&
            text_ends_with(statement->label, "\\n");
 }
 
-static bool sniff_mlprof_dot(const Probe *probe) {
+/* `body` follows the opening. The title is said again in its first line. */
+static bool is_mlprof_graph(Text title, Text body) {
+    if (is_default_title(title)) {
+        return true;
+    }
+    MlprofDotStatement statement;
+    const char *label = text_find(body, "label = ");
+    body = label ? text_between(label, text_end(body)) : NO_TEXT;
+    if (!take_statement(&body, &statement) || !text_equal(statement.label, title)) {
+        return false;
+    }
+    /* A log's prefix can stand before the node. */
+    const char *attributes = text_find(body, "[shape");
+    body = attributes ? text_between(attributes, text_end(body)) : NO_TEXT;
+    statement = (MlprofDotStatement){.type = STATEMENT_NODE};
+    return take_attributes(&body, &statement) && is_mlprof_node(&statement);
+}
+
+static Bid bid_mlprof_dot(const Probe *probe) {
     Text rest = probe->head;
-    for (Text title; take_opening(&rest, &title);) {
-        if (is_default_title(title)) {
-            return true;
-        }
+    Text title;
+    for (const char *start; (start = take_opening(&rest, &title));) {
         Text body = text_head(rest, LONGEST_OPENING);
-        Statement statement;
-        if (take_statement(&body, &statement) && text_equal(statement.label, title) &&
-            take_statement(&body, &statement) && is_mlprof_node(&statement)) {
-            return true;
+        if (is_mlprof_graph(title, body)) {
+            const char *label = text_find(body, "label = ");
+            return bid_at(BID_STRONG,
+                          label ? mlprof_end_of_prefix(probe->head, start, label) : start);
         }
     }
-    return false;
+    return NO_BID;
 }
 
 /* Labels. */
@@ -210,57 +224,49 @@ static bool parse_label(Text label, MlprofSource *source, MlprofNumbers *numbers
     return lines[0].len && count < LABEL_LINES && label.len == 0 && !has_odd_position;
 }
 
-static bool is_label(Text label, const void *unused) {
-    (void)unused;
-    MlprofSource source;
-    MlprofNumbers numbers;
-    return parse_label(label, &source, &numbers) && numbers.layout.columns;
-}
-
 /* The graph. */
 
-static void warn(const Reader *reader, const char *message) {
+static void warn(const MlprofDotReader *reader, const char *message) {
     profile_warn(reader->profile, reader->reading->input->line, "%s", message);
 }
 
-static void lose(const Reader *reader, const char *message) {
+static void lose(const MlprofDotReader *reader, const char *message) {
     profile_lose(reader->profile, reader->reading->input->line, "%s", message);
 }
 
-static void begin_profile(Reader *reader) {
+static void begin_profile(MlprofDotReader *reader) {
     reader->profile = reading_add_profile(reader->reading, false);
     json_put_string_member(&reader->profile->meta, "title", buffer_text(&reader->title));
 }
 
 /* Edges name nodes before these are declared, so a function starts out absent. */
-static FunctionId function_of(Reader *reader, int64_t id) {
+static FunctionId function_of(MlprofDotReader *reader, int64_t id) {
     Heap *scratch = reader->reading->scratch;
     FunctionId *function = id_map_at(scratch, &reader->functions, (uint64_t)id);
     if (*function == NO_ID) {
         *function = profile_add_function(reader->profile, function_named(NO_STRING));
         reader->profile->functions.items[*function].id = id;
         reader->profile->functions.items[*function].is_absent = true;
-        array_append(scratch, &reader->nodes, (Node){.line = reader->reading->input->line});
+        array_append(scratch, &reader->nodes,
+                     (MlprofDotNode){.line = reader->reading->input->line});
     }
     return *function;
 }
 
-static bool fits_graph(Reader *reader, MlprofLayout layout) {
+static bool fits_graph(MlprofDotReader *reader, MlprofLayout layout) {
     if (reader->layout.columns == 0) {
         reader->layout = layout;
     }
     return layout.columns == 0 || mlprof_same_layout(layout, reader->layout);
 }
 
-static void read_node(Reader *reader, const Statement *statement) {
+static void read_node(MlprofDotReader *reader, const MlprofDotStatement *statement) {
     MlprofSource source;
     MlprofNumbers numbers;
     reader->scratch.len = 0;
     add_unescaped(&reader->scratch, statement->label);
     if (!parse_label(buffer_text(&reader->scratch), &source, &numbers) ||
         !fits_graph(reader, numbers.layout)) {
-        refuse_bad_number(reader->reading, reader->reading->input->line,
-                          buffer_text(&reader->scratch), is_label, NULL);
         lose(reader, "a node's label is not like the others; the node is left out");
         return;
     }
@@ -274,7 +280,7 @@ static void read_node(Reader *reader, const Statement *statement) {
     reader->nodes.items[function].numbers = numbers;
 }
 
-static void read_edge(Reader *reader, const Statement *statement) {
+static void read_edge(MlprofDotReader *reader, const MlprofDotStatement *statement) {
     Profile *profile = reader->profile;
     FunctionId caller = function_of(reader, statement->node);
     FunctionId callee = function_of(reader, statement->callee);
@@ -288,12 +294,12 @@ static void read_edge(Reader *reader, const Statement *statement) {
     }
 }
 
-static void set_costs(Reader *reader) {
+static void set_costs(MlprofDotReader *reader) {
     Profile *profile = reader->profile;
     Metric *metric = mlprof_add_unstated_metric(profile, reader->layout.raw);
     mlprof_describe_layout(profile, reader->layout);
     for (FunctionId function = 0; function < reader->nodes.count; function++) {
-        Node *node = &reader->nodes.items[function];
+        MlprofDotNode *node = &reader->nodes.items[function];
         task_step(reader->reading->task);
         if (profile->functions.items[function].is_absent) {
             profile_lose(profile, node->line,
@@ -307,7 +313,7 @@ static void set_costs(Reader *reader) {
     }
 }
 
-static void close_graph(Reader *reader, bool has_brace) {
+static void close_graph(MlprofDotReader *reader, bool has_brace) {
     if (reader->profile) {
         if (!has_brace) {
             lose(reader, "the graph has no closing brace; it is cut off");
@@ -323,11 +329,9 @@ static void close_graph(Reader *reader, bool has_brace) {
 }
 
 /* Passes over `line` up to the end of the next opening, or else all of it. */
-static void open_next_graph(Reader *reader, Text *line) {
-    const char *line_start = line->ptr;
+static void open_next_graph(MlprofDotReader *reader, Text *line) {
     Text title;
-    const char *start = take_opening(line, &title);
-    if (!start) {
+    if (!take_opening(line, &title)) {
         line->len = 0;
         return;
     }
@@ -338,13 +342,9 @@ static void open_next_graph(Reader *reader, Text *line) {
     if (is_default_title(title)) {
         begin_profile(reader);
     }
-    Text prefix = text_between(line_start, start);
-    if (text_trim(prefix).len && text_trim(*line).len == 0) {
-        input_learn_prefix(reader->reading->input, prefix);
-    }
 }
 
-static void read_statement(Reader *reader, const Statement *statement) {
+static void read_statement(MlprofDotReader *reader, const MlprofDotStatement *statement) {
     if (statement->type == STATEMENT_TITLE) {
         return;
     }
@@ -360,11 +360,11 @@ static void read_statement(Reader *reader, const Statement *statement) {
     }
 }
 
-static void read_line(Reader *reader, Text line) {
+static void read_line(MlprofDotReader *reader, Text line) {
     while ((line = text_trim_start(line)).len) {
         task_step(reader->reading->task);
         Text rest = line;
-        Statement statement;
+        MlprofDotStatement statement;
         if (reader->is_open && take_statement(&rest, &statement)) {
             read_statement(reader, &statement);
             line = rest;
@@ -381,7 +381,7 @@ static void read_line(Reader *reader, Text line) {
 }
 
 static void read_mlprof_dot(Reading *reading) {
-    Reader reader = {
+    MlprofDotReader reader = {
         .reading = reading,
         .title = {.heap = reading->scratch},
         .scratch = {.heap = reading->scratch},
@@ -396,8 +396,8 @@ const Format mlprof_dot_format = {
     .name = "mlprof-dot",
     .description = "MLton's mlprof call graph, in Graphviz's language",
     .produced_by = "mlprof -raw true -show-line true -call-graph FILE PROGRAM mlmon.out",
-    .sniff_text = sniff_mlprof_dot,
-    .can_be_deep_in_text = true,
-    .clues = {"call-stack graph"},
+    .syntax = SYNTAX_REPORT,
+    .bid = bid_mlprof_dot,
+    .signs = {"call-stack graph", "[shape = \"box\", label"},
     .read = read_mlprof_dot,
 };

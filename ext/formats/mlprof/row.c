@@ -1,4 +1,5 @@
-#include "formats/mlprof/row.h"
+/* What mlprof prints about one function: a row of its table, or a label in its call graph. */
+#include "formats/mlprof/mlprof.h"
 
 #include "base/json_write.h"
 #include "base/number.h"

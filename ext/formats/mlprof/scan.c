@@ -1,11 +1,12 @@
-#include "formats/mlprof/scan.h"
+/* Finds the pieces of mlprof's table in text. It goes by words, not columns or lines, since a table
+ * that was copied from a web page can be all on one line. */
+#include "formats/mlprof/mlprof.h"
 
 #include "base/number.h"
 
 enum {
     SHORTEST_RULE = 8, /* as wide as "function" */
     LONGEST_NUMBER = 32,
-    LONGEST_FIRST_ROW = 512,
 };
 
 static bool is_made_of(Text text, const char *characters) {
@@ -33,15 +34,15 @@ typedef struct {
     bool (*take_number)(Text *text, int64_t *value);
     const char *after_program;
     const char *after_gc;
-} TotalsForm;
+} MlprofTotalsForm;
 
-static const TotalsForm TOTALS_FORMS[] = {
+static const MlprofTotalsForm TOTALS_FORMS[] = {
     {MLPROF_TIME, mlprof_take_seconds, "seconds of CPU time", "seconds GC)"},
     {MLPROF_ALLOC, mlprof_take_count, "bytes allocated", "bytes by GC)"},
     {MLPROF_COUNT, mlprof_take_count, "ticks", NULL},
 };
 
-static bool take_totals_of_form(Text *text, const TotalsForm *form, MlprofTotals *totals) {
+static bool take_totals_of_form(Text *text, const MlprofTotalsForm *form, MlprofTotals *totals) {
     Text rest = *text;
     *totals = (MlprofTotals){form->kind, 0, UNKNOWN};
     if (!form->take_number(&rest, &totals->program) ||
@@ -57,7 +58,7 @@ static bool take_totals_of_form(Text *text, const TotalsForm *form, MlprofTotals
     return true;
 }
 
-static bool take_totals(Text *text, MlprofTotals *totals) {
+bool mlprof_take_totals(Text *text, MlprofTotals *totals) {
     for (size_t i = 0; i < COUNT_OF(TOTALS_FORMS); i++) {
         if (take_totals_of_form(text, &TOTALS_FORMS[i], totals)) {
             return true;
@@ -66,8 +67,7 @@ static bool take_totals(Text *text, MlprofTotals *totals) {
     return false;
 }
 
-/* Where the number that ends `text` starts. A quote or a log's prefix can touch it. */
-static const char *last_number(Text text) {
+const char *mlprof_last_number(Text text) {
     size_t start = text.len;
     while (start > 0 && text.len - start < LONGEST_NUMBER &&
            is_made_of((Text){text.ptr + start - 1, 1}, "0123456789.,")) {
@@ -85,7 +85,7 @@ static bool is_end_of_number(Text word, const char *start) {
 
 /* The other pieces. */
 
-static bool take_heads(Text *text, MlprofLayout *layout) {
+bool mlprof_take_heads(Text *text, MlprofLayout *layout) {
     Text rest = *text;
     if (!take_whole_word(&rest, "function") || !take_whole_word(&rest, "cur")) {
         return false;
@@ -116,15 +116,15 @@ static bool take_rule(Text *text) {
  */
 static const char *take_piece_at(Text word, Text *text, MlprofPiece *piece) {
     if (is_digit(word.ptr[word.len - 1])) {
-        const char *start = last_number(word);
+        const char *start = mlprof_last_number(word);
         Text rest = text_between(start, text_end(*text));
-        if (!is_end_of_number(word, start) && take_totals(&rest, &piece->totals)) {
+        if (!is_end_of_number(word, start) && mlprof_take_totals(&rest, &piece->totals)) {
             piece->type = MLPROF_PIECE_TOTALS;
             *text = rest;
             return start;
         }
     }
-    if (word.ptr[0] == 'f' && take_heads(text, &piece->numbers.layout)) {
+    if (word.ptr[0] == 'f' && mlprof_take_heads(text, &piece->numbers.layout)) {
         piece->type = MLPROF_PIECE_HEADS;
         return word.ptr;
     }
@@ -206,69 +206,4 @@ bool mlprof_could_start_row(Text text) {
 
 bool mlprof_is_dashes(Text text) {
     return is_made_of(text, "- ");
-}
-
-/* Sniffing. Each test is given the text on both sides of the start of its keyword. */
-
-static bool starts_with_row(Text text) {
-    MlprofPiece piece;
-    Text line;
-    return text_take_field(&text, '\n', &line) && mlprof_take_piece(&line, &piece) &&
-           piece.type == MLPROF_PIECE_NUMBERS && mlprof_is_function(text_trim(piece.before));
-}
-
-static bool is_totals_line(Text before, Text after) {
-    Text rest = text_between(last_number(text_trim_end(before)), text_end(after));
-    MlprofTotals totals;
-    if (!take_totals(&rest, &totals)) {
-        return false;
-    }
-    return totals.gc != UNKNOWN ||
-           starts_with_row(text_head(text_trim_start(rest), LONGEST_FIRST_ROW));
-}
-
-static bool is_heads_line(Text before, Text after) {
-    (void)before;
-    MlprofLayout layout;
-    return take_heads(&after, &layout) &&
-           text_find(text_head(after, LONGEST_FIRST_ROW), "--------");
-}
-
-static bool is_gc_row(Text before, Text after) {
-    (void)before;
-    MlprofNumbers numbers;
-    return take_whole_word(&after, "<gc>") && mlprof_take_numbers(&after, &numbers);
-}
-
-static bool is_row_with_line(Text before, Text after) {
-    (void)before;
-    MlprofNumbers numbers;
-    int64_t line;
-    return text_ends_with(text_take_word(&after), ":") && mlprof_take_count(&after, &line) &&
-           mlprof_take_numbers(&after, &numbers);
-}
-
-bool mlprof_sniff_table(const Probe *probe) {
-    static const struct {
-        const char *keyword;
-        bool (*test)(Text before, Text after);
-    } signs[] = {
-        {"seconds of CPU time", is_totals_line},
-        {"bytes allocated", is_totals_line},
-        {"function", is_heads_line},
-        {"<gc>", is_gc_row},
-        {".sml: ", is_row_with_line},
-        {".fun: ", is_row_with_line},
-    };
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        Text rest = probe->head;
-        for (const char *at; (at = text_find(rest, signs[i].keyword));) {
-            rest = text_between(at, text_end(rest));
-            if (signs[i].test(text_between(probe->head.ptr, at), rest)) {
-                return true;
-            }
-            rest = text_from(rest, 1);
-        }
-    }
-    return false;
 }
