@@ -16,7 +16,9 @@
     X(trace_format) \
     X(gprof_format) \
     X(pstats_format) \
+    X(pstats_table_format) \
     X(ghc_format) \
+    X(ghc_json_format) \
     X(folded_format) \
     X(refused_perf_data) \
     X(refused_gmon) \

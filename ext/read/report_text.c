@@ -36,6 +36,23 @@ bool report_take_long_line(Text *text, Text *line) {
     return text_take_field(text, '\n', line);
 }
 
+const char *report_first_start(Text text, const char *sign,
+                               const char *(*start_in)(Text line, const char *sign),
+                               const char *known) {
+    Text rest = known ? text_between(text.ptr, known) : text;
+    for (const char *found; (found = text_find(rest, sign));) {
+        const char *newline = text_find_last_char(text_between(rest.ptr, found), '\n');
+        rest = newline ? text_between(newline + 1, text_end(rest)) : rest;
+        Text line;
+        (void)text_take_field(&rest, '\n', &line);
+        const char *start = start_in(line, found);
+        if (start) {
+            return start;
+        }
+    }
+    return known;
+}
+
 bool report_is_meant_as_number(Text word) {
     (void)text_take_prefix(&word, "-");
     return word.len && (is_digit(word.ptr[0]) || text_is(word, "NaN") || text_is(word, "nan") ||

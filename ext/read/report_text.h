@@ -16,6 +16,13 @@ bool report_take_thousandths(Text *text, double *thousandths);
  * not grow with the number of shorter ones. */
 bool report_take_long_line(Text *text, Text *line);
 
+/* For bids: the first start of a report in a line that holds `sign`, or `known` if that comes
+ * first. `start_in` gets the line and the sign's place in it, and gives NULL where no report
+ * starts. */
+const char *report_first_start(Text text, const char *sign,
+                               const char *(*start_in)(Text line, const char *sign),
+                               const char *known);
+
 /* True for a word that starts with a digit, or is how printf spells what is not finite. */
 bool report_is_meant_as_number(Text word);
 

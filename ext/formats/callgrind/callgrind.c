@@ -1,8 +1,8 @@
 /* The format of callgrind, cachegrind and Xdebug: finding runs and parts, and sorting lines. */
 #include "base/number.h"
 #include "formats/callgrind/run.h"
-#include "read/bad_number.h"
 #include "read/report_text.h"
+#include "text/log_prefix.h"
 
 typedef struct {
     Reading *reading;
@@ -12,6 +12,11 @@ typedef struct {
     bool has_odd_costs;     /* one of them looks like a cost line */
     bool saw_marker;
 } Reader;
+
+enum {
+    MOST_HEADER_LINES = 2 * EVENT_LIMIT,
+    MOST_COMMAND_LINES = 8, /* an argument can hold newlines */
+};
 
 static const char MARKER[] = "# callgrind format";
 
@@ -88,23 +93,13 @@ static void read_header_line(Reader *reader, Text key, Text value) {
 
 /* Such a line is no text below the profile, even if nothing follows it. */
 static bool looks_like_costs(const Part *part, Text line) {
-    Text rest = line;
-    Text last = text_take_last_word(&rest);
+    Text position = text_take_word(&line);
+    Text last = line.len ? text_take_last_word(&line) : position;
+    (void)text_take_prefix(&position, "+");
     (void)text_take_prefix(&last, "+");
-    return part->has_body && !part->is_closed && is_digit(line.ptr[0]) &&
+    return part->has_body && !part->is_closed &&
+           (text_is(position, "*") || report_is_meant_as_number(position)) &&
            report_is_meant_as_number(last);
-}
-
-static bool has_only_numbers(Text line, const void *unused) {
-    (void)unused;
-    double number = 0;
-    for (Text word; (word = text_take_word(&line)).len;) {
-        (void)text_take_prefix(&word, "+");
-        if (!parse_real(word, &number) && !text_is(word, "*") && !text_starts_with(word, "0x")) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /* Any line but a cost line. A newline follows it. */
@@ -125,10 +120,6 @@ static void read_other_line(Reader *reader, Text line) {
     } else if (callgrind_split_header(line, &key, &value)) {
         read_header_line(reader, key, value);
     } else if (run->part.has_body || (run->header.events.len && is_digit(line.ptr[0]))) {
-        if (run->part.has_body && !run->part.is_closed && !is_letter(line.ptr[0])) {
-            refuse_bad_number(reader->reading, reader->reading->input->line, line, has_only_numbers,
-                              NULL);
-        }
         bool is_like_costs = looks_like_costs(&run->part, line);
         bool is_damaged_cost = !reader->first_odd_line && is_like_costs;
         reader->has_odd_costs |= is_like_costs;
@@ -234,12 +225,30 @@ static bool is_unknown_header(Text line) {
     return is_letter(key.ptr[0]) && text_ends_with(key, ":");
 }
 
+/* A line without the log's prefix. False if it has other text in that place. */
+static bool strip_prefix(Text prefix, Text *line) {
+    size_t size = log_prefix_size(prefix, *line);
+    *line = text_trim(text_from(*line, size));
+    return size || !line->len || !text_trim(prefix).len;
+}
+
+static bool is_whole_numbers(Text text) {
+    int64_t number = 0;
+    while (take_unsigned(&text, &number)) {
+        text = text_trim_start(text);
+    }
+    return !text.len;
+}
+
 /* After "events:" come more of the header, and then a body or the totals of an empty one. */
-static bool continues_as_profile(Text rest) {
-    for (Text line; text_take_field(&rest, '\n', &line);) {
+static bool events_open_profile(Text prefix, Text events, Text rest) {
+    Text line;
+    for (int i = 0; i < MOST_HEADER_LINES && text_take_field(&rest, '\n', &line); i++) {
         Text key;
         Text value;
-        line = text_trim(line);
+        if (!strip_prefix(prefix, &line)) {
+            return false;
+        }
         if (begins_body(line)) {
             return true;
         }
@@ -248,7 +257,8 @@ static bool continues_as_profile(Text rest) {
                 return false;
             }
             if (text_is(key, "summary") || text_is(key, "totals")) {
-                return value.len && is_digit(value.ptr[0]);
+                return events.len && is_letter(events.ptr[0]) && value.len &&
+                       is_whole_numbers(value);
             }
         } else if (line.len && line.ptr[0] != '#' && !is_unknown_header(line)) {
             return false;
@@ -257,49 +267,73 @@ static bool continues_as_profile(Text rest) {
     return false;
 }
 
-static bool has_signature(Text head) {
-    head = text_trim_start(head);
-    if (text_starts_with(head, MARKER)) {
-        return true;
-    }
-    if (!text_take_prefix(&head, "version: 1\n")) {
-        return false;
-    }
-    head = text_trim_start(head);
-    return text_starts_with(head, "creator: callgrind-") ||
-           text_starts_with(head, "creator: xdebug ");
+/* The events of these writers can come after a very long command, or be cut off. */
+static bool creator_opens_profile(Text prefix, Text creator, Text rest) {
+    Text line;
+    Text key;
+    Text value;
+    return (text_starts_with(creator, "callgrind-") || text_starts_with(creator, "xdebug ")) &&
+           text_take_field(&rest, '\n', &line) && strip_prefix(prefix, &line) &&
+           callgrind_split_header(line, &key, &value);
 }
 
-static bool starts_line(Text head, const char *place) {
-    while (place > head.ptr && (place[-1] == ' ' || place[-1] == '\t')) {
-        place--;
-    }
-    return place == head.ptr || place[-1] == '\n';
-}
-
-static bool sniff_text(const Probe *probe) {
-    if (has_signature(probe->head)) {
-        return true;
-    }
-    Text rest = probe->head;
-    for (const char *found; (found = text_find(rest, "events:"));) {
-        Text line;
-        rest = text_between(found, text_end(probe->head));
-        text_take_field(&rest, '\n', &line);
-        if (starts_line(probe->head, found) && continues_as_profile(rest)) {
-            return true;
+/* `start` is that of a header's line, and `before` the lines above it. */
+static const char *top_of_header(Text prefix, Text before, const char *start) {
+    for (int others = 0; others < MOST_COMMAND_LINES && text_take_suffix(&before, "\n");) {
+        const char *newline = text_find_last_char(before, '\n');
+        Text line = text_between(newline ? newline + 1 : before.ptr, text_end(before));
+        before.len -= line.len;
+        Text key;
+        Text value;
+        if (!strip_prefix(prefix, &line) || !callgrind_split_header(line, &key, &value)) {
+            others += line.len > 0;
+        } else if (text_is(key, "events") || text_is(key, "summary") || text_is(key, "totals")) {
+            break;
+        } else if (text_is(key, "version")) {
+            return line.ptr;
+        } else {
+            start = line.ptr;
         }
     }
-    return false;
+    return start;
+}
+
+/* The start of the first header that a line with this key shows to be one, or NULL. */
+static const char *find_header(Text text, const char *key,
+                               bool (*opens_profile)(Text prefix, Text value, Text rest)) {
+    Text rest = text;
+    for (const char *found; (found = text_find(rest, key));) {
+        const char *newline = text_find_last_char(text_between(rest.ptr, found), '\n');
+        Text prefix = text_between(newline ? newline + 1 : rest.ptr, found);
+        Text value = NO_TEXT;
+        rest = text_between(found + strlen(key), text_end(text));
+        (void)text_take_field(&rest, '\n', &value);
+        bool ends_longer_key = prefix.len && (is_letter(found[-1]) || found[-1] == '_');
+        if (!ends_longer_key && opens_profile(prefix, text_trim(value), rest)) {
+            return top_of_header(prefix, text_between(text.ptr, prefix.ptr), found);
+        }
+    }
+    return NULL;
+}
+
+static Bid bid_for_header(const Probe *probe) {
+    Text head = probe->head;
+    if (text_starts_with(text_trim_start(head), MARKER)) {
+        return bid_at(BID_STRONG, NULL);
+    }
+    const char *start = find_header(head, "creator: ", creator_opens_profile);
+    const char *earlier =
+        find_header(start ? text_between(head.ptr, start) : head, "events:", events_open_profile);
+    start = earlier ? earlier : start;
+    return start ? bid_at(BID_STRONG, start) : NO_BID;
 }
 
 const Format callgrind_format = {
     .name = "callgrind",
     .description = "Valgrind's callgrind and cachegrind, and PHP's Xdebug",
     .produced_by = "valgrind --tool=callgrind ./program",
-    .has_stacks = false,
-    .sniff_text = sniff_text,
-    .can_be_deep_in_text = true,
-    .clues = {"# callgrind format", "creator: xdebug", "positions: "},
+    .syntax = SYNTAX_LINES,
+    .bid = bid_for_header,
+    .signs = {"creator: ", "desc: I1 ", "events: "},
     .read = read_callgrind,
 };

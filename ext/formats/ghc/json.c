@@ -4,12 +4,7 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/ghc/tree.h"
-#include "read/json_profiles.h"
 #include "syntax/json.h"
-
-enum {
-    JSON_LOOKAHEAD = 4 * KIB /* GHC prints the keys that tell first */
-};
 
 typedef struct {
     Input *input;
@@ -156,28 +151,8 @@ static void check_totals(const Reader *reader) {
     }
 }
 
-bool ghc_sniff_json(const JsonOutline *outline) {
-    return json_outline_has(outline, 1, "cost_centres") ||
-           (json_outline_has(outline, 1, "rts_arguments") &&
-            json_outline_has(outline, 1, "program"));
-}
-
-bool ghc_starts_json(Reading *reading, Text *line) {
-    Input *input = reading->input;
-    Text start = text_trim_start(*line);
-    if (!text_starts_with(start, "{")) {
-        return false;
-    }
-    input_unread_line(input, start);
-    bool agrees = sniff_json_ahead(reading->scratch, input, JSON_LOOKAHEAD, ghc_sniff_json, NULL);
-    if (!agrees) {
-        (void)input_next_line(input, line);
-    }
-    return agrees;
-}
-
-void ghc_read_json(Reading *reading) {
-    Heap *heap = heap_child(reading->scratch);
+static void read_report(Reading *reading) {
+    Heap *heap = reading->scratch;
     Reader reader = {
         .input = reading->input,
         .json = json_open(heap, reading->input),
@@ -194,5 +169,19 @@ void ghc_read_json(Reading *reading) {
     name_rows(&reader);
     ghc_tree_finish(&reader.tree);
     ghc_tree_check_sums(&reader.tree);
-    heap_release(heap);
 }
+
+static Bid bid_for_report(const Probe *probe) {
+    const JsonOutline *outline = probe->outline;
+    return strong_bid_if(
+        json_outline_has(outline, 1, "cost_centres") ||
+        (json_outline_has(outline, 1, "rts_arguments") && json_outline_has(outline, 1, "program")));
+}
+
+const Format ghc_json_format = {
+    .name = "ghc",
+    .has_stacks = true,
+    .syntax = SYNTAX_JSON,
+    .bid = bid_for_report,
+    .read = read_report,
+};

@@ -1,12 +1,46 @@
 /* The report of +RTS -p and -P: a header, a summary of the costliest centres, and the tree. */
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/ghc/line.h"
-#include "read/bad_number.h"
+#include "formats/ghc/tree.h"
 #include "read/report_text.h"
+
+#define TITLE "Time and Allocation Profiling Report"
+#define TIME_MARK "total time"
+#define HEADS_MARK "COST CENTRE"
+
+enum {
+    US_PER_MS = 1000,
+    DATE_WORDS = 5, /* "Mon Mar  7 09:30 2011" */
+};
 
 /* Percentages have one decimal. The excess covers the error of adding them. */
 static const double ROUNDING_PCT = 0.050001;
+
+/* What the heads of a table say of its columns. */
+typedef struct {
+    bool is_tree;    /* or the summary, which has only the costliest centres */
+    bool has_source; /* since GHC 8.0 */
+    bool has_number;
+    bool has_counts; /* the ticks and bytes of -P */
+} GhcColumns;
+
+typedef struct {
+    size_t indent;
+    Text label;
+    Text module;
+    Text source;
+    int64_t entries;
+    double individual[GHC_MEASURES]; /* percentages */
+    double inherited[GHC_MEASURES];
+    double counts[GHC_MEASURES];
+} GhcLine;
+
+typedef struct {
+    double seconds;
+    int64_t ticks;
+    int64_t tick_us;
+    int64_t processors; /* or UNKNOWN */
+} GhcTime;
 
 /* A row of the tree whose children may still come. */
 typedef struct {
@@ -40,6 +74,155 @@ typedef struct {
     bool has_odd_row; /* one of the odd lines is what is left of a row */
     bool has_gap;
 } Reader;
+
+/* Takes `words` with any spacing before and between them. */
+static bool take_words(Text *text, const char *words) {
+    Text rest = *text;
+    Text wanted = text_of(words);
+    for (Text word; (word = text_take_word(&wanted)).len;) {
+        rest = text_trim_start(rest);
+        if (!text_equal(text_head(rest, word.len), word)) {
+            return false;
+        }
+        rest = text_from(rest, word.len);
+    }
+    *text = text_trim_start(rest);
+    return true;
+}
+
+/* It must have decimals, so that one that is cut short is not taken. */
+static bool parse_decimal(Text word, double *value) {
+    char mark = text_find_char(word, ',') ? ',' : '.';
+    return text_find_char(word, mark) && is_digit(word.ptr[0]) && is_digit(text_end(word)[-1]) &&
+           take_real_with_mark(&word, mark, value) && !word.len;
+}
+
+static bool parse_title(Text line, Text *date) {
+    const char *title = text_find(line, TITLE);
+    if (!title) {
+        return false;
+    }
+    Text before = text_between(line.ptr, title);
+    for (int i = 0; i < DATE_WORDS; i++) {
+        (void)text_take_last_word(&before);
+    }
+    *date = text_trim(text_between(text_end(before), title));
+    return true;
+}
+
+/* "total time = 0.34 secs (340 ticks @ 1000 us, 1 processor)"; once "(17 ticks @ 20 ms)". */
+static bool parse_time(Text line, GhcTime *time) {
+    if (!take_words(&line, "total time =") ||
+        !parse_decimal(text_take_word(&line), &time->seconds) || !take_words(&line, "secs (") ||
+        !take_unsigned(&line, &time->ticks) || !take_words(&line, "ticks @") ||
+        !take_unsigned(&line, &time->tick_us)) {
+        return false;
+    }
+    time->processors = UNKNOWN;
+    if (take_words(&line, "ms")) {
+        return !__builtin_mul_overflow(time->tick_us, US_PER_MS, &time->tick_us);
+    }
+    return take_words(&line, "us") &&
+           (!take_words(&line, ",") || take_unsigned(&line, &time->processors));
+}
+
+static bool parse_alloc(Text line, double *bytes) {
+    if (!take_words(&line, "total alloc =")) {
+        return false;
+    }
+    Text digits = text_take_word(&line);
+    double sum = 0;
+    for (size_t i = 0; i < digits.len; i++) {
+        if (is_digit(digits.ptr[i])) {
+            sum = sum * DECIMAL_BASE + (digits.ptr[i] - '0');
+        } else if (digits.ptr[i] != ',') {
+            return false;
+        }
+    }
+    *bytes = sum;
+    return take_words(&line, "bytes") && sum <= (double)UINT64_MAX;
+}
+
+static bool parse_heads(Text line, GhcColumns *columns) {
+    if (!take_words(&line, "COST CENTRE MODULE")) {
+        return false;
+    }
+    columns->has_source = take_words(&line, "SRC");
+    columns->has_number = take_words(&line, "no.");
+    columns->is_tree = take_words(&line, "entries");
+    if (!take_words(&line, columns->is_tree ? "%time %alloc %time %alloc" : "%time %alloc")) {
+        return false;
+    }
+    columns->has_counts = take_words(&line, "ticks bytes");
+    return !line.len;
+}
+
+static bool take_last_percentages(Text *line, double values[GHC_MEASURES]) {
+    for (int measure = GHC_MEASURES - 1; measure >= 0; measure--) {
+        if (!parse_decimal(text_take_last_word(line), &values[measure]) ||
+            values[measure] > PERCENT) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool take_last_counts(Text *line, double values[GHC_MEASURES]) {
+    for (int measure = GHC_MEASURES - 1; measure >= 0; measure--) {
+        int64_t count = 0;
+        if (!parse_unsigned(text_take_last_word(line), &count)) {
+            return false;
+        }
+        values[measure] = (double)count;
+    }
+    return true;
+}
+
+static bool take_numbers(Text *line, GhcColumns columns, GhcLine *row) {
+    if (columns.has_counts && !take_last_counts(line, row->counts)) {
+        return false;
+    }
+    if (!columns.is_tree) {
+        /* More percentages mean a row of a tree that has lost its heads. */
+        double more[GHC_MEASURES];
+        return take_last_percentages(line, row->individual) &&
+               !take_last_percentages(&(Text){line->ptr, line->len}, more);
+    }
+    int64_t number = 0;
+    return take_last_percentages(line, row->inherited) &&
+           take_last_percentages(line, row->individual) &&
+           parse_unsigned(text_take_last_word(line), &row->entries) &&
+           (!columns.has_number || parse_unsigned(text_take_last_word(line), &number));
+}
+
+static bool can_be_module(Text word) {
+    bool is_lower = word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
+    return !is_lower && (is_letter(word.ptr[0]) || (unsigned char)word.ptr[0] > INT8_MAX);
+}
+
+/* Paths can hold spaces, and so can the labels that plugins make. A module's name cannot. */
+static bool split_names(Text names, GhcColumns columns, GhcLine *row) {
+    if (!columns.has_source) {
+        row->module = text_take_last_word(&names);
+        row->label = text_trim(names);
+        return row->label.len > 0;
+    }
+    Text rest = names;
+    text_take_word(&rest);
+    while ((row->module = text_take_word(&rest)).len) {
+        if (can_be_module(row->module)) {
+            row->label = text_trim(text_between(names.ptr, row->module.ptr));
+            row->source = text_trim(rest);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_row(Text line, GhcColumns columns, GhcLine *row) {
+    *row = (GhcLine){.indent = line.len - text_trim_start(line).len, .entries = UNKNOWN};
+    return take_numbers(&line, columns, row) && split_names(line, columns, row);
+}
 
 static void put_text(Profile *profile, const char *key, const Buffer *text) {
     if (text->len) {
@@ -159,19 +342,13 @@ static void add_row(Reader *reader, const GhcLine *line) {
     }
 }
 
-static bool is_row(Text text, const void *columns) {
-    GhcLine line;
-    return ghc_parse_row(text, *(const GhcColumns *)columns, &line);
-}
-
 static void read_table_line(Reader *reader, Text text) {
     Input *input = reader->reading->input;
     GhcLine line;
-    if (ghc_parse_row(text, reader->columns, &line) && !may_be_cut(reader, &line)) {
+    if (parse_row(text, reader->columns, &line) && !may_be_cut(reader, &line)) {
         add_row(reader, &line);
         return;
     }
-    refuse_bad_number(reader->reading, input->line, text, is_row, &reader->columns);
     reader->odd_line = reader->odd_line ? reader->odd_line : input->line;
     reader->has_odd_row |= reader->stage == IN_TREE && ends_like_row(text);
     /* Half a row still has its indent, which a prompt after the report has not. */
@@ -193,7 +370,7 @@ static void begin_table(Reader *reader, GhcColumns columns) {
 
 static void read_preamble(Reader *reader, Text line) {
     Text date;
-    if (ghc_parse_title(line, &date)) {
+    if (parse_title(line, &date)) {
         reader->date.len = reader->command.len = 0;
         buffer_add(&reader->date, date);
         reader->stage = BEFORE_TIME;
@@ -209,25 +386,25 @@ static bool read_line(Reader *reader, Text line) {
     Text date;
     double bytes = 0;
     bool has_begun = reader->tree.profile != NULL;
-    if (ghc_parse_heads(line, &columns)) {
+    if (parse_heads(line, &columns)) {
         if (reader->stage == IN_TREE || (reader->stage == IN_SUMMARY && !columns.is_tree)) {
             return false;
         }
         if (has_begun || columns.is_tree) {
             begin_table(reader, columns);
         }
-    } else if (ghc_parse_time(line, &time)) {
+    } else if (parse_time(line, &time)) {
         if (has_begun) {
             return false;
         }
         read_time(reader, time);
     } else if (!has_begun) {
         read_preamble(reader, line);
-    } else if (ghc_parse_title(line, &date)) {
+    } else if (parse_title(line, &date)) {
         return false;
     } else if (reader->stage != BEFORE_TABLES) {
         read_table_line(reader, line);
-    } else if (ghc_parse_alloc(line, &bytes)) {
+    } else if (parse_alloc(line, &bytes)) {
         reader->tree.totals[GHC_BYTES] = bytes;
         json_put_number_member(&reader->tree.profile->meta, "total_alloc", bytes);
     }
@@ -312,13 +489,11 @@ static void finish_report(Reader *reader) {
     }
 }
 
-bool ghc_read_text(Reading *reading) {
+static void read_report(Reading *reading) {
     Heap *heap = heap_child(reading->scratch);
     Reader reader = {.reading = reading, .heap = heap, .date.heap = heap, .command.heap = heap};
-    bool is_at_json = false;
-    for (Text line; !is_at_json && input_next_line(reading->input, &line);) {
-        is_at_json = ghc_starts_json(reading, &line);
-        if (!is_at_json && text_trim(line).len && !read_line(&reader, line)) {
+    for (Text line; input_next_line(reading->input, &line);) {
+        if (text_trim(line).len && !read_line(&reader, line)) {
             input_unread_line(reading->input, line);
             break;
         }
@@ -327,5 +502,49 @@ bool ghc_read_text(Reading *reading) {
         finish_report(&reader);
     }
     heap_release(heap);
-    return is_at_json;
 }
+
+static void read_reports(Reading *reading) {
+    while (input_need(reading->input, 1)) {
+        task_step(reading->task);
+        read_report(reading);
+    }
+}
+
+static const char *start_of_title(Text line, const char *title) {
+    Text date;
+    Text rest = text_between(title, text_end(line));
+    bool is_title = take_words(&rest, TITLE " (Final)") && !rest.len;
+    return is_title && parse_title(line, &date) ? date.ptr : NULL;
+}
+
+static const char *start_of_time(Text line, const char *mark) {
+    GhcTime time;
+    return parse_time(text_between(mark, text_end(line)), &time) ? mark : NULL;
+}
+
+static const char *start_of_tree(Text line, const char *mark) {
+    GhcColumns columns;
+    return parse_heads(text_between(mark, text_end(line)), &columns) && columns.is_tree ? mark
+                                                                                        : NULL;
+}
+
+/* The header's indentation goes with a log's prefix. The tree's does not: its heads have none, and
+ * the prefix is learned again there. */
+static Bid bid_for_report(const Probe *probe) {
+    const char *start = report_first_start(probe->head, HEADS_MARK, start_of_tree, NULL);
+    start = report_first_start(probe->head, TIME_MARK, start_of_time, start);
+    start = report_first_start(probe->head, TITLE, start_of_title, start);
+    return start ? bid_at(BID_STRONG, start) : NO_BID;
+}
+
+const Format ghc_format = {
+    .name = "ghc",
+    .description = "GHC's time and allocation profile, as text or JSON",
+    .produced_by = "ghc -prof -fprof-auto -rtsopts Main.hs && ./Main +RTS -P",
+    .has_stacks = true,
+    .syntax = SYNTAX_REPORT,
+    .bid = bid_for_report,
+    .signs = {TITLE, TIME_MARK, HEADS_MARK},
+    .read = read_reports,
+};

@@ -38,15 +38,4 @@ void ghc_tree_finish(GhcTree *tree);
 /* After that, for a tree whose costs are counts and not rounded shares. */
 void ghc_tree_check_sums(const GhcTree *tree);
 
-bool ghc_sniff_json(const JsonOutline *outline);
-/* True if a report starts at the line just read, which is then unread. Else `line` may move. */
-bool ghc_starts_json(Reading *reading, Text *line);
-/* Reads the report whose brace comes next. */
-void ghc_read_json(Reading *reading);
-/* Reads the next report, passing over other text. True if it stops at one in JSON. */
-bool ghc_read_text(Reading *reading);
-
-/* True for "total time = ... ticks @ ..." and for the heads of the tree's columns. */
-bool ghc_starts_text(Text line);
-
 #endif

@@ -229,7 +229,7 @@ static void read_stats(Dump *dump, const MarshalValue *stats) {
     }
 }
 
-void pstats_read_dump(Reading *reading) {
+static void read_dumps(Reading *reading) {
     do {
         Heap *heap = heap_child(reading->scratch);
         const Marshal *marshal = marshal_read(heap, reading->input);
@@ -253,8 +253,7 @@ void pstats_read_dump(Reading *reading) {
     } while (input_need(reading->input, 1));
 }
 
-bool pstats_sniff_dump(const Probe *probe) {
-    Text bytes = probe->head;
+static bool starts_as_dump(Text bytes) {
     uint32_t size;
     if (!marshal_take_start(&bytes, MARSHAL_DICT, &size)) {
         return false;
@@ -269,3 +268,16 @@ bool pstats_sniff_dump(const Probe *probe) {
     bool is_cut = bytes.len <= sizeof(int32_t);
     return is_cut || marshal_take_start(&bytes, MARSHAL_INTEGER, &size);
 }
+
+static Bid bid_for_dump(const Probe *probe) {
+    return strong_bid_if(starts_as_dump(probe->head));
+}
+
+const Format pstats_format = {
+    .name = "pstats",
+    .description = "Python's cProfile and profile, as saved or as printed",
+    .produced_by = "python -m cProfile -o prog.pstats prog.py",
+    .syntax = SYNTAX_BINARY,
+    .bid = bid_for_dump,
+    .read = read_dumps,
+};

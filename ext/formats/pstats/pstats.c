@@ -17,24 +17,3 @@ void pstats_begin_extra(Buffer *json, int64_t primitive_calls) {
     json_put_key(json, text_of("primitive_calls"));
     buffer_add_integer(json, primitive_calls);
 }
-
-static void read_pstats(Reading *reading) {
-    Probe probe = {.is_whole = !input_need(reading->input, KIB)};
-    probe.head = input_window(reading->input);
-    if (pstats_sniff_dump(&probe)) {
-        pstats_read_dump(reading);
-    } else {
-        pstats_read_table(reading);
-    }
-}
-
-const Format pstats_format = {
-    .name = "pstats",
-    .description = "Python's cProfile and profile, as saved or as printed",
-    .produced_by = "python -m cProfile -o prog.pstats prog.py",
-    .sniff_binary = pstats_sniff_dump,
-    .sniff_text = pstats_sniff_table,
-    .can_be_deep_in_text = true,
-    .clues = {"filename:lineno("},
-    .read = read_pstats,
-};

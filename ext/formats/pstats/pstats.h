@@ -4,12 +4,6 @@
 
 #include "read/format.h"
 
-bool pstats_sniff_dump(const Probe *probe);
-void pstats_read_dump(Reading *reading);
-
-bool pstats_sniff_table(const Probe *probe);
-void pstats_read_table(Reading *reading);
-
 /* Built-in functions have the file "~" or "", and the line 0: they get neither. */
 Function pstats_function(Profile *profile, StringId name, StringId file, int64_t line);
 

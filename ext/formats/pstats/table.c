@@ -11,14 +11,18 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/pstats/pstats.h"
-#include "read/bad_number.h"
 #include "read/report_text.h"
 
 #define TOTALS_MARK " function calls "
+#define HEADS_MARK "ncalls "
 #define HEADS "ncalls tottime percall cumtime percall filename:lineno(function)"
 
+enum {
+    NUMBER_COLUMNS = 5
+};
+
 typedef struct {
-    Text prefix;
+    const char *start;
     int64_t calls;
     int64_t primitive_calls;
     double ms;
@@ -74,7 +78,7 @@ static bool parse_totals(Text line, Totals *totals) {
     while (digits > line.ptr && is_digit(digits[-1])) {
         digits--;
     }
-    totals->prefix = text_between(line.ptr, digits);
+    totals->start = digits;
     if (!parse_unsigned(text_between(digits, mark), &totals->calls)) {
         return false;
     }
@@ -91,14 +95,8 @@ static bool parse_totals(Text line, Totals *totals) {
     return text_is(text_trim(rest), "seconds");
 }
 
-static bool parse_heads(Text line, Text *prefix) {
-    const char *start = text_find(line, "ncalls ");
-    if (!start) {
-        return false;
-    }
-    *prefix = text_between(line.ptr, start);
-    Text rest = text_between(start, text_end(line));
-    return text_take_phrase(&rest, HEADS) && !text_trim(rest).len;
+static bool is_heads(Text line) {
+    return text_take_phrase(&line, HEADS) && !text_trim(line).len;
 }
 
 /* "file:12(name)". Both can hold colons and brackets, but a path hardly ":12(". */
@@ -229,14 +227,23 @@ static void read_row(Reader *reader, const Row *row) {
     *metric_cost(profile, table->metric, profile_add_function(profile, function)) = row->cost;
 }
 
+/* The program's output can run into the first line, and then a log's prefix is not known yet. */
+static bool take_through(Text *line, const char *phrase) {
+    const char *found = text_find(*line, phrase);
+    if (found) {
+        *line = text_trim(text_between(found + strlen(phrase), text_end(*line)));
+    }
+    return found != NULL;
+}
+
 /* Each restriction prints a line, and the last says how many rows are left. */
 static void read_preamble(Table *table, Text line) {
     int64_t from;
     int64_t to;
-    if (!table->has_order && text_take_phrase(&line, "Ordered by: ")) {
+    if (!table->has_order && take_through(&line, "Ordered by: ")) {
         table->has_order = true;
-        json_put_string_member(&table->profile->meta, "ordered_by", text_trim(line));
-    } else if (text_take_phrase(&line, "List reduced from ") && take_unsigned(&line, &from) &&
+        json_put_string_member(&table->profile->meta, "ordered_by", line);
+    } else if (take_through(&line, "List reduced from ") && take_unsigned(&line, &from) &&
                text_take_phrase(&line, "to ") && take_unsigned(&line, &to)) {
         table->all_rows = table->stated_rows == UNKNOWN ? from : table->all_rows;
         table->stated_rows = to;
@@ -249,16 +256,23 @@ static bool may_be_row(const Reader *reader, Text line) {
            (input_line_is_unterminated(reader->input) && text_is(text_take_word(&line), "0"));
 }
 
-static bool is_row(Text text, const void *unused) {
-    (void)unused;
+static bool has_columns_of_row(Text line) {
+    for (int i = 0; i < NUMBER_COLUMNS; i++) {
+        if (!report_is_meant_as_number(text_take_word(&line))) {
+            return false;
+        }
+    }
     Row row;
-    return parse_row(text, &row);
+    line = text_trim(line);
+    return is_in_braces(line) || parse_position(line, &row);
 }
 
 static void read_other_text(Reader *reader, Text line) {
     Table *table = &reader->table;
-    refuse_bad_number(reader->reading, reader->input->line, line, is_row, NULL);
-    if (!table->has_heads) {
+    if (has_columns_of_row(line)) {
+        profile_lose(table->profile, reader->input->line,
+                     "this row has a damaged number; it is left out");
+    } else if (!table->has_heads) {
         read_preamble(table, line);
     } else if (!table->text_line && may_be_row(reader, line) &&
                report_is_lost_row(reader->input, line)) {
@@ -273,14 +287,11 @@ static void read_line(Reader *reader, Text line) {
     Table *table = &reader->table;
     Row row;
     Totals totals;
-    Text prefix;
     if (parse_row(line, &row)) {
         read_row(reader, &row);
     } else if (parse_totals(line, &totals)) {
-        report_learn_prefix(reader->input, totals.prefix);
         begin_table(reader, &totals);
-    } else if (parse_heads(line, &prefix)) {
-        report_learn_prefix(reader->input, prefix);
+    } else if (is_heads(line)) {
         if (!table->profile || table->has_heads) {
             begin_table(reader, NULL);
         }
@@ -290,7 +301,7 @@ static void read_line(Reader *reader, Text line) {
     }
 }
 
-void pstats_read_table(Reading *reading) {
+static void read_tables(Reading *reading) {
     Reader reader = {.reading = reading, .input = reading->input, .scratch.heap = reading->scratch};
     for (Text line; input_next_line(reader.input, &line);) {
         read_line(&reader, line);
@@ -298,17 +309,37 @@ void pstats_read_table(Reading *reading) {
     end_table(&reader.table);
 }
 
-bool pstats_sniff_table(const Probe *probe) {
+static const char *start_of_totals(Text line, const char *mark) {
+    (void)mark;
+    Totals totals;
+    return parse_totals(line, &totals) ? totals.start : NULL;
+}
+
+static const char *start_of_heads(Text line, const char *mark) {
+    return is_heads(text_between(mark, text_end(line))) ? mark : NULL;
+}
+
+/* Indentation means nothing here, so it can go with a log's prefix. */
+static Bid bid_for_table(const Probe *probe) {
+    const char *start = report_first_start(probe->head, TOTALS_MARK, start_of_totals, NULL);
+    start = report_first_start(probe->head, HEADS_MARK, start_of_heads, start);
+    if (start) {
+        return bid_at(BID_STRONG, start);
+    }
     Text rest = probe->head;
-    bool has_heading = text_find(rest, TOTALS_MARK) || text_find(rest, "filename:lineno(");
     for (Text line; report_take_long_line(&rest, &line);) {
         Row row;
-        Totals totals;
-        Text prefix;
-        if ((parse_row(line, &row) && row.primitive_calls) ||
-            (has_heading && (parse_totals(line, &totals) || parse_heads(line, &prefix)))) {
-            return true;
+        if (parse_row(line, &row) && row.primitive_calls) {
+            return bid_at(BID_FAIR, line.ptr);
         }
     }
-    return false;
+    return NO_BID;
 }
+
+const Format pstats_table_format = {
+    .name = "pstats",
+    .syntax = SYNTAX_REPORT,
+    .bid = bid_for_table,
+    .signs = {TOTALS_MARK, HEADS_MARK},
+    .read = read_tables,
+};

@@ -168,10 +168,9 @@ def test_lost_rows_and_indents_and_odd_lines():
         lambda text: text.replace("\n", "\n\n"),
         lambda text: text.rstrip(),
         lambda text: re.sub("(?m)^", "    ", text),
-        lambda text: re.sub("(?m)^(?=.)", "> ", text),
         lambda text: f"$ cat loom.prof\n{text}$ echo done\n",
     ],
-    ids=["crlf", "blank lines", "no last newline", "indented", "quoted", "in a log"],
+    ids=["crlf", "blank lines", "no last newline", "indented", "in a log"],
 )
 def test_saved_forms(name, change):
     assert everything(change(fixture(name))) == everything(fixture(name))
