@@ -5,6 +5,7 @@
 #define EACH_FORMAT(X) \
     X(racket_format) \
     X(racket_json_format) \
+    X(racket_hash_format) \
     X(mlprof_format) \
     X(mlprof_dot_format) \
     X(cpuprofile_format) \

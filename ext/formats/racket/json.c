@@ -1,12 +1,70 @@
 /* The value of Racket's `profile->json`, saved as JSON or printed as #hash(...). */
+#include "syntax/json.h"
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/racket/json_search.h"
-#include "formats/racket/value.h"
+#include "read/format.h"
+#include "syntax/datum.h"
 
 enum {
     ROOT_POSITION = 0 /* the first node stands for the caller of all, and is left out */
 };
+
+/* Values, in either spelling. */
+
+/* One of the two is set. */
+typedef struct {
+    Json *json;
+    Datum *datum;
+} RacketValue;
+
+static void value_enter_table(RacketValue value) {
+    if (value.json) {
+        json_enter_object(value.json);
+    } else {
+        datum_enter_table(value.datum);
+    }
+}
+
+static bool value_next_key(RacketValue value, Text *key) {
+    return value.json ? json_next_key(value.json, key) : datum_next_key(value.datum, key);
+}
+
+static void value_enter_list(RacketValue value) {
+    if (value.json) {
+        json_enter_array(value.json);
+    } else {
+        datum_enter_list(value.datum);
+    }
+}
+
+static bool value_next_item(RacketValue value) {
+    return value.json ? json_next_item(value.json) : datum_next_item(value.datum);
+}
+
+/* NO_TEXT for false or null. */
+static Text value_text(RacketValue value) {
+    if (!value.json) {
+        return datum_text(value.datum);
+    }
+    JsonType type = json_peek(value.json);
+    if (type == JSON_BOOLEAN || type == JSON_NULL) {
+        json_skip(value.json);
+        return NO_TEXT;
+    }
+    return json_string(value.json);
+}
+
+static double value_number(RacketValue value) {
+    return value.json ? json_number(value.json) : datum_number(value.datum);
+}
+
+static void value_skip(RacketValue value) {
+    if (value.json) {
+        json_skip(value.json);
+    } else {
+        datum_skip(value.datum);
+    }
+}
 
 /* An edge as the file has it. Its ends may come later. */
 typedef struct {
@@ -16,30 +74,31 @@ typedef struct {
     double caller_time; /* a share of the callee's total, despite its name */
     double callee_time; /* a share of the caller's */
     int64_t line;
-} Call;
+} RacketCall;
 
-typedef ARRAY(Call) Calls;
+typedef ARRAY(RacketCall) RacketCalls;
 
 typedef struct {
     Reading *reading;
     Heap *heap; /* for this one value */
     RacketValue value;
-    Profile *profile; /* added at the first key that is a profile's */
+    Profile *profile;
     Metric *metric;
-    int64_t node_count; /* with the root */
-    Calls callers;      /* from all nodes' lists of that name */
-    Calls callees;
+    int64_t node_count;  /* with the root */
+    RacketCalls callers; /* from all nodes' lists of that name */
+    RacketCalls callees;
     Buffer extra;
-} Reader;
+} RacketValueReader;
 
-static void require(const Reader *reader, bool is_there, const char *owner, const char *keys) {
+static void require(const RacketValueReader *reader, bool is_there, const char *owner,
+                    const char *keys) {
     if (!is_there) {
         input_fail(reader->reading->input, "%s lacks %s; save all that profile->json returns",
                    owner, keys);
     }
 }
 
-static int64_t read_count(Reader *reader) {
+static int64_t read_count(RacketValueReader *reader) {
     double number = value_number(reader->value);
     if (number < 0 || !is_whole(number)) {
         input_fail(reader->reading->input, "a count or id is negative, too large or not whole; "
@@ -50,9 +109,9 @@ static int64_t read_count(Reader *reader) {
 
 /* Edges. */
 
-static Call read_call(Reader *reader) {
+static RacketCall read_call(RacketValueReader *reader) {
     RacketValue value = reader->value;
-    Call call = {UNKNOWN, UNKNOWN, NAN, NAN, NAN, NO_POSITION};
+    RacketCall call = {UNKNOWN, UNKNOWN, NAN, NAN, NAN, NO_POSITION};
     value_enter_table(value);
     call.line = input_position(reader->reading->input);
     for (Text key; value_next_key(value, &key);) {
@@ -75,20 +134,20 @@ static Call read_call(Reader *reader) {
     return call;
 }
 
-static void read_calls(Reader *reader, Calls *calls) {
+static void read_calls(RacketValueReader *reader, RacketCalls *calls) {
     value_enter_list(reader->value);
     while (value_next_item(reader->value)) {
-        Call call = read_call(reader);
+        RacketCall call = read_call(reader);
         array_append(reader->heap, calls, call);
     }
 }
 
-static double percent_of_total(Reader *reader, double time, FunctionId function) {
+static double percent_of_total(RacketValueReader *reader, double time, FunctionId function) {
     double percent = time / metric_cost(reader->profile, reader->metric, function)->total * PERCENT;
     return isfinite(percent) ? percent : NAN;
 }
 
-static void add_edge(Reader *reader, const Call *call) {
+static void add_edge(RacketValueReader *reader, const RacketCall *call) {
     int64_t later_end = call->caller > call->callee ? call->caller : call->callee;
     if (later_end >= reader->node_count) {
         task_fail_at(reader->reading->task, FAULT_ERROR, call->line,
@@ -112,7 +171,7 @@ static void add_edge(Reader *reader, const Call *call) {
     profile->edges.items[id].pct_of_callee = percent_of_total(reader, call->caller_time, callee);
 }
 
-static void add_edges(Reader *reader, const Calls *calls) {
+static void add_edges(RacketValueReader *reader, const RacketCalls *calls) {
     for (size_t i = 0; i < calls->count; i++) {
         task_step(reader->reading->task);
         add_edge(reader, &calls->items[i]);
@@ -145,7 +204,7 @@ static void set_source_from_name(Profile *profile, Function *function) {
     }
 }
 
-static StringId read_thread_ids(Reader *reader) {
+static StringId read_thread_ids(RacketValueReader *reader) {
     Buffer *extra = &reader->extra;
     extra->len = 0;
     json_put_key(extra, text_of("thread_ids"));
@@ -159,7 +218,7 @@ static StringId read_thread_ids(Reader *reader) {
     return profile_string(reader->profile, json_end_object(extra));
 }
 
-static void add_node(Reader *reader, Function function, Cost cost) {
+static void add_node(RacketValueReader *reader, Function function, Cost cost) {
     Profile *profile = reader->profile;
     if (reader->node_count++ == ROOT_POSITION) {
         require(reader, function.name == NO_STRING && function.file == NO_STRING,
@@ -176,7 +235,7 @@ static void add_node(Reader *reader, Function function, Cost cost) {
     *metric_cost(profile, reader->metric, id) = cost;
 }
 
-static void read_node(Reader *reader) {
+static void read_node(RacketValueReader *reader) {
     RacketValue value = reader->value;
     Function function = function_named(NO_STRING);
     Cost cost = UNKNOWN_COST;
@@ -205,7 +264,7 @@ static void read_node(Reader *reader) {
 
 /* The profile. */
 
-static void read_nodes(Reader *reader) {
+static void read_nodes(RacketValueReader *reader) {
     if (reader->node_count) {
         input_fail(reader->reading->input,
                    "the profile has two lists of nodes; check that the file is undamaged");
@@ -216,7 +275,7 @@ static void read_nodes(Reader *reader) {
     }
 }
 
-static void read_thread_time(Reader *reader, Buffer *meta) {
+static void read_thread_time(RacketValueReader *reader, Buffer *meta) {
     buffer_add_char(meta, '{');
     value_enter_table(reader->value);
     for (Text key; value_next_key(reader->value, &key);) {
@@ -231,7 +290,7 @@ static void read_thread_time(Reader *reader, Buffer *meta) {
 }
 
 /* After `profile-merge` these are in no order, so each keeps its id. */
-static void read_thread_times(Reader *reader) {
+static void read_thread_times(RacketValueReader *reader) {
     Buffer *meta = &reader->profile->meta;
     json_put_key(meta, text_of("thread_times"));
     buffer_add_char(meta, '[');
@@ -245,11 +304,7 @@ static void read_thread_times(Reader *reader) {
     json_put_number_member(meta, "threads", (double)count);
 }
 
-static void read_profile_member(Reader *reader, Text key) {
-    if (!reader->profile) {
-        reader->profile = reading_add_profile(reader->reading, false);
-        reader->metric = profile_add_metric(reader->profile, text_of("time"), text_of("ms"));
-    }
+static void read_profile_member(RacketValueReader *reader, Text key) {
     if (text_is(key, "nodes")) {
         read_nodes(reader);
     } else if (text_is(key, "thread_times")) {
@@ -263,7 +318,7 @@ static void read_profile_member(Reader *reader, Text key) {
     }
 }
 
-static void complete_profile(Reader *reader) {
+static void complete_profile(RacketValueReader *reader) {
     Metric *metric = reader->metric;
     require(reader, reader->node_count && metric->total_is_stated, "the profile",
             "its nodes or total_time");
@@ -276,58 +331,251 @@ static void complete_profile(Reader *reader) {
     }
 }
 
-/* NULL if the value has none of a profile's keys. */
-static Profile *read_value(Reading *reading, bool is_json) {
+static bool is_profile_key(Text key) {
+    static const char *const KEYS[] = {"cpu_time", "nodes", "sample_number", "thread_times",
+                                       "total_time"};
+    return text_is_one_of(key, KEYS, COUNT_OF(KEYS));
+}
+
+/* The input is at its "{" or "#". */
+static void read_profile(Reading *reading) {
     Heap *heap = heap_child(reading->scratch);
     Datum datum = {.input = reading->input, .token = {.heap = heap}};
-    Reader reader = {.reading = reading, .heap = heap, .extra = {.heap = heap}};
-    if (is_json) {
+    RacketValueReader reader = {.reading = reading, .heap = heap, .extra = {.heap = heap}};
+    if (*reading->input->pos == '{') {
         reader.value.json = json_open(heap, reading->input);
     } else {
         reader.value.datum = &datum;
     }
+    reader.profile = reading_add_profile(reading, false);
+    reader.metric = profile_add_metric(reader.profile, text_of("time"), text_of("ms"));
     value_enter_table(reader.value);
     for (Text key; value_next_key(reader.value, &key);) {
-        if (racket_is_profile_key(key)) {
+        if (is_profile_key(key)) {
             read_profile_member(&reader, key);
         } else {
             value_skip(reader.value);
         }
     }
-    if (reader.profile) {
-        complete_profile(&reader);
-    }
+    complete_profile(&reader);
     heap_release(heap);
-    return reader.profile;
 }
 
-static void warn_of_stray_edges(RacketSearch *search, Profile *profile) {
-    if (profile && search->stray_line) {
-        profile_lose(profile, search->stray_line,
-                     "here is a part of a profile whose start is missing or not as profile->json "
-                     "has it; it is left out");
-        search->stray_line = 0;
+/* As JSON. */
+
+enum {
+    LOOKAHEAD = 2 * KIB, /* enough to tell a profile from another value, unless keys were added */
+    LOOKAHEAD_GROWTH = 8,
+    LONGEST_LOOKAHEAD = 16 * MIB,
+    DEEPEST_PROFILE = 16, /* in other JSON */
+    NODE_DEPTH = 2,       /* of keys, below the profile's */
+    EDGE_DEPTH = 4,
+};
+
+static bool has_profile_at(const JsonOutline *outline, int depth) {
+    return json_outline_has(outline, depth, "nodes") &&
+           (json_outline_has(outline, depth + EDGE_DEPTH, "caller_time") ||
+            json_outline_has(outline, depth + EDGE_DEPTH, "callee_time") ||
+            json_outline_has(outline, depth, "sample_number") ||
+            (json_outline_has(outline, depth + NODE_DEPTH, "thread_ids") &&
+             json_outline_has(outline, depth + NODE_DEPTH, "callers")));
+}
+
+static Text first_json_key(Text text) {
+    Text key = NO_TEXT;
+    if (text_take_prefix(&text, "{")) {
+        text = text_trim_start(text_head(text, LOOKAHEAD));
+        (void)(text_take_prefix(&text, "\"") && text_take_field(&text, '"', &key));
+    }
+    return key;
+}
+
+/* One that is damaged before the keys that tell is taken too, so that the reader says so. */
+static bool is_json_profile(const Probe *probe) {
+    const JsonOutline *outline = probe->outline;
+    if (has_profile_at(outline, 1)) {
+        return true;
+    }
+    if (json_outline_is_closed(outline) || !text_is(first_json_key(probe->head), "cpu_time")) {
+        return false;
+    }
+    if (json_outline_is_cut(outline)) {
+        return probe->is_whole;
+    }
+    return json_outline_has(outline, 1, "nodes") || text_find(probe->head, "\"caller_time\"");
+}
+
+static Bid bid_json(const Probe *probe) {
+    if (is_json_profile(probe)) {
+        return bid_at(BID_STRONG, NULL);
+    }
+    for (int depth = 2; depth <= DEEPEST_PROFILE; depth++) {
+        if (has_profile_at(probe->outline, depth)) {
+            return bid_at(BID_FAIR, NULL);
+        }
+    }
+    return NO_BID;
+}
+
+static bool is_at_json_profile(const Reading *reading, size_t longest_lookahead) {
+    for (size_t size = LOOKAHEAD;; size *= LOOKAHEAD_GROWTH) {
+        Probe probe = {.is_whole = !input_need(reading->input, size + 1)};
+        probe.head = text_head(input_window(reading->input), size);
+        Heap *heap = heap_child(reading->scratch);
+        probe.outline = json_outline(heap, probe.head);
+        bool is_profile = is_json_profile(&probe);
+        bool goes_on = !probe.is_whole && json_outline_is_cut(probe.outline);
+        heap_release(heap);
+        if (is_profile || !goes_on || size >= longest_lookahead) {
+            return is_profile;
+        }
     }
 }
 
-static void read_racket_json(Reading *reading) {
-    RacketSearch search = {.input = reading->input, .heap = reading->scratch};
-    Profile *profile = NULL;
-    while (racket_find_value(&search)) {
-        profile = read_value(reading, *reading->input->pos == '{');
-        warn_of_stray_edges(&search, profile);
+static bool is_at_inner_json_profile(const Reading *reading) {
+    (void)input_need(reading->input, LOOKAHEAD);
+    return is_profile_key(first_json_key(input_window(reading->input))) &&
+           is_at_json_profile(reading, LOOKAHEAD);
+}
+
+/* Passes over a value of the user's own, and reads the profiles in it. */
+static void read_inner_json_profiles(Reading *reading) {
+    Input *input = reading->input;
+    int64_t depth = 0;
+    bool is_in_string = false;
+    bool is_escaped = false;
+    do {
+        task_step(reading->task);
+        char next = *input->pos;
+        if (next == '{' && !is_in_string && depth && is_at_inner_json_profile(reading)) {
+            read_profile(reading);
+            continue;
+        }
+        if (!is_in_string) {
+            depth += (next == '{' || next == '[') - (next == '}' || next == ']');
+        }
+        is_in_string ^= next == '"' && !is_escaped;
+        is_escaped = next == '\\' && !is_escaped;
+        input->line += next == '\n';
+        input->pos++;
+    } while (depth > 0 && input_need(input, 1));
+    if (depth > 0) {
+        input_fail(input, "the JSON is cut off; copy or record the whole file again");
     }
-    warn_of_stray_edges(&search, profile);
+}
+
+static void read_json(Reading *reading) {
+    input_begin_line(reading->input);
+    if (is_at_json_profile(reading, LONGEST_LOOKAHEAD)) {
+        read_profile(reading);
+    } else if (input_need(reading->input, 1)) {
+        read_inner_json_profiles(reading);
+    }
+}
+
+/* As Racket prints it. */
+
+enum {
+    KEYS_APART = 512 /* at most, of two that are printed one after the other */
+};
+
+static bool starts_profile_table(Text text, bool is_whole) {
+    bool is_near_end = is_whole && text.len < LOOKAHEAD;
+    text = text_head(text, LOOKAHEAD);
+    Text key = datum_first_key(text);
+    if (!is_profile_key(key)) {
+        return false;
+    }
+    bool is_cut_early = is_near_end && text_is(key, "cpu_time") && !text_find(text, "))");
+    text = datum_first_table(text);
+    return is_cut_early || text_find(text, "(calle") || text_find(text, "(thread_") ||
+           text_find(text, "(sample_number");
+}
+
+/* What follows the nodes, in either spelling. Outside a profile it shows that a start is lost. */
+static bool starts_end_of_profile(Text text) {
+    if (text_take_prefix(&text, "(sample_number . ")) {
+        return text.len && is_digit(text.ptr[0]);
+    }
+    return text_take_prefix(&text, "\"sample_number\":") &&
+           text_find(text_head(text, KEYS_APART), "\"thread_times\":");
+}
+
+static const char *find_end_of_profile(Text text) {
+    for (Text rest = text;;) {
+        const char *key = text_find(rest, "sample_number");
+        if (!key) {
+            return NULL;
+        }
+        if (key > text.ptr && starts_end_of_profile(text_between(key - 1, text_end(text)))) {
+            return key - 1;
+        }
+        rest = text_between(key + 1, text_end(text));
+    }
+}
+
+static const char *find_profile_table(const Probe *probe) {
+    Text rest = probe->head;
+    for (const char *at; (at = text_find_char(rest, '#')); rest = text_from(rest, 1)) {
+        rest = text_between(at, text_end(rest));
+        if (starts_profile_table(rest, probe->is_whole)) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static Bid bid_printed(const Probe *probe) {
+    Text head = probe->head;
+    const char *table = find_profile_table(probe);
+    const char *end = find_end_of_profile(table ? text_between(head.ptr, table) : head);
+    const char *start = end ? end : table;
+    if (!start) {
+        return NO_BID;
+    }
+    /* Indentation, a quote and the lists around the value are no log's prefix. */
+    while (start > head.ptr && text_find_char(text_of(" '("), start[-1])) {
+        start--;
+    }
+    return bid_at(BID_STRONG, start);
+}
+
+static void read_printed(Reading *reading) {
+    Input *input = reading->input;
+    input_begin_line(input);
+    while (input_need(input, 1)) {
+        task_step(reading->task);
+        char next = *input->pos;
+        if (next == '#' || next == '(' || next == '"') {
+            bool is_whole = !input_need(input, LOOKAHEAD);
+            if (starts_profile_table(input_window(input), is_whole)) {
+                read_profile(reading);
+                continue;
+            }
+            if (starts_end_of_profile(input_window(input))) {
+                input_fail(input, "here ends a profile whose start is missing or mixed with other "
+                                  "text; save it in a file of its own, or delete it");
+            }
+        }
+        input->line += next == '\n';
+        input->pos++;
+    }
 }
 
 const Format racket_json_format = {
     .name = "racket-json",
     .description = "Racket's profile->json, as JSON or as a printed #hash",
     .produced_by = "(profile-thunk run #:render (lambda (p order) (write-json (profile->json p))))",
-    .has_stacks = false,
-    .sniff_json = racket_sniff_json,
-    .sniff_text = racket_sniff_value,
-    .can_be_deep_in_text = true,
-    .clues = {"\"sample_number\"", "(sample_number", "\"cpu_time\":"},
-    .read = read_racket_json,
+    .syntax = SYNTAX_JSON,
+    .bid = bid_json,
+    .read = read_json,
+};
+
+const Format racket_hash_format = {
+    .name = "racket-json",
+    .syntax = SYNTAX_REPORT,
+    .bid = bid_printed,
+    .signs = {"(cpu_time", "(callees", "(callers", "(thread_", "(sample_number",
+              "\"sample_number\""},
+    .read = read_printed,
 };

@@ -16,25 +16,6 @@ static int64_t count_newlines(Text text) {
     return count;
 }
 
-/* Two lines that Racket indents show what a log puts before each line. The title cannot, since
- * the program's own output may run into it. Returns the line without a newly learned prefix. */
-static Text learn_prefix(Input *input, Text line) {
-    Text text = text_trim_end(line);
-    const char *own_start = NULL;
-    if (text_ends_with(text, "Profiling results")) {
-        input_learn_prefix(input, NO_TEXT);
-    } else if (text_ends_with(text, "ms)")) {
-        own_start = text_find(text, "  Total cpu time observed:");
-    } else if (text_take_suffix(&text, "        Caller")) {
-        own_start = text_end(text);
-    }
-    Text prefix = own_start ? text_trim_end(text_between(line.ptr, own_start)) : NO_TEXT;
-    if (prefix.len) {
-        input_learn_prefix(input, prefix);
-    }
-    return text_from(line, prefix.len);
-}
-
 static void drop_from_window(Scanner *scanner, size_t start, size_t size) {
     Buffer *window = &scanner->window;
     memmove(window->data + start, window->data + start + size, window->len - start - size);
@@ -71,7 +52,7 @@ static void refill(Scanner *scanner) {
         if (!scanner->line) {
             scanner->line = scanner->input->line;
         }
-        buffer_add(window, learn_prefix(scanner->input, line));
+        buffer_add(window, line);
         if (!input_line_is_unterminated(scanner->input)) {
             buffer_add_char(window, '\n');
         }

@@ -139,12 +139,12 @@ def test_displayed_text_is_taken_as_it_stands():
 
 @both_forms
 @pytest.mark.parametrize("line", [1, 2])
-def test_a_value_that_has_lost_its_start_is_a_loss(write, line):
+def test_a_value_that_has_lost_its_start_is_an_error(write, line):
     lines = [write(example())]
     lines.insert(line - 1, lines[0][40:])
     source = blob("\n".join(lines))
     assert rows(f"SELECT severity, line FROM problems({source})") == [("error", line)]
-    assert value(f"SELECT sum(self) FROM nodes({source}, 'partial=1')") == 100
+    assert "whose start is missing" in error(f"SELECT * FROM nodes({source}, 'partial=1')")
 
 
 def test_racket_string_escapes():

@@ -2,8 +2,8 @@
  *
  *     #hash((id . "loop") (src . #f) (thread_ids . (0 1)) (total . 101/2))
  */
-#ifndef PROFVTAB_FORMATS_RACKET_DATUM_H
-#define PROFVTAB_FORMATS_RACKET_DATUM_H
+#ifndef PROFVTAB_SYNTAX_DATUM_H
+#define PROFVTAB_SYNTAX_DATUM_H
 
 #include "base/buffer.h"
 #include "text/input.h"

@@ -1,4 +1,4 @@
-#include "formats/racket/datum.h"
+#include "syntax/datum.h"
 
 #include "base/number.h"
 #include "base/utf8.h"
