@@ -1,12 +1,17 @@
 /* The cost lines and "key=value" lines of a callgrind file. Nearly all lines are a few short
  * numbers, so these are scanned by pointer, up to a newline or NUL that is known to follow. */
+#include <inttypes.h>
+
 #include "base/number.h"
-#include "formats/callgrind/run.h"
+#include "formats/callgrind/callgrind.h"
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
-    SAFE_DIGITS = 18 /* so many always fit 63 bits */
+    SAFE_DIGITS = 18, /* so many always fit 63 bits */
+    /* Writers count their aliases up, with gaps. Those within this range go in an array. */
+    DENSE_SPREAD = 16,
+    DENSE_START = 256 * KIB,
 };
 
 static const RoutineName UNSTATED = {NO_ID, NO_ID, NO_ID};
@@ -50,7 +55,7 @@ static inline const char *scan_digits(const char *at, uint64_t *value) {
 }
 
 /* Hexadecimal, negative, fractional or long, or cachegrind's "." for 0. */
-static const char *scan_unusual_cost(const Run *run, const char *at, double *cost) {
+static const char *scan_unusual_cost(const CallgrindRun *run, const char *at, double *cost) {
     Text word = word_at(at);
     Text rest = word;
     uint64_t hex = 0;
@@ -68,7 +73,7 @@ static const char *scan_unusual_cost(const Run *run, const char *at, double *cos
     return text_end(word);
 }
 
-static inline const char *scan_cost(const Run *run, const char *at, double *cost) {
+static inline const char *scan_cost(const CallgrindRun *run, const char *at, double *cost) {
     uint64_t value = 0;
     const char *end = scan_digits(at, &value);
     if (end - at > SAFE_DIGITS || !ends_word(*end)) {
@@ -79,7 +84,7 @@ static inline const char *scan_cost(const Run *run, const char *at, double *cost
 }
 
 /* To the end of the line. */
-static ALWAYS_INLINE const char *scan_costs(const Run *run, const char *at, double *costs,
+static ALWAYS_INLINE const char *scan_costs(const CallgrindRun *run, const char *at, double *costs,
                                             size_t *count) {
     size_t found = 0;
     for (at = skip_blanks(at); !ends_line(*at); at = skip_blanks(at)) {
@@ -95,7 +100,7 @@ static ALWAYS_INLINE const char *scan_costs(const Run *run, const char *at, doub
     return at;
 }
 
-bool callgrind_parse_sums(Run *run, Text text, double sums[EVENT_LIMIT]) {
+bool callgrind_parse_sums(CallgrindRun *run, Text text, double sums[EVENT_LIMIT]) {
     size_t count = 0;
     memset(sums, 0, run->part.event_count * sizeof *sums);
     return scan_costs(run, text.ptr, sums, &count) && count > 0;
@@ -139,7 +144,8 @@ static inline const char *skip_position(const char *at) {
     return at;
 }
 
-static ALWAYS_INLINE const char *scan_positions(const Run *run, const char *at, int64_t *line) {
+static ALWAYS_INLINE const char *scan_positions(const CallgrindRun *run, const char *at,
+                                                int64_t *line) {
     for (size_t i = 0; i < run->part.position_count; i++) {
         at = skip_blanks(at);
         at = i == run->part.line_column ? scan_position(at, run->body.line, line)
@@ -155,14 +161,14 @@ static int32_t known_line(int64_t line) {
     return line > 0 ? to_line(line) : NO_LINE;
 }
 
-static StringId name_or_unknown(const Run *run, StringId name) {
+static StringId name_or_unknown(const CallgrindRun *run, StringId name) {
     return name == NO_STRING || name == NO_ID ? profile_string(run->graph.profile, text_of("???"))
                                               : name;
 }
 
 /* A function exists from its first cost, since an fn= line may be there only to define a name. */
-static void open_routine(Run *run, int64_t line) {
-    Body *body = &run->body;
+static void open_routine(CallgrindRun *run, int64_t line) {
+    CallgrindBody *body = &run->body;
     body->function.name = name_or_unknown(run, body->function.name);
     body->routine = routine_graph_routine(&run->graph, body->function);
     Routine *routine = &run->graph.routines.items[body->routine];
@@ -181,8 +187,8 @@ static StringId stated_or(StringId stated, StringId otherwise) {
     return stated == NO_ID ? otherwise : stated;
 }
 
-static uint32_t called_routine(Run *run) {
-    const Body *body = &run->body;
+static uint32_t called_routine(CallgrindRun *run) {
+    const CallgrindBody *body = &run->body;
     StringId file = stated_or(body->since_cfn.file, body->callee.file);
     StringId module = stated_or(body->since_cfn.module, body->callee.module);
     RoutineName name = {
@@ -199,8 +205,8 @@ static uint32_t called_routine(Run *run) {
     return id;
 }
 
-static void add_call(Run *run, const double *costs, size_t count) {
-    Body *body = &run->body;
+static void add_call(CallgrindRun *run, const double *costs, size_t count) {
+    CallgrindBody *body = &run->body;
     RoutineGraph *graph = &run->graph;
     uint32_t arc = routine_graph_arc(graph, body->routine, called_routine(run));
     add_calls(run->reading->task, &graph->arcs.items[arc].count, body->call_count);
@@ -211,8 +217,9 @@ static void add_call(Run *run, const double *costs, size_t count) {
     body->is_in_call = false;
 }
 
-static inline void add_cost_line(Run *run, int64_t line, const double *costs, size_t count) {
-    Body *body = &run->body;
+static inline void add_cost_line(CallgrindRun *run, int64_t line, const double *costs,
+                                 size_t count) {
+    CallgrindBody *body = &run->body;
     if (body->routine == NO_ID) {
         open_routine(run, line);
     }
@@ -229,7 +236,7 @@ static inline void add_cost_line(Run *run, int64_t line, const double *costs, si
     }
 }
 
-const char *callgrind_read_costs(Run *run, const char *at, const char *end) {
+const char *callgrind_read_costs(CallgrindRun *run, const char *at, const char *end) {
     double costs[EVENT_LIMIT];
     Input *input = run->reading->input;
     while (at < end) {
@@ -247,9 +254,103 @@ const char *callgrind_read_costs(Run *run, const char *at, const char *end) {
     return at;
 }
 
-static void read_function(Run *run, Text value) {
-    Body *body = &run->body;
-    body->named.name = callgrind_read_name(run, &body->functions, value);
+/* Name compression: "(12) name" defines a number, and "(12)" then stands for the name. */
+
+static inline bool take_alias(Text *text, uint64_t *alias) {
+    if (!text_starts_with(*text, "(")) {
+        return false;
+    }
+    uint64_t number = 0;
+    size_t len = 1;
+    for (; len < text->len && len <= SAFE_DIGITS && is_digit(text->ptr[len]); len++) {
+        number = number * DECIMAL_BASE + (uint64_t)(text->ptr[len] - '0');
+    }
+    if (len == 1 || len == text->len || text->ptr[len] != ')') {
+        return false;
+    }
+    *alias = number;
+    *text = text_from(*text, len + 1);
+    return true;
+}
+
+static void define_alias(Heap *heap, NameAliases *aliases, uint64_t alias, StringId name) {
+    if (alias < DENSE_START + DENSE_SPREAD * aliases->count++) {
+        array_pad(heap, &aliases->dense, alias + 1, NO_ID);
+        aliases->dense.items[alias] = name;
+    } else {
+        *id_map_at(heap, &aliases->sparse, alias) = name;
+    }
+}
+
+static StringId look_up_alias(const CallgrindRun *run, const NameAliases *aliases, uint64_t alias) {
+    StringId id = alias < aliases->dense.count ? aliases->dense.items[alias] : NO_ID;
+    if (id == NO_ID) {
+        id = id_map_get(&aliases->sparse, alias);
+    }
+    if (id == NO_ID) {
+        input_fail(run->reading->input,
+                   "the name (%" PRIu64 ") was never defined; the file has lost lines before this "
+                   "one, so record it again",
+                   alias);
+    }
+    return id;
+}
+
+/* --compress-mangled=yes spells a function and its callers as "(20) (12)'(7)'(3)". */
+static bool is_mangled(Text name) {
+    uint64_t alias = 0;
+    return take_alias(&name, &alias) && (!name.len || name.ptr[0] == '\'');
+}
+
+static bool defines_mangled(Text text) {
+    uint64_t alias = 0;
+    return take_alias(&text, &alias) && is_mangled(text_trim_start(text));
+}
+
+static Text expand_mangled(CallgrindRun *run, Text name) {
+    Buffer *expanded = &run->body.expanded;
+    expanded->len = 0;
+    for (Text piece; text_take_field(&name, '\'', &piece);) {
+        uint64_t alias = 0;
+        if (expanded->len) {
+            buffer_add_char(expanded, '\'');
+        }
+        if (take_alias(&piece, &alias)) {
+            StringId id = look_up_alias(run, &run->body.functions, alias);
+            buffer_add(expanded, profile_text(run->graph.profile, id));
+        }
+        buffer_add(expanded, piece);
+        if (expanded->len > INPUT_RECORD_LIMIT) {
+            input_fail(run->reading->input,
+                       "a name is longer than the limit of %d MiB; the file is damaged",
+                       INPUT_RECORD_LIMIT / MIB);
+        }
+    }
+    return buffer_text(expanded);
+}
+
+/* Reads "name", "(12) name" or "(12)". Valgrind's "???" is NO_STRING. */
+static StringId read_name(CallgrindRun *run, NameAliases *aliases, Text text) {
+    uint64_t alias = 0;
+    bool has_alias = take_alias(&text, &alias);
+    text = text_trim_start(text);
+    if (has_alias && !text.len) {
+        return look_up_alias(run, aliases, alias);
+    }
+    if (aliases == &run->body.functions && is_mangled(text)) {
+        text = expand_mangled(run, text);
+    }
+    StringId id =
+        text_is(text, "???") ? NO_STRING : profile_optional_string(run->graph.profile, text);
+    if (has_alias) {
+        define_alias(run->heap, aliases, alias, id);
+    }
+    return id;
+}
+
+static void read_function(CallgrindRun *run, Text value) {
+    CallgrindBody *body = &run->body;
+    body->named.name = read_name(run, &body->functions, value);
     body->function = body->named;
     body->source = body->named.file;
     body->routine = NO_ID;
@@ -258,15 +359,15 @@ static void read_function(Run *run, Text value) {
 
 /* A cfn= line with no call after it uses up the cfi= and cob= before it, unless it only defines
  * a piece of the mangled name that follows. */
-static void read_callee(Run *run, Text value) {
-    Body *body = &run->body;
-    body->callee = callgrind_defines_mangled(value) ? body->since_call : body->since_cfn;
-    body->callee.name = callgrind_read_name(run, &body->functions, value);
+static void read_callee(CallgrindRun *run, Text value) {
+    CallgrindBody *body = &run->body;
+    body->callee = defines_mangled(value) ? body->since_call : body->since_cfn;
+    body->callee.name = read_name(run, &body->functions, value);
     body->since_cfn = UNSTATED;
 }
 
-static void read_call(Run *run, Text value) {
-    Body *body = &run->body;
+static void read_call(CallgrindRun *run, Text value) {
+    CallgrindBody *body = &run->body;
     if (!take_unsigned(&value, &body->call_count) || !ends_word(*value.ptr)) {
         input_fail(run->reading->input,
                    "'calls=' has no count that fits 64 bits; the file is damaged");
@@ -276,18 +377,16 @@ static void read_call(Run *run, Text value) {
     body->is_in_call = true;
 }
 
-static bool read_call_setting(Run *run, Text key, Text value) {
-    Body *body = &run->body;
+static bool read_call_setting(CallgrindRun *run, Text key, Text value) {
+    CallgrindBody *body = &run->body;
     if (text_is(key, "calls")) {
         read_call(run, value);
     } else if (text_is(key, "cfn")) {
         read_callee(run, value);
     } else if (text_is(key, "cfi") || text_is(key, "cfl")) {
-        body->since_cfn.file = body->since_call.file =
-            callgrind_read_name(run, &body->files, value);
+        body->since_cfn.file = body->since_call.file = read_name(run, &body->files, value);
     } else if (text_is(key, "cob")) {
-        body->since_cfn.module = body->since_call.module =
-            callgrind_read_name(run, &body->modules, value);
+        body->since_cfn.module = body->since_call.module = read_name(run, &body->modules, value);
     } else {
         return false;
     }
@@ -295,20 +394,20 @@ static bool read_call_setting(Run *run, Text key, Text value) {
 }
 
 /* Jumps have no cost, but their lines can define names. */
-static bool read_other_setting(Run *run, Text key, Text value) {
-    Body *body = &run->body;
+static bool read_other_setting(CallgrindRun *run, Text key, Text value) {
+    CallgrindBody *body = &run->body;
     if (text_is(key, "fn")) {
         read_function(run, value);
     } else if (text_is(key, "fi") || text_is(key, "fe")) {
-        body->source = callgrind_read_name(run, &body->files, value);
+        body->source = read_name(run, &body->files, value);
     } else if (text_is(key, "fl")) {
-        body->source = body->named.file = callgrind_read_name(run, &body->files, value);
+        body->source = body->named.file = read_name(run, &body->files, value);
     } else if (text_is(key, "ob")) {
-        body->named.module = callgrind_read_name(run, &body->modules, value);
+        body->named.module = read_name(run, &body->modules, value);
     } else if (text_is(key, "jfi")) {
-        callgrind_read_name(run, &body->files, value);
+        read_name(run, &body->files, value);
     } else if (text_is(key, "jfn")) {
-        callgrind_read_name(run, &body->functions, value);
+        read_name(run, &body->functions, value);
     } else {
         return text_is(key, "jump") || text_is(key, "jcnd") || text_is(key, "rec") ||
                text_is(key, "frfn");
@@ -316,7 +415,7 @@ static bool read_other_setting(Run *run, Text key, Text value) {
     return true;
 }
 
-bool callgrind_read_setting(Run *run, Text line) {
+bool callgrind_read_setting(CallgrindRun *run, Text line) {
     size_t len = 0;
     while (is_letter(line.ptr[len])) {
         len++;
@@ -334,8 +433,8 @@ bool callgrind_read_setting(Run *run, Text line) {
     return read_call_setting(run, key, value) || read_other_setting(run, key, value);
 }
 
-void callgrind_reset_body(Run *run) {
-    Body *body = &run->body;
+void callgrind_reset_body(CallgrindRun *run) {
+    CallgrindBody *body = &run->body;
     body->expanded.heap = run->heap;
     body->routine = NO_ID;
     body->callee = body->since_cfn = body->since_call = UNSTATED;

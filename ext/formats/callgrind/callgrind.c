@@ -1,33 +1,19 @@
 /* The format of callgrind, cachegrind and Xdebug: finding runs and parts, and sorting lines. */
-#include "base/number.h"
-#include "formats/callgrind/run.h"
+#include "formats/callgrind/callgrind.h"
 #include "read/report_text.h"
-#include "text/log_prefix.h"
 
 typedef struct {
     Reading *reading;
-    Run *run;
+    CallgrindRun *run;
     /* Lines of no known kind are only odd if more of the profile follows them. */
     int64_t first_odd_line; /* 0 for none */
     bool has_odd_costs;     /* one of them looks like a cost line */
     bool saw_marker;
-} Reader;
+} CallgrindReader;
 
-enum {
-    MOST_HEADER_LINES = 2 * EVENT_LIMIT,
-    MOST_COMMAND_LINES = 8, /* an argument can hold newlines */
-};
-
-static const char MARKER[] = "# callgrind format";
-
-static bool begins_body(Text line) {
-    return text_starts_with(line, "fn=") || text_starts_with(line, "fl=") ||
-           text_starts_with(line, "ob=");
-}
-
-static void begin_run(Reader *reader) {
+static void begin_run(CallgrindReader *reader) {
     Heap *heap = heap_child(reader->reading->scratch);
-    Run *run = HEAP_NEW(heap, Run);
+    CallgrindRun *run = HEAP_NEW(heap, CallgrindRun);
     run->reading = reader->reading;
     run->heap = run->graph.heap = run->parts.heap = run->part.descriptions.heap = heap;
     reader->run = run;
@@ -35,22 +21,21 @@ static void begin_run(Reader *reader) {
     reader->first_odd_line = 0;
 }
 
-static void end_run(Reader *reader) {
-    Run *run = reader->run;
+static void end_run(CallgrindReader *reader) {
+    CallgrindRun *run = reader->run;
     bool is_profile = run->graph.profile || run->header.creator.ptr || run->part.summary.ptr ||
                       run->part.totals.ptr;
     if (run->header.events.len && is_profile) {
         if (run->part.has_header) {
             callgrind_end_part(run);
         }
-        callgrind_derive_events(run);
-        callgrind_put_meta(run);
+        callgrind_end_header(run);
         routine_graph_finish(&run->graph);
     }
     heap_release(run->heap);
 }
 
-static void report_odd_lines(Reader *reader) {
+static void report_odd_lines(CallgrindReader *reader) {
     if (reader->first_odd_line && reader->run->graph.profile) {
         profile_note(reader->run->graph.profile, reader->has_odd_costs, reader->first_odd_line,
                      "this line does not fit the callgrind format here; it is left out");
@@ -59,7 +44,7 @@ static void report_odd_lines(Reader *reader) {
     }
 }
 
-static bool begins_another_run(const Run *run, Text key) {
+static bool begins_another_run(const CallgrindRun *run, Text key) {
     if (text_is(key, "version")) {
         return run->header.events.ptr != NULL;
     }
@@ -69,8 +54,8 @@ static bool begins_another_run(const Run *run, Text key) {
     return run->part.has_body && (is_cachegrind || text_is(key, "creator"));
 }
 
-static void read_header_line(Reader *reader, Text key, Text value) {
-    Run *run = reader->run;
+static void read_header_line(CallgrindReader *reader, Text key, Text value) {
+    CallgrindRun *run = reader->run;
     if (text_is(key, "summary") || text_is(key, "totals")) {
         if (run->header.events.len) {
             report_odd_lines(reader);
@@ -92,7 +77,7 @@ static void read_header_line(Reader *reader, Text key, Text value) {
 }
 
 /* Such a line is no text below the profile, even if nothing follows it. */
-static bool looks_like_costs(const Part *part, Text line) {
+static bool looks_like_costs(const CallgrindPart *part, Text line) {
     Text position = text_take_word(&line);
     Text last = line.len ? text_take_last_word(&line) : position;
     (void)text_take_prefix(&position, "+");
@@ -103,13 +88,13 @@ static bool looks_like_costs(const Part *part, Text line) {
 }
 
 /* Any line but a cost line. A newline follows it. */
-static void read_other_line(Reader *reader, Text line) {
-    Run *run = reader->run;
+static void read_other_line(CallgrindReader *reader, Text line) {
+    CallgrindRun *run = reader->run;
     if (!line.len || line.ptr[0] == '#') {
-        reader->saw_marker |= text_is(line, MARKER);
+        reader->saw_marker |= text_is(line, CALLGRIND_MARKER);
         return;
     }
-    if (!run->part.has_body && run->header.events.len && begins_body(line)) {
+    if (!run->part.has_body && run->header.events.len && callgrind_begins_body(line)) {
         callgrind_begin_body(run);
     }
     Text key;
@@ -133,10 +118,10 @@ static void read_other_line(Reader *reader, Text line) {
 }
 
 /* `lines` ends with a newline. */
-static void read_lines(Reader *reader, Text lines) {
+static void read_lines(CallgrindReader *reader, Text lines) {
     const char *end = text_end(lines);
     for (const char *at = lines.ptr; at < end;) {
-        const Part *part = &reader->run->part;
+        const CallgrindPart *part = &reader->run->part;
         if (part->has_body && !part->is_closed && !is_letter(*at)) {
             const char *after = callgrind_read_costs(reader->run, at, end);
             if (after != at) {
@@ -153,7 +138,7 @@ static void read_lines(Reader *reader, Text lines) {
 }
 
 /* Then a cut can only have shortened the last of them, and the default metric is sound. */
-static bool has_all_of_several_costs(const Part *part, Text line) {
+static bool has_all_of_several_costs(const CallgrindPart *part, Text line) {
     if (!line.len || is_letter(line.ptr[0])) {
         return false;
     }
@@ -166,8 +151,8 @@ static bool has_all_of_several_costs(const Part *part, Text line) {
 
 /* A line with no newline may have lost its end. Where a closing line is due, the warning that costs
  * are too low follows in any case. */
-static void read_last_line(Reader *reader, Text line) {
-    Run *run = reader->run;
+static void read_last_line(CallgrindReader *reader, Text line) {
+    CallgrindRun *run = reader->run;
     bool is_sum = text_starts_with(line, "totals:") || text_starts_with(line, "summary:");
     bool is_awaited = run->writer != WRITER_OTHER && !run->part.totals.ptr &&
                       (run->writer == WRITER_CALLGRIND || !run->part.summary.ptr);
@@ -192,7 +177,7 @@ static void read_last_line(Reader *reader, Text line) {
 
 static void read_callgrind(Reading *reading) {
     Input *input = reading->input;
-    Reader reader = {.reading = reading};
+    CallgrindReader reader = {.reading = reading};
     begin_run(&reader);
     input_begin_line(input);
     size_t searched = 0;
@@ -220,120 +205,12 @@ static void read_callgrind(Reading *reading) {
     end_run(&reader);
 }
 
-static bool is_unknown_header(Text line) {
-    Text key = text_take_word(&line);
-    return is_letter(key.ptr[0]) && text_ends_with(key, ":");
-}
-
-/* A line without the log's prefix. False if it has other text in that place. */
-static bool strip_prefix(Text prefix, Text *line) {
-    size_t size = log_prefix_size(prefix, *line);
-    *line = text_trim(text_from(*line, size));
-    return size || !line->len || !text_trim(prefix).len;
-}
-
-static bool is_whole_numbers(Text text) {
-    int64_t number = 0;
-    while (take_unsigned(&text, &number)) {
-        text = text_trim_start(text);
-    }
-    return !text.len;
-}
-
-/* After "events:" come more of the header, and then a body or the totals of an empty one. */
-static bool events_open_profile(Text prefix, Text events, Text rest) {
-    Text line;
-    for (int i = 0; i < MOST_HEADER_LINES && text_take_field(&rest, '\n', &line); i++) {
-        Text key;
-        Text value;
-        if (!strip_prefix(prefix, &line)) {
-            return false;
-        }
-        if (begins_body(line)) {
-            return true;
-        }
-        if (callgrind_split_header(line, &key, &value)) {
-            if (text_is(key, "events")) {
-                return false;
-            }
-            if (text_is(key, "summary") || text_is(key, "totals")) {
-                return events.len && is_letter(events.ptr[0]) && value.len &&
-                       is_whole_numbers(value);
-            }
-        } else if (line.len && line.ptr[0] != '#' && !is_unknown_header(line)) {
-            return false;
-        }
-    }
-    return false;
-}
-
-/* The events of these writers can come after a very long command, or be cut off. */
-static bool creator_opens_profile(Text prefix, Text creator, Text rest) {
-    Text line;
-    Text key;
-    Text value;
-    return (text_starts_with(creator, "callgrind-") || text_starts_with(creator, "xdebug ")) &&
-           text_take_field(&rest, '\n', &line) && strip_prefix(prefix, &line) &&
-           callgrind_split_header(line, &key, &value);
-}
-
-/* `start` is that of a header's line, and `before` the lines above it. */
-static const char *top_of_header(Text prefix, Text before, const char *start) {
-    for (int others = 0; others < MOST_COMMAND_LINES && text_take_suffix(&before, "\n");) {
-        const char *newline = text_find_last_char(before, '\n');
-        Text line = text_between(newline ? newline + 1 : before.ptr, text_end(before));
-        before.len -= line.len;
-        Text key;
-        Text value;
-        if (!strip_prefix(prefix, &line) || !callgrind_split_header(line, &key, &value)) {
-            others += line.len > 0;
-        } else if (text_is(key, "events") || text_is(key, "summary") || text_is(key, "totals")) {
-            break;
-        } else if (text_is(key, "version")) {
-            return line.ptr;
-        } else {
-            start = line.ptr;
-        }
-    }
-    return start;
-}
-
-/* The start of the first header that a line with this key shows to be one, or NULL. */
-static const char *find_header(Text text, const char *key,
-                               bool (*opens_profile)(Text prefix, Text value, Text rest)) {
-    Text rest = text;
-    for (const char *found; (found = text_find(rest, key));) {
-        const char *newline = text_find_last_char(text_between(rest.ptr, found), '\n');
-        Text prefix = text_between(newline ? newline + 1 : rest.ptr, found);
-        Text value = NO_TEXT;
-        rest = text_between(found + strlen(key), text_end(text));
-        (void)text_take_field(&rest, '\n', &value);
-        bool ends_longer_key = prefix.len && (is_letter(found[-1]) || found[-1] == '_');
-        if (!ends_longer_key && opens_profile(prefix, text_trim(value), rest)) {
-            return top_of_header(prefix, text_between(text.ptr, prefix.ptr), found);
-        }
-    }
-    return NULL;
-}
-
-static Bid bid_for_header(const Probe *probe) {
-    Text head = probe->head;
-    if (text_starts_with(text_trim_start(head), MARKER)) {
-        return bid_at(BID_STRONG, NULL);
-    }
-    const char *start = find_header(head, "creator: ", creator_opens_profile);
-    const char *earlier =
-        find_header(start ? text_between(head.ptr, start) : head, "events:", events_open_profile);
-    start = earlier ? earlier : start;
-    return start ? bid_at(BID_STRONG, start) : NO_BID;
-}
-
 const Format callgrind_format = {
     .name = "callgrind",
     .description = "Valgrind's callgrind and cachegrind, and PHP's Xdebug",
     .produced_by = "valgrind --tool=callgrind ./program",
     .syntax = SYNTAX_LINES,
-    .bid = bid_for_header,
+    .bid = callgrind_bid,
     .signs = {"creator: ", "desc: I1 ", "events: "},
     .read = read_callgrind,
 };

@@ -1,13 +1,185 @@
-/* The "key: value" lines of a callgrind file, and the checks that they allow. */
+/* The "key: value" lines of a callgrind file: its events, its parts, and the sums that check them.
+ */
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/callgrind/run.h"
+#include "formats/callgrind/callgrind.h"
+#include "model/units.h"
 
 static const char *const KEYS[] = {"version", "creator",   "pid",   "cmd",    "part",    "thread",
                                    "desc",    "positions", "event", "events", "summary", "totals"};
 
 /* Sums of fractions, or of more than 2^53, depend on their order. */
 static const double SUM_TOLERANCE = 1e-9;
+
+static const double TEN_NANOSECONDS_PER_MS = 1e5;
+
+/* Events, as metrics. */
+
+static bool is_time_unit(Text unit) {
+    TimeScale scale;
+    return time_unit_scale(unit, &scale);
+}
+
+/* The last word in the brackets of "Time_(10ns)" or "sysTime (elapsed ns)". */
+static Text bracketed_unit(Text text) {
+    const char *bracket = text_find_last_char(text, '(');
+    if (!bracket || !text_take_suffix(&text, ")")) {
+        return NO_TEXT;
+    }
+    Text inside = text_between(bracket + 1, text_end(text));
+    return text_take_last_word(&inside);
+}
+
+static Text take_event_name(Text *text) {
+    *text = text_trim_start(*text);
+    size_t len = 0;
+    while (len < text->len && !is_space(text->ptr[len]) && !strchr("=:+", text->ptr[len])) {
+        len++;
+    }
+    Text name = text_head(*text, len);
+    *text = text_trim_start(text_from(*text, len));
+    return name;
+}
+
+static Text noted_unit(const CallgrindHeader *header, Text name) {
+    for (size_t i = 0; i < header->event_notes.count; i++) {
+        Text note = header->event_notes.items[i];
+        if (text_equal(take_event_name(&note), name)) {
+            return bracketed_unit(note);
+        }
+    }
+    return NO_TEXT;
+}
+
+static Text event_unit(const CallgrindRun *run, Text name) {
+    if (run->writer == WRITER_XDEBUG && text_is(name, "Time")) {
+        return text_of("us");
+    }
+    if (run->writer == WRITER_XDEBUG && text_is(name, "Memory")) {
+        return text_of("bytes");
+    }
+    const Text candidates[] = {bracketed_unit(name), noted_unit(&run->header, name), name};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        Text unit = candidates[i];
+        if (is_time_unit(unit) || text_is(unit, "10ns") || text_is(unit, "bytes")) {
+            return unit;
+        }
+    }
+    return text_of("count");
+}
+
+static CallgrindEvent *find_event(CallgrindRun *run, Text name) {
+    RoutineGraph *graph = &run->graph;
+    StringId id = profile_string(graph->profile, name);
+    for (size_t i = 0; i < graph->events.count; i++) {
+        if (graph->events.items[i]->metric->name == id) {
+            return graph->events.items[i];
+        }
+    }
+    return NULL;
+}
+
+static _Noreturn void fail_event_limit(const CallgrindRun *run) {
+    input_fail(run->reading->input, "there are more events than the limit of %d; record fewer",
+               EVENT_LIMIT);
+}
+
+static CallgrindEvent *add_event(CallgrindRun *run, Text name, Text unit) {
+    if (run->graph.events.count == EVENT_LIMIT) {
+        fail_event_limit(run);
+    }
+    bool is_ten_ns = text_is(unit, "10ns");
+    CallgrindEvent *event = HEAP_NEW(run->heap, CallgrindEvent);
+    event->metric = profile_add_metric(run->graph.profile, name, is_ten_ns ? text_of("ms") : unit);
+    if (is_ten_ns) {
+        event->metric->divisor = TEN_NANOSECONDS_PER_MS;
+    }
+    array_append(run->heap, &run->graph.events, event);
+    return event;
+}
+
+static void define_events(CallgrindRun *run) {
+    CallgrindPart *part = &run->part;
+    Text names = run->header.events;
+    for (Text name; (name = text_take_word(&names)).len;) {
+        CallgrindEvent *event = find_event(run, name);
+        for (size_t i = 0; i < part->event_count; i++) {
+            if (part->events[i] == event) {
+                input_fail(run->reading->input,
+                           "the event '%.*s' is listed twice; the file is damaged", QUOTED(name));
+            }
+        }
+        event = event ? event : add_event(run, name, event_unit(run, name));
+        part->events[part->event_count++] = event;
+    }
+}
+
+typedef struct {
+    const CallgrindEvent *event;
+    double factor;
+} EventTerm;
+
+/* Reads "Ir + 10 I1mr + 100 * ILmr". Returns 0 if it is not a sum of known events. */
+static size_t parse_terms(CallgrindRun *run, Text text, EventTerm terms[EVENT_LIMIT]) {
+    for (size_t count = 0; count < EVENT_LIMIT;) {
+        int64_t factor = 1;
+        text = text_trim_start(text);
+        if (take_unsigned(&text, &factor)) {
+            text = text_trim_start(text);
+            text_take_prefix(&text, "*");
+        }
+        const CallgrindEvent *event = find_event(run, take_event_name(&text));
+        if (!event) {
+            return 0;
+        }
+        terms[count++] = (EventTerm){event, (double)factor};
+        if (!text_take_prefix(&text, "+")) {
+            return !text.len || text.ptr[0] == ':' ? count : 0;
+        }
+    }
+    return 0;
+}
+
+static void add_scaled(RoutineGraph *graph, RealArray *sums, const RealArray *costs,
+                       double factor) {
+    for (size_t i = 0; i < costs->count; i++) {
+        routine_graph_add_cost(graph, sums, i, factor * costs->items[i]);
+    }
+    task_poll(heap_task(graph->heap));
+}
+
+static void derive_event(CallgrindRun *run, Text name, Text formula) {
+    EventTerm terms[EVENT_LIMIT];
+    size_t count = parse_terms(run, formula, terms);
+    if (!count) {
+        profile_warn(run->graph.profile, NO_POSITION,
+                     "the event '%.*s' is not a sum of the file's events; it is left out",
+                     QUOTED(name));
+        return;
+    }
+    CallgrindEvent *event = add_event(run, name, NO_TEXT);
+    event->metric->unit = terms[0].event->metric->unit;
+    event->metric->multiplier = terms[0].event->metric->multiplier;
+    event->metric->divisor = terms[0].event->metric->divisor;
+    for (size_t i = 0; i < count; i++) {
+        metric_share_loss(run->graph.profile, event->metric, terms[i].event->metric);
+        add_scaled(&run->graph, &event->self, &terms[i].event->self, terms[i].factor);
+        add_scaled(&run->graph, &event->arc_cost, &terms[i].event->arc_cost, terms[i].factor);
+    }
+}
+
+static void derive_events(CallgrindRun *run) {
+    for (size_t i = 0; i < run->header.event_notes.count; i++) {
+        Text note = run->header.event_notes.items[i];
+        Text name = take_event_name(&note);
+        if (name.len && text_take_prefix(&note, "=") && !find_event(run, name)) {
+            derive_event(run, name, note);
+        }
+        task_step(run->reading->task);
+    }
+}
+
+/* The lines of a header. */
 
 bool callgrind_split_header(Text line, Text *key, Text *value) {
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
@@ -27,8 +199,8 @@ static void begin_item(Buffer *items) {
     }
 }
 
-static void read_sums(Run *run, bool is_summary, Text value) {
-    Part *part = &run->part;
+static void read_sums(CallgrindRun *run, bool is_summary, Text value) {
+    CallgrindPart *part = &run->part;
     *(is_summary ? &part->summary : &part->totals) = value;
     *(is_summary ? &part->summary_line : &part->totals_line) = run->reading->input->line;
     /* Older Xdebug wrote its summary inside the record of {main}. */
@@ -36,22 +208,22 @@ static void read_sums(Run *run, bool is_summary, Text value) {
 }
 
 /* Each part repeats them. */
-static void add_event_note(Run *run, Text note) {
-    Header *header = &run->header;
+static void add_event_note(CallgrindRun *run, Text note) {
+    CallgrindHeader *header = &run->header;
     for (size_t i = 0; i < header->event_notes.count; i++) {
         if (text_equal(header->event_notes.items[i], note)) {
             return;
         }
     }
     if (header->event_notes.count == EVENT_LIMIT) {
-        callgrind_fail_event_limit(run);
+        fail_event_limit(run);
     }
     array_append(run->heap, &header->event_notes, note);
 }
 
-void callgrind_read_header(Run *run, Text key, Text value) {
-    Header *header = &run->header;
-    Part *part = &run->part;
+void callgrind_read_header(CallgrindRun *run, Text key, Text value) {
+    CallgrindHeader *header = &run->header;
+    CallgrindPart *part = &run->part;
     value = arena_copy(run->heap, &header->arena, value);
     const struct {
         const char *key;
@@ -79,7 +251,7 @@ void callgrind_read_header(Run *run, Text key, Text value) {
     }
 }
 
-static Writer find_writer(const Header *header) {
+static CallgrindWriter find_writer(const CallgrindHeader *header) {
     if (text_starts_with(header->creator, "callgrind-")) {
         return WRITER_CALLGRIND;
     }
@@ -96,8 +268,8 @@ static Writer find_writer(const Header *header) {
                : WRITER_OTHER;
 }
 
-static void define_positions(Run *run) {
-    Part *part = &run->part;
+static void define_positions(CallgrindRun *run) {
+    CallgrindPart *part = &run->part;
     Text names = run->header.positions.len ? run->header.positions : text_of("line");
     part->line_column = POSITION_LIMIT;
     for (Text name; (name = text_take_word(&names)).len; part->position_count++) {
@@ -111,7 +283,7 @@ static void define_positions(Run *run) {
     }
 }
 
-static void begin_profile(Run *run) {
+static void begin_profile(CallgrindRun *run) {
     Text version = run->header.version;
     int64_t major = 0;
     if (take_unsigned(&version, &major) && major > 1) {
@@ -124,15 +296,17 @@ static void begin_profile(Run *run) {
     run->graph.records_calls = run->writer == WRITER_CALLGRIND || run->writer == WRITER_XDEBUG;
 }
 
-void callgrind_begin_body(Run *run) {
+void callgrind_begin_body(CallgrindRun *run) {
     if (!run->graph.profile) {
         begin_profile(run);
     }
     define_positions(run);
-    callgrind_define_events(run);
+    define_events(run);
     callgrind_reset_body(run);
     run->part.has_body = true;
 }
+
+/* The end of a part. */
 
 static bool sums_agree(double stated, double counted) {
     if (is_whole(stated) && is_whole(counted)) {
@@ -141,7 +315,7 @@ static bool sums_agree(double stated, double counted) {
     return fabs(stated - counted) <= fabs(stated) * SUM_TOLERANCE;
 }
 
-static void warn_of_sum(Run *run, int64_t line, size_t column, double stated) {
+static void warn_of_sum(CallgrindRun *run, int64_t line, size_t column, double stated) {
     Profile *profile = run->graph.profile;
     Buffer numbers = {.heap = run->heap};
     buffer_add_real(&numbers, run->part.sums[column]);
@@ -154,7 +328,7 @@ static void warn_of_sum(Run *run, int64_t line, size_t column, double stated) {
     heap_free(run->heap, numbers.data);
 }
 
-static void check_sums(Run *run, Text text, int64_t line) {
+static void check_sums(CallgrindRun *run, Text text, int64_t line) {
     double stated[EVENT_LIMIT];
     if (!callgrind_parse_sums(run, text, stated)) {
         profile_warn(run->graph.profile, line,
@@ -168,7 +342,7 @@ static void check_sums(Run *run, Text text, int64_t line) {
     }
 }
 
-static void warn_of_cut(Run *run, const char *key) {
+static void warn_of_cut(CallgrindRun *run, const char *key) {
     run->graph.is_cut = true;
     profile_lose(run->graph.profile, run->reading->input->line,
                  "the closing '%s:' line is missing; the profile is cut off, and its costs are "
@@ -178,8 +352,8 @@ static void warn_of_cut(Run *run, const char *key) {
 
 /* Only cachegrind's summary is the sum of the costs. Callgrind's also counts code that was still
  * running, and Xdebug's is the elapsed time and the peak of memory. */
-static void check_part(Run *run) {
-    const Part *part = &run->part;
+static void check_part(CallgrindRun *run) {
+    const CallgrindPart *part = &run->part;
     if (part->totals.ptr) {
         check_sums(run, part->totals, part->totals_line);
     } else if (run->writer == WRITER_CALLGRIND) {
@@ -213,7 +387,7 @@ static void put_array(Buffer *json, const char *key, const Buffer *items) {
     }
 }
 
-static void put_sums(Run *run, Buffer *json, const char *key, const double *sums) {
+static void put_sums(CallgrindRun *run, Buffer *json, const char *key, const double *sums) {
     Buffer object = {.heap = run->heap};
     for (size_t i = 0; i < run->part.event_count; i++) {
         const Metric *metric = run->part.events[i]->metric;
@@ -225,8 +399,8 @@ static void put_sums(Run *run, Buffer *json, const char *key, const double *sums
     heap_free(run->heap, object.data);
 }
 
-static void describe_part(Run *run) {
-    const Part *part = &run->part;
+static void describe_part(CallgrindRun *run) {
+    const CallgrindPart *part = &run->part;
     Buffer json = {.heap = run->heap};
     put_number_field(&json, "part", part->number);
     put_number_field(&json, "thread", part->thread);
@@ -241,7 +415,7 @@ static void describe_part(Run *run) {
     heap_free(run->heap, json.data);
 }
 
-void callgrind_end_part(Run *run) {
+void callgrind_end_part(CallgrindRun *run) {
     if (!run->part.has_body) {
         callgrind_begin_body(run);
     }
@@ -255,11 +429,12 @@ void callgrind_end_part(Run *run) {
     check_part(run);
     describe_part(run);
     heap_free(run->heap, run->part.descriptions.data);
-    run->part = (Part){.descriptions.heap = run->heap};
+    run->part = (CallgrindPart){.descriptions.heap = run->heap};
 }
 
-void callgrind_put_meta(Run *run) {
-    const Header *header = &run->header;
+void callgrind_end_header(CallgrindRun *run) {
+    derive_events(run);
+    const CallgrindHeader *header = &run->header;
     Buffer *meta = &run->graph.profile->meta;
     put_field(meta, "version", header->version);
     put_field(meta, "creator", header->creator);

@@ -3,7 +3,7 @@
 
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/ghc/tree.h"
+#include "formats/ghc/ghc.h"
 #include "syntax/json.h"
 
 typedef struct {
@@ -15,9 +15,9 @@ typedef struct {
     Buffer label;
     Buffer module;
     Buffer source;
-} Reader;
+} GhcJsonReader;
 
-static int64_t read_count(Reader *reader) {
+static int64_t read_count(GhcJsonReader *reader) {
     int64_t count = json_integer(reader->json);
     if (count < 0) {
         input_fail(reader->input, "a count or id is negative; the file is damaged");
@@ -25,7 +25,7 @@ static int64_t read_count(Reader *reader) {
     return count;
 }
 
-static void read_cost_centre(Reader *reader) {
+static void read_cost_centre(GhcJsonReader *reader) {
     Json *json = reader->json;
     int64_t id = UNKNOWN;
     reader->label.len = reader->module.len = reader->source.len = 0;
@@ -51,7 +51,7 @@ static void read_cost_centre(Reader *reader) {
                                 buffer_text(&reader->module), buffer_text(&reader->source));
 }
 
-static uint32_t enter_row(Reader *reader, uint32_t parent) {
+static uint32_t enter_row(GhcJsonReader *reader, uint32_t parent) {
     GhcTree *tree = &reader->tree;
     json_enter_object(reader->json);
     array_append(tree->heap, &tree->rows,
@@ -61,7 +61,7 @@ static uint32_t enter_row(Reader *reader, uint32_t parent) {
 }
 
 /* True if it stopped inside the row's array of children, and false at the row's end. */
-static bool read_members(Reader *reader, uint32_t index) {
+static bool read_members(GhcJsonReader *reader, uint32_t index) {
     GhcRow *row = &reader->tree.rows.items[index];
     for (Text key; json_next_key(reader->json, &key);) {
         if (text_is(key, "id")) {
@@ -86,7 +86,7 @@ static bool read_members(Reader *reader, uint32_t index) {
     return false;
 }
 
-static void read_rows(Reader *reader) {
+static void read_rows(GhcJsonReader *reader) {
     uint32_t row = enter_row(reader, NO_ID);
     bool is_among_children = false;
     while (row != NO_ID) {
@@ -100,13 +100,13 @@ static void read_rows(Reader *reader) {
     }
 }
 
-static double read_header_count(Reader *reader, const char *key) {
+static double read_header_count(GhcJsonReader *reader, const char *key) {
     double count = (double)read_count(reader);
     json_put_number_member(&reader->tree.profile->meta, key, count);
     return count;
 }
 
-static void read_report_member(Reader *reader, Text key) {
+static void read_report_member(GhcJsonReader *reader, Text key) {
     GhcTree *tree = &reader->tree;
     if (text_is(key, "cost_centres")) {
         json_enter_array(reader->json);
@@ -127,7 +127,7 @@ static void read_report_member(Reader *reader, Text key) {
     }
 }
 
-static void name_rows(Reader *reader) {
+static void name_rows(GhcJsonReader *reader) {
     for (size_t i = 0; i < reader->centre_ids.count; i++) {
         int64_t id = reader->centre_ids.items[i];
         FunctionId function = id_map_get(&reader->centres, (uint64_t)id);
@@ -142,7 +142,7 @@ static void name_rows(Reader *reader) {
     }
 }
 
-static void check_totals(const Reader *reader) {
+static void check_totals(const GhcJsonReader *reader) {
     const GhcTree *tree = &reader->tree;
     if (!tree->rows.count || isnan(tree->totals[GHC_TICKS]) || isnan(tree->totals[GHC_BYTES]) ||
         (tree->tick_us == 0 && tree->totals[GHC_TICKS] != 0)) {
@@ -153,7 +153,7 @@ static void check_totals(const Reader *reader) {
 
 static void read_report(Reading *reading) {
     Heap *heap = reading->scratch;
-    Reader reader = {
+    GhcJsonReader reader = {
         .input = reading->input,
         .json = json_open(heap, reading->input),
         .tree = ghc_tree_begin(reading, heap),

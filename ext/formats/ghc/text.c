@@ -1,7 +1,7 @@
 /* The report of +RTS -p and -P: a header, a summary of the costliest centres, and the tree. */
 #include "base/json_write.h"
 #include "base/number.h"
-#include "formats/ghc/tree.h"
+#include "formats/ghc/ghc.h"
 #include "read/report_text.h"
 
 #define TITLE "Time and Allocation Profiling Report"
@@ -50,7 +50,7 @@ typedef struct {
     /* What it inherits, less its own and its children's shares, and how many figures that is of. */
     double unexplained[GHC_MEASURES];
     size_t figures;
-} OpenRow;
+} GhcOpenRow;
 
 typedef enum {
     BEFORE_TITLE,
@@ -58,22 +58,22 @@ typedef enum {
     BEFORE_TABLES,
     IN_SUMMARY,
     IN_TREE,
-} Stage;
+} GhcStage;
 
 typedef struct {
     Reading *reading;
     Heap *heap;
-    Stage stage;
+    GhcStage stage;
     Buffer date;
     Buffer command;
     GhcTree tree; /* begun by the time line, or by the tree's heads */
     GhcColumns columns;
     ARRAY(GhcRow) summary;
-    ARRAY(OpenRow) open;
+    ARRAY(GhcOpenRow) open;
     int64_t odd_line; /* the first since the last row, or 0; it may be text after the report */
     bool has_odd_row; /* one of the odd lines is what is left of a row */
     bool has_gap;
-} Reader;
+} GhcTextReader;
 
 /* Takes `words` with any spacing before and between them. */
 static bool take_words(Text *text, const char *words) {
@@ -230,14 +230,14 @@ static void put_text(Profile *profile, const char *key, const Buffer *text) {
     }
 }
 
-static void begin_profile(Reader *reader) {
+static void begin_profile(GhcTextReader *reader) {
     reader->tree = ghc_tree_begin(reader->reading, reader->heap);
     put_text(reader->tree.profile, "end_time", &reader->date);
     put_text(reader->tree.profile, "command", &reader->command);
     reader->stage = BEFORE_TABLES;
 }
 
-static void read_time(Reader *reader, GhcTime time) {
+static void read_time(GhcTextReader *reader, GhcTime time) {
     begin_profile(reader);
     GhcTree *tree = &reader->tree;
     tree->totals[GHC_TICKS] = (double)time.ticks;
@@ -250,15 +250,15 @@ static void read_time(Reader *reader, GhcTime time) {
     }
 }
 
-static void lose_rows(Reader *reader, int64_t line, const char *message) {
+static void lose_rows(GhcTextReader *reader, int64_t line, const char *message) {
     if (!reader->has_gap) {
         profile_lose(reader->tree.profile, line, "%s", message);
     }
     reader->has_gap = true;
 }
 
-static void close_row(Reader *reader) {
-    OpenRow row = reader->open.items[--reader->open.count];
+static void close_row(GhcTextReader *reader) {
+    GhcOpenRow row = reader->open.items[--reader->open.count];
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
         if (fabs(row.unexplained[measure]) > ROUNDING_PCT * (double)row.figures) {
             lose_rows(reader, row.line,
@@ -269,17 +269,17 @@ static void close_row(Reader *reader) {
 }
 
 /* Returns the row's parent. */
-static uint32_t open_row(Reader *reader, const GhcLine *line) {
+static uint32_t open_row(GhcTextReader *reader, const GhcLine *line) {
     int64_t number = reader->reading->input->line;
     while (reader->open.count && array_last(&reader->open).indent >= line->indent) {
         close_row(reader);
     }
-    OpenRow *parent = reader->open.count ? &array_last(&reader->open) : NULL;
+    GhcOpenRow *parent = reader->open.count ? &array_last(&reader->open) : NULL;
     if (parent ? line->indent != parent->indent + 1 : reader->tree.rows.count > 0) {
         lose_rows(reader, number,
                   "this row is not indented by one below its caller; stacks may be wrong");
     }
-    OpenRow row = {(uint32_t)reader->tree.rows.count, line->indent, number, .figures = 2};
+    GhcOpenRow row = {(uint32_t)reader->tree.rows.count, line->indent, number, .figures = 2};
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
         row.unexplained[measure] = line->inherited[measure] - line->individual[measure];
         if (parent) {
@@ -295,7 +295,7 @@ static uint32_t open_row(Reader *reader, const GhcLine *line) {
     return parent_row;
 }
 
-static double row_cost(const Reader *reader, const GhcLine *line, int measure) {
+static double row_cost(const GhcTextReader *reader, const GhcLine *line, int measure) {
     double total = reader->tree.totals[measure];
     if (isnan(total)) {
         return line->individual[measure];
@@ -305,7 +305,7 @@ static double row_cost(const Reader *reader, const GhcLine *line, int measure) {
 }
 
 /* The last column of -P is a whole number, which only the total can show to be complete. */
-static bool may_be_cut(const Reader *reader, const GhcLine *line) {
+static bool may_be_cut(const GhcTextReader *reader, const GhcLine *line) {
     const GhcTree *tree = &reader->tree;
     return reader->columns.has_counts && input_line_is_unterminated(reader->reading->input) &&
            ghc_tree_sum(tree, GHC_BYTES) + line->counts[GHC_BYTES] < tree->totals[GHC_BYTES];
@@ -321,7 +321,7 @@ static bool ends_like_row(Text text) {
     return true;
 }
 
-static void add_row(Reader *reader, const GhcLine *line) {
+static void add_row(GhcTextReader *reader, const GhcLine *line) {
     GhcTree *tree = &reader->tree;
     if (reader->odd_line) {
         profile_note(tree->profile, reader->has_odd_row, reader->odd_line,
@@ -342,7 +342,7 @@ static void add_row(Reader *reader, const GhcLine *line) {
     }
 }
 
-static void read_table_line(Reader *reader, Text text) {
+static void read_table_line(GhcTextReader *reader, Text text) {
     Input *input = reader->reading->input;
     GhcLine line;
     if (parse_row(text, reader->columns, &line) && !may_be_cut(reader, &line)) {
@@ -359,7 +359,7 @@ static void read_table_line(Reader *reader, Text text) {
     }
 }
 
-static void begin_table(Reader *reader, GhcColumns columns) {
+static void begin_table(GhcTextReader *reader, GhcColumns columns) {
     if (!reader->tree.profile) {
         begin_profile(reader);
     }
@@ -368,7 +368,7 @@ static void begin_table(Reader *reader, GhcColumns columns) {
     reader->odd_line = 0;
 }
 
-static void read_preamble(Reader *reader, Text line) {
+static void read_preamble(GhcTextReader *reader, Text line) {
     Text date;
     if (parse_title(line, &date)) {
         reader->date.len = reader->command.len = 0;
@@ -380,7 +380,7 @@ static void read_preamble(Reader *reader, Text line) {
 }
 
 /* False if the line begins another report. */
-static bool read_line(Reader *reader, Text line) {
+static bool read_line(GhcTextReader *reader, Text line) {
     GhcTime time;
     GhcColumns columns;
     Text date;
@@ -415,11 +415,11 @@ typedef struct {
     double lacking; /* what the summary gives the centre, less its rows; NAN if it is not there */
     size_t rows;
     size_t rows_with_cost;
-} Shortfall;
+} GhcShortfall;
 
-static Shortfall *find_shortfalls(const Reader *reader, int measure) {
+static GhcShortfall *find_shortfalls(const GhcTextReader *reader, int measure) {
     const GhcTree *tree = &reader->tree;
-    Shortfall *all = HEAP_ARRAY(reader->heap, Shortfall, tree->profile->functions.count);
+    GhcShortfall *all = HEAP_ARRAY(reader->heap, GhcShortfall, tree->profile->functions.count);
     for (size_t i = 0; i < tree->profile->functions.count; i++) {
         task_step(reader->reading->task);
         all[i].lacking = NAN;
@@ -440,13 +440,13 @@ static Shortfall *find_shortfalls(const Reader *reader, int measure) {
 
 /* A centre in 200 rows of "0.0" can have 10% in the summary, which rounds only once. So its rows
  * share the difference evenly, each within its own rounding. */
-static void match_summary(Reader *reader, int measure) {
+static void match_summary(GhcTextReader *reader, int measure) {
     GhcTree *tree = &reader->tree;
     double slack = floor(tree->totals[measure] * ROUNDING_PCT / PERCENT);
-    Shortfall *all = find_shortfalls(reader, measure);
+    GhcShortfall *all = find_shortfalls(reader, measure);
     for (size_t i = 0; i < tree->rows.count; i++) {
         double *cost = &tree->rows.items[i].costs[measure];
-        Shortfall *centre = &all[tree->rows.items[i].function];
+        GhcShortfall *centre = &all[tree->rows.items[i].function];
         bool has_cost = *cost > 0;
         if (centre->lacking > 0 || (centre->lacking < 0 && has_cost)) {
             size_t sharers = centre->lacking > 0 ? centre->rows : centre->rows_with_cost;
@@ -460,7 +460,7 @@ static void match_summary(Reader *reader, int measure) {
     }
 }
 
-static void use_summary_alone(Reader *reader) {
+static void use_summary_alone(GhcTextReader *reader) {
     GhcTree *tree = &reader->tree;
     lose_rows(reader, NO_POSITION,
               "the tree of cost centres is missing; only the summary's self costs are known");
@@ -470,7 +470,7 @@ static void use_summary_alone(Reader *reader) {
     }
 }
 
-static void finish_report(Reader *reader) {
+static void finish_report(GhcTextReader *reader) {
     GhcTree *tree = &reader->tree;
     while (reader->open.count) {
         close_row(reader);
@@ -491,7 +491,8 @@ static void finish_report(Reader *reader) {
 
 static void read_report(Reading *reading) {
     Heap *heap = heap_child(reading->scratch);
-    Reader reader = {.reading = reading, .heap = heap, .date.heap = heap, .command.heap = heap};
+    GhcTextReader reader = {
+        .reading = reading, .heap = heap, .date.heap = heap, .command.heap = heap};
     for (Text line; input_next_line(reading->input, &line);) {
         if (text_trim(line).len && !read_line(&reader, line)) {
             input_unread_line(reading->input, line);

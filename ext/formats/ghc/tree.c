@@ -1,4 +1,4 @@
-#include "formats/ghc/tree.h"
+#include "formats/ghc/ghc.h"
 
 #include "base/json_write.h"
 #include "base/number.h"

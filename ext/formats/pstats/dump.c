@@ -41,14 +41,16 @@ typedef struct {
     bool is_sampled;
     size_t callers_read;
     Buffer json;
-} Dump;
+} PstatsDump;
 
-static _Noreturn void fail_at(const Dump *dump, const MarshalValue *value, const char *wanted) {
+static _Noreturn void fail_at(const PstatsDump *dump, const MarshalValue *value,
+                              const char *wanted) {
     task_fail_at(dump->task, FAULT_ERROR, value->offset,
                  "expected %s; the file is damaged, or was not written by dump_stats", wanted);
 }
 
-static const MarshalValue *item(const Dump *dump, const MarshalValue *container, size_t index) {
+static const MarshalValue *item(const PstatsDump *dump, const MarshalValue *container,
+                                size_t index) {
     return marshal_item(dump->marshal, container, index);
 }
 
@@ -56,14 +58,14 @@ static bool is_tuple(const MarshalValue *value, size_t size) {
     return value->type == MARSHAL_SEQUENCE && value->count == size;
 }
 
-static int64_t as_count(const Dump *dump, const MarshalValue *value) {
+static int64_t as_count(const PstatsDump *dump, const MarshalValue *value) {
     if (value->type != MARSHAL_INTEGER || value->integer < 0) {
         fail_at(dump, value, "a number of calls that fits 64 bits");
     }
     return value->integer;
 }
 
-static double as_seconds(const Dump *dump, const MarshalValue *value) {
+static double as_seconds(const PstatsDump *dump, const MarshalValue *value) {
     if (value->type == MARSHAL_INTEGER) {
         return (double)value->integer;
     }
@@ -73,7 +75,7 @@ static double as_seconds(const Dump *dump, const MarshalValue *value) {
     return value->real;
 }
 
-static StringId as_string(const Dump *dump, const MarshalValue *value) {
+static StringId as_string(const PstatsDump *dump, const MarshalValue *value) {
     /* `python -m profile` puts the program's code where the name of its root would be. */
     if (value->type == MARSHAL_CODE) {
         return profile_string(dump->profile, text_of("<code object>"));
@@ -90,7 +92,7 @@ static StringId as_string(const Dump *dump, const MarshalValue *value) {
 }
 
 /* A new function stays absent until its own entry is read. */
-static FunctionId read_key(const Dump *dump, const MarshalValue *key) {
+static FunctionId read_key(const PstatsDump *dump, const MarshalValue *key) {
     if (!is_tuple(key, KEY_SIZE) || item(dump, key, KEY_LINE)->type != MARSHAL_INTEGER) {
         fail_at(dump, key, "a function as (file, line, name)");
     }
@@ -103,7 +105,7 @@ static FunctionId read_key(const Dump *dump, const MarshalValue *key) {
 }
 
 /* A caller is as a rule a reference to a key that has been read. */
-static FunctionId as_function(const Dump *dump, const MarshalValue *key) {
+static FunctionId as_function(const PstatsDump *dump, const MarshalValue *key) {
     FunctionId *function = &dump->functions[key - dump->marshal->values.items];
     if (*function == NO_ID) {
         *function = read_key(dump, key);
@@ -112,7 +114,7 @@ static FunctionId as_function(const Dump *dump, const MarshalValue *key) {
 }
 
 /* Python's sampling profiler adds this key, and puts samples where the calls would be. */
-static bool is_sampled_mark(const Dump *dump, const MarshalValue *key) {
+static bool is_sampled_mark(const PstatsDump *dump, const MarshalValue *key) {
     const MarshalValue *word = is_tuple(key, 1) ? item(dump, key, 0) : NULL;
     return word && word->type == MARSHAL_STRING &&
            text_is(strings_text(&dump->marshal->strings, word->string), "__sampled__");
@@ -123,7 +125,7 @@ static void add_time(double *sum, double seconds) {
 }
 
 /* Two keys can be one function: cProfile and profile give built-in ones different files. */
-static void read_function(Dump *dump, const MarshalValue *key, const MarshalValue *stat) {
+static void read_function(PstatsDump *dump, const MarshalValue *key, const MarshalValue *stat) {
     FunctionId id = as_function(dump, key);
     if (!is_tuple(stat, STAT_SIZE) || item(dump, stat, STAT_CALLERS)->type != MARSHAL_DICT) {
         fail_at(dump, stat, "two counts, two times and the callers");
@@ -151,7 +153,7 @@ static double ms_to_the_nanosecond(double seconds) {
     return round(seconds * ns_per_second) / ns_per_ms;
 }
 
-static void read_call(Dump *dump, EdgeId id, const MarshalValue *call) {
+static void read_call(PstatsDump *dump, EdgeId id, const MarshalValue *call) {
     Profile *profile = dump->profile;
     Edge *edge = &profile->edges.items[id];
     if (!is_tuple(call, CALLER_SIZE)) {
@@ -170,7 +172,7 @@ static void read_call(Dump *dump, EdgeId id, const MarshalValue *call) {
     edge->extra = profile_string(profile, json_end_object(&dump->json));
 }
 
-static void read_callers(Dump *dump, FunctionId callee, const MarshalValue *callers) {
+static void read_callers(PstatsDump *dump, FunctionId callee, const MarshalValue *callers) {
     Profile *profile = dump->profile;
     /* With references to one dict, a small file could stand for any number of edges. */
     dump->callers_read += callers->count;
@@ -191,7 +193,7 @@ static void read_callers(Dump *dump, FunctionId callee, const MarshalValue *call
     }
 }
 
-static void describe_dump(const Dump *dump) {
+static void describe_dump(const PstatsDump *dump) {
     Profile *profile = dump->profile;
     if (dump->is_sampled) {
         json_put_key(&profile->meta, text_of("sampled"));
@@ -209,7 +211,7 @@ static void describe_dump(const Dump *dump) {
 }
 
 /* All functions come before any caller, so that ids follow the order of the file. */
-static void read_stats(Dump *dump, const MarshalValue *stats) {
+static void read_stats(PstatsDump *dump, const MarshalValue *stats) {
     for (size_t i = 0; i < stats->count; i += 2) {
         dump->is_sampled |= is_sampled_mark(dump, item(dump, stats, i));
     }
@@ -234,11 +236,11 @@ static void read_dumps(Reading *reading) {
         Heap *heap = heap_child(reading->scratch);
         const Marshal *marshal = marshal_read(heap, reading->input);
         const MarshalValue *stats = marshal->values.items;
-        Dump dump = {.task = reading->task,
-                     .marshal = marshal,
-                     .profile = reading_add_profile(reading, false),
-                     .strings = HEAP_ARRAY(heap, StringId, marshal->strings.texts.count + 1),
-                     .json.heap = heap};
+        PstatsDump dump = {.task = reading->task,
+                           .marshal = marshal,
+                           .profile = reading_add_profile(reading, false),
+                           .strings = HEAP_ARRAY(heap, StringId, marshal->strings.texts.count + 1),
+                           .json.heap = heap};
         if (stats->type != MARSHAL_DICT) {
             fail_at(&dump, stats, "a dict of functions");
         }

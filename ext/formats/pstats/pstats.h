@@ -2,12 +2,26 @@
 #ifndef PROFVTAB_FORMATS_PSTATS_PSTATS_H
 #define PROFVTAB_FORMATS_PSTATS_PSTATS_H
 
+#include "base/json_write.h"
+#include "base/number.h"
 #include "read/format.h"
 
 /* Built-in functions have the file "~" or "", and the line 0: they get neither. */
-Function pstats_function(Profile *profile, StringId name, StringId file, int64_t line);
+static inline Function pstats_function(Profile *profile, StringId name, StringId file,
+                                       int64_t line) {
+    bool has_name = profile_text(profile, name).len > 0;
+    Function function = function_named(has_name ? name : profile_string(profile, text_of("???")));
+    Text path = profile_text(profile, file);
+    function.file = path.len && !text_is(path, "~") ? file : NO_STRING;
+    function.line = line ? to_line(line) : NO_LINE;
+    return function;
+}
 
 /* Starts `json` afresh, as the `extra` of a function or call. */
-void pstats_begin_extra(Buffer *json, int64_t primitive_calls);
+static inline void pstats_begin_extra(Buffer *json, int64_t primitive_calls) {
+    json->len = 0;
+    json_put_key(json, text_of("primitive_calls"));
+    buffer_add_integer(json, primitive_calls);
+}
 
 #endif

@@ -26,7 +26,7 @@ typedef struct {
     int64_t calls;
     int64_t primitive_calls;
     double ms;
-} Totals;
+} PstatsTotals;
 
 typedef struct {
     int64_t calls;
@@ -35,7 +35,7 @@ typedef struct {
     Text name;
     Text file; /* NO_TEXT for a built-in function */
     int64_t line;
-} Row;
+} PstatsRow;
 
 typedef struct {
     Profile *profile; /* NULL outside a table */
@@ -48,14 +48,14 @@ typedef struct {
     bool has_order;
     int64_t last_line;
     int64_t text_line; /* the first line of other text since the last row, or 0 */
-} Table;
+} PstatsTable;
 
 typedef struct {
     Reading *reading;
     Input *input;
-    Table table;
+    PstatsTable table;
     Buffer scratch;
-} Reader;
+} PstatsReader;
 
 /* The profile module's calibration can leave a time below zero. */
 static bool take_ms(Text *text, double *ms) {
@@ -69,7 +69,7 @@ static bool take_ms(Text *text, double *ms) {
     return true;
 }
 
-static bool parse_totals(Text line, Totals *totals) {
+static bool parse_totals(Text line, PstatsTotals *totals) {
     const char *mark = text_find(line, TOTALS_MARK);
     if (!mark) {
         return false;
@@ -100,7 +100,7 @@ static bool is_heads(Text line) {
 }
 
 /* "file:12(name)". Both can hold colons and brackets, but a path hardly ":12(". */
-static bool parse_position(Text label, Row *row) {
+static bool parse_position(Text label, PstatsRow *row) {
     Text rest = label;
     if (!text_take_suffix(&rest, ")")) {
         return false;
@@ -121,7 +121,7 @@ static bool is_in_braces(Text label) {
 }
 
 /* A per-call column is blank where its count is 0. */
-static bool parse_row(Text text, Row *row) {
+static bool parse_row(Text text, PstatsRow *row) {
     text = text_trim(text);
     if (!take_unsigned(&text, &row->calls)) {
         return false;
@@ -141,14 +141,14 @@ static bool parse_row(Text text, Row *row) {
     return is_in_braces(row->name) || parse_position(row->name, row);
 }
 
-static bool is_whole_table(const Table *table) {
+static bool is_whole_table(const PstatsTable *table) {
     if (table->stated_rows != UNKNOWN) {
         return (int64_t)table->profile->functions.count == table->stated_rows;
     }
     return table->calls == table->stated_calls;
 }
 
-static void end_table(Table *table) {
+static void end_table(PstatsTable *table) {
     Profile *profile = table->profile;
     if (!profile) {
         return;
@@ -172,15 +172,15 @@ static void end_table(Table *table) {
 }
 
 /* `totals` is NULL for an excerpt that lacks them. */
-static void begin_table(Reader *reader, const Totals *totals) {
-    Table *table = &reader->table;
+static void begin_table(PstatsReader *reader, const PstatsTotals *totals) {
+    PstatsTable *table = &reader->table;
     end_table(table);
     Profile *profile = reading_add_profile(reader->reading, false);
-    *table = (Table){.profile = profile,
-                     .metric = profile_add_metric(profile, text_of("time"), text_of("ms")),
-                     .stated_calls = totals ? totals->calls : UNKNOWN,
-                     .stated_rows = UNKNOWN,
-                     .last_line = reader->input->line};
+    *table = (PstatsTable){.profile = profile,
+                           .metric = profile_add_metric(profile, text_of("time"), text_of("ms")),
+                           .stated_calls = totals ? totals->calls : UNKNOWN,
+                           .stated_rows = UNKNOWN,
+                           .last_line = reader->input->line};
     metric_state_total(table->metric, totals ? totals->ms : NAN);
     if (!totals) {
         profile_warn(profile, reader->input->line,
@@ -192,7 +192,7 @@ static void begin_table(Reader *reader, const Totals *totals) {
 }
 
 /* "{len}" is printed for "<len>". The saved spelling lets both forms be joined. */
-static StringId row_name(Reader *reader, const Row *row) {
+static StringId row_name(PstatsReader *reader, const PstatsRow *row) {
     if (row->file.ptr) {
         return profile_string(reader->table.profile, row->name);
     }
@@ -204,8 +204,8 @@ static StringId row_name(Reader *reader, const Row *row) {
     return profile_string(reader->table.profile, buffer_text(name));
 }
 
-static void read_row(Reader *reader, const Row *row) {
-    Table *table = &reader->table;
+static void read_row(PstatsReader *reader, const PstatsRow *row) {
+    PstatsTable *table = &reader->table;
     if (!table->profile || (table->text_line && row->calls && is_whole_table(table))) {
         begin_table(reader, NULL);
     }
@@ -237,7 +237,7 @@ static bool take_through(Text *line, const char *phrase) {
 }
 
 /* Each restriction prints a line, and the last says how many rows are left. */
-static void read_preamble(Table *table, Text line) {
+static void read_preamble(PstatsTable *table, Text line) {
     int64_t from;
     int64_t to;
     if (!table->has_order && take_through(&line, "Ordered by: ")) {
@@ -251,7 +251,7 @@ static void read_preamble(Table *table, Text line) {
 }
 
 /* A row with no calls can follow those that add up to the stated number. */
-static bool may_be_row(const Reader *reader, Text line) {
+static bool may_be_row(const PstatsReader *reader, Text line) {
     return !is_whole_table(&reader->table) ||
            (input_line_is_unterminated(reader->input) && text_is(text_take_word(&line), "0"));
 }
@@ -262,13 +262,13 @@ static bool has_columns_of_row(Text line) {
             return false;
         }
     }
-    Row row;
+    PstatsRow row;
     line = text_trim(line);
     return is_in_braces(line) || parse_position(line, &row);
 }
 
-static void read_other_text(Reader *reader, Text line) {
-    Table *table = &reader->table;
+static void read_other_text(PstatsReader *reader, Text line) {
+    PstatsTable *table = &reader->table;
     if (has_columns_of_row(line)) {
         profile_lose(table->profile, reader->input->line,
                      "this row has a damaged number; it is left out");
@@ -283,10 +283,10 @@ static void read_other_text(Reader *reader, Text line) {
     }
 }
 
-static void read_line(Reader *reader, Text line) {
-    Table *table = &reader->table;
-    Row row;
-    Totals totals;
+static void read_line(PstatsReader *reader, Text line) {
+    PstatsTable *table = &reader->table;
+    PstatsRow row;
+    PstatsTotals totals;
     if (parse_row(line, &row)) {
         read_row(reader, &row);
     } else if (parse_totals(line, &totals)) {
@@ -302,7 +302,8 @@ static void read_line(Reader *reader, Text line) {
 }
 
 static void read_tables(Reading *reading) {
-    Reader reader = {.reading = reading, .input = reading->input, .scratch.heap = reading->scratch};
+    PstatsReader reader = {
+        .reading = reading, .input = reading->input, .scratch.heap = reading->scratch};
     for (Text line; input_next_line(reader.input, &line);) {
         read_line(&reader, line);
     }
@@ -311,7 +312,7 @@ static void read_tables(Reading *reading) {
 
 static const char *start_of_totals(Text line, const char *mark) {
     (void)mark;
-    Totals totals;
+    PstatsTotals totals;
     return parse_totals(line, &totals) ? totals.start : NULL;
 }
 
@@ -328,7 +329,7 @@ static Bid bid_for_table(const Probe *probe) {
     }
     Text rest = probe->head;
     for (Text line; report_take_long_line(&rest, &line);) {
-        Row row;
+        PstatsRow row;
         if (parse_row(line, &row) && row.primitive_calls) {
             return bid_at(BID_FAIR, line.ptr);
         }

@@ -275,3 +275,44 @@ def test_last_line_of_an_excerpt_needs_all_its_costs(last, cost):
 def test_unknown_header_line_below_the_events():
     text = "events: Ir\nhost: kiln\nfn=f\n1 5\n"
     assert (costs(text), warnings(text)) == ({"f": (5, None)}, [])
+
+
+PREFIXES = ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
+
+
+@pytest.mark.parametrize("lead", [0, 9_000], ids=["at the top", "deep"])
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("name", ["plain", "cachegrind", "xdebug3"])
+def test_behind_a_prefix(name, prefix, lead):
+    lines = ("serving a request\n" * lead + fixture(name) + "done\n").splitlines()
+    log = "".join(f"{prefix}{line}".rstrip() + "\n" for line in lines)
+    assert everything(log) == everything(fixture(name))
+
+
+@pytest.mark.parametrize("name", ["plain", "cachegrind", "xdebug3"])
+def test_a_command_of_several_lines_in_a_log(name):
+    text = re.sub("(?m)^cmd: .*", r"\g<0> -c 'a\nb'", fixture(name))
+    meta = "meta ->> 'creator', meta ->> 'cmd'"
+    log = "serving a request\n" * 9_000 + text
+    assert select(meta, "profiles", log) == select(meta, "profiles", text) != [(None, None)]
+    assert everything(log) == everything(fixture(name))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "events: click\nsummary: 3 buttons\n",
+        "events: 12\ntotals: 40\n",
+        "max_events: all\nmax_totals: 40\n",
+        "creator: xdebug team\nlicense: PHP\n",
+    ],
+)
+def test_settings_with_the_same_keys_are_no_profile(text):
+    assert "not a profile" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+@pytest.mark.parametrize("line", ["2 NaN", "+2 inf", "* -nan", "-2 1x"])
+def test_a_damaged_last_cost_is_a_loss(line):
+    text = f"events: A\nfn=f\n1 1\n{line}\n"
+    assert select("severity, line", "problems", text) == [("error", 4)]
+    assert costs(text, "partial=1") == {"f": (1, None)}

@@ -224,3 +224,31 @@ def test_deep_tree_and_long_name(write):
     write("deep", f'{{{totals},"cost_centres":{centres},"profile":{tree}}}')
     query = "SELECT length(name), self, total, calls FROM nodes('deep')"
     assert rows(query) == [(10_000_000, depth, depth, depth)]
+
+
+PREFIXES = ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
+
+
+@pytest.mark.parametrize("lead", [0, 9_000], ids=["at the top", "deep"])
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("name", ["percent", "counts", "no-source"])
+def test_behind_a_prefix(name, prefix, lead):
+    lines = ("serving a request\n" * lead + fixture(name) + "done\n").splitlines()
+    log = "".join(f"{prefix}{line}".rstrip() + "\n" for line in lines)
+    assert everything(log) == everything(fixture(name))
+
+
+def test_each_report_of_a_log_has_its_own_prefix():
+    text = fixture("no-source")
+    log = (
+        "no newline" + text + re.sub("(?m)^(?=.)", "> ", text.expandtabs()) + fixture("json") + text
+    )
+    columns = "total, warnings, meta"
+    [plain], [as_json] = (select(columns, "profiles", t) for t in (text, fixture("json")))
+    assert select(columns, "profiles", log) == [plain, plain, as_json, plain]
+
+
+def test_a_row_with_a_damaged_number_is_a_loss():
+    text = header(1, 1) + HEADS + "MAIN MAIN <built-in> 1 0 0.0 0.0 100.0 100.0\n"
+    text += " f A <x> 2 1 NaN 0.0 0.0 0.0\n g A <x> 3 1 100.0 100.0 100.0 100.0\n"
+    assert select("severity, line", "problems", text) == [("error", 5)]

@@ -265,3 +265,30 @@ def test_a_cut_table_warns_and_has_no_wrong_row(write):
     assert set(rows(f"SELECT {COSTS} FROM nodes('cut', 'partial=1')")) < set(
         select(COSTS, "nodes", text)
     )
+
+
+PREFIXES = ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
+
+
+@pytest.mark.parametrize("lead", [0, 9_000], ids=["at the top", "deep"])
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("name", ["bakery", "bakery-top"])
+def test_behind_a_prefix(name, prefix, lead):
+    lines = ("serving a request\n" * lead + table(name) + "done\n").splitlines()
+    log = "".join(f"{prefix}{line}".rstrip() + "\n" for line in lines)
+    assert everything(log) == everything(table(name))
+
+
+@pytest.mark.parametrize("output", ["baked", "42"])
+@pytest.mark.parametrize("prefix", ["", "web-1 | "])
+def test_output_that_runs_into_the_first_line(prefix, output):
+    text = table("bakery-top")
+    totals = text.rfind("\n", 0, text.index("function calls")) + 1
+    log = re.sub("(?m)^", prefix, output + text[totals:])
+    assert everything(log) == everything(text)
+
+
+@pytest.mark.parametrize("number", ["nan", "-inf", "1e999"])
+def test_a_row_with_a_damaged_number_is_a_loss(number):
+    text = f"1 0.001 0.001 0.002 0.002 a.py:1(f)\n1 {number} 0.001 0.001 0.001 a.py:4(g)\n"
+    assert select("line", "problems", text, "WHERE severity = 'error'") == [(2,)]

@@ -1,6 +1,6 @@
 /* GHC's tree of cost centres, which its text and JSON reports share. */
-#ifndef PROFVTAB_FORMATS_GHC_TREE_H
-#define PROFVTAB_FORMATS_GHC_TREE_H
+#ifndef PROFVTAB_FORMATS_GHC_GHC_H
+#define PROFVTAB_FORMATS_GHC_GHC_H
 
 #include "read/format.h"
 
