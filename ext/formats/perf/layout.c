@@ -1,4 +1,5 @@
-#include "formats/perf/layout.h"
+/* Whether a text is that of `perf script`, and which fields it has. */
+#include "formats/perf/perf.h"
 
 #include "base/number.h"
 #include "text/log_prefix.h"
@@ -11,7 +12,6 @@ enum {
     ENOUGH_SAMPLES = 8,
     FEWEST_DOUBTFUL_LINES = 3,
     LINES_PER_EXCEPTION = 4,
-    MICROSECOND_DIGITS = 6,
     LONGEST_BARE_ORIGIN = 64,
     MOST_LINES_BESIDE_PREAMBLE = 4,
     BLANK_LINES_BETWEEN_CHAINS = 2,
@@ -23,12 +23,12 @@ typedef struct {
     size_t with_event;
     size_t with_number;
     int64_t epoch;
-} Headings;
+} PerfTally;
 
 typedef struct {
-    size_t lines;      /* apart from blank ones and comments */
-    Headings certain;  /* no other format has such a line */
-    Headings doubtful; /* they convince only if they are most of the text */
+    size_t lines;       /* apart from blank ones and comments */
+    PerfTally certain;  /* no other format has such a line */
+    PerfTally doubtful; /* they convince only if they are most of the text */
     bool has_chains;
     size_t aligned_frames;
     size_t bare_lines;
@@ -44,11 +44,7 @@ typedef struct {
     bool follows_frame;
     bool has_pending; /* a heading that a frame below it would make certain */
     PerfHeading pending;
-} Survey;
-
-bool perf_is_comment(Text line) {
-    return text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]));
-}
+} PerfSurvey;
 
 /* perf sets the address to the right of a column, and does not fill it with zeros. */
 static bool is_aligned_frame(Text line) {
@@ -65,7 +61,9 @@ static bool is_real_frame(Text line) {
            (text_ends_with(text_trim_end(line), ")") && perf_is_unmistakable_frame(line));
 }
 
-static void count_heading(Headings *headings, const PerfHeading *heading) {
+/* --- The fields --- */
+
+static void count_heading(PerfTally *headings, const PerfHeading *heading) {
     headings->count++;
     headings->with_number += perf_heading_has_number(heading);
     headings->with_event += heading->event.len > 0;
@@ -74,8 +72,8 @@ static void count_heading(Headings *headings, const PerfHeading *heading) {
     }
 }
 
-static void survey_heading(Survey *survey, Text line, const PerfHeading *heading) {
-    bool has_time = heading->fraction.len >= MICROSECOND_DIGITS;
+static void survey_heading(PerfSurvey *survey, Text line, const PerfHeading *heading) {
+    bool has_time = heading->fraction.len >= PERF_TIME_DIGITS;
     bool has_tid = perf_parse_origin(heading->origin, heading->is_padded).tid != UNKNOWN;
     bool has_weight = heading->period.len || perf_is_tracepoint(heading->event);
     bool has_frame = perf_is_unmistakable_frame(heading->frame);
@@ -96,7 +94,7 @@ static void survey_heading(Survey *survey, Text line, const PerfHeading *heading
     survey->has_pending = true;
 }
 
-static void survey_frame(Survey *survey, Text line) {
+static void survey_frame(PerfSurvey *survey, Text line) {
     survey->has_wide_gap |=
         survey->aligned_frames && survey->blank_lines > BLANK_LINES_BETWEEN_CHAINS;
     if (survey->has_pending && survey->blank_lines) {
@@ -131,7 +129,7 @@ static bool is_bare_line(Text line) {
            (!parse_unsigned(frame.address, &number) || perf_frame_is_certain(&frame));
 }
 
-static void survey_line(Survey *survey, Text line) {
+static void survey_line(PerfSurvey *survey, Text line) {
     bool follows_frame = survey->follows_frame;
     survey->follows_frame = false;
     if (!text_trim_start(line).len || perf_is_comment(line)) {
@@ -165,12 +163,12 @@ static void survey_line(Survey *survey, Text line) {
     survey->lines++;
 }
 
-static bool is_most_of_the_text(const Survey *survey, size_t count) {
+static bool is_most_of_the_text(const PerfSurvey *survey, size_t count) {
     size_t exceptions = survey->lines - count;
     return count && exceptions * LINES_PER_EXCEPTION <= survey->lines;
 }
 
-static PerfLayout layout_of_headings(const Survey *survey, const Headings *headings) {
+static PerfLayout layout_of_headings(const PerfSurvey *survey, const PerfTally *headings) {
     return (PerfLayout){
         .is_perf = true,
         .style = PERF_HEADINGS,
@@ -182,7 +180,7 @@ static PerfLayout layout_of_headings(const Survey *survey, const Headings *headi
     };
 }
 
-static PerfLayout judge(const Survey *survey) {
+static PerfLayout judge(const PerfSurvey *survey) {
     if (survey->certain.count) {
         return layout_of_headings(survey, &survey->certain);
     }
@@ -209,7 +207,7 @@ static PerfLayout judge(const Survey *survey) {
 }
 
 static PerfLayout survey_lines(const Probe *probe, size_t most_lines) {
-    Survey survey = {0};
+    PerfSurvey survey = {0};
     Text rest = probe->head;
     bool needs_more = true;
     for (Text line; needs_more && text_take_field(&rest, '\n', &line);) {
@@ -225,6 +223,8 @@ static PerfLayout survey_lines(const Probe *probe, size_t most_lines) {
 PerfLayout perf_survey(const Probe *probe) {
     return survey_lines(probe, MOST_LINES);
 }
+
+/* --- The bid --- */
 
 /* A frame starts with a tab, so what stands before that is a log's prefix. NULL if the line is no
  * frame. */
@@ -243,7 +243,8 @@ static const char *start_of_flat_heading(Text line, const PerfHeading *heading) 
         return line.ptr;
     }
     const char *column = text_end(command) - COMMAND_WIDTH;
-    return *column == ' ' ? column : line.ptr;
+    bool is_padding = column[0] == ' ' && (column[1] == ' ' || is_space(column[-1]));
+    return is_padding ? column : line.ptr;
 }
 
 static bool parse_numbered_heading(Text line, PerfHeading *heading) {
@@ -291,6 +292,13 @@ static const char *find_first_own_line(Text text) {
 static Bid bid_without_proof(Text head) {
     if (!survey_lines(&(Probe){.head = head}, MOST_LINES_FOR_WEAK_BID).is_perf) {
         return NO_BID;
+    }
+    Text rest = head;
+    for (Text line; text_take_field(&rest, '\n', &line);) {
+        PerfHeading heading;
+        if (parse_numbered_heading(line, &heading) && heading.fraction.len >= PERF_TIME_DIGITS) {
+            return (Bid){BID_WEAK, start_of_flat_heading(line, &heading), head.ptr};
+        }
     }
     return bid_at(BID_WEAK, NULL);
 }

@@ -1,4 +1,6 @@
-#include "formats/perf/samples.h"
+/* Puts the samples of `perf script` into a profile. A line of a call chain is parsed when it is
+ * first seen, and nothing enters the profile before a whole sample uses it. */
+#include "formats/perf/perf.h"
 
 #include "base/json_write.h"
 #include "base/number.h"
@@ -12,7 +14,13 @@ enum {
 #define COUNT_METRIC "samples"
 
 void perf_samples_init(PerfSamples *samples, Heap *heap) {
-    *samples = (PerfSamples){.heap = heap, .sample.trace.heap = heap, .text.heap = heap};
+    *samples = (PerfSamples){
+        .heap = heap,
+        .sample.trace.heap = heap,
+        .meta.heap = heap,
+        .meta_events.heap = heap,
+        .text.heap = heap,
+    };
 }
 
 StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kind,
@@ -211,15 +219,42 @@ void perf_samples_commit(PerfSamples *samples) {
     }
 }
 
-bool perf_samples_know_command(const PerfSamples *samples, Text text) {
-    Text word = text_take_word(&text);
-    for (size_t i = 0; i < samples->origins.texts.count; i++) {
-        Text origin = samples->origins.texts.items[i];
-        if (text_equal(text_head(text_take_word(&origin), word.len), word)) {
-            return true;
+/* "os release" is os_release, which a JSON path needs no quotes for. */
+static Text make_key(Buffer *key, Text words) {
+    key->len = 0;
+    for (Text word = text_take_word(&words); word.len; word = text_take_word(&words)) {
+        if (key->len) {
+            buffer_add_char(key, '_');
         }
+        buffer_add(key, word);
     }
-    return false;
+    return buffer_text(key);
+}
+
+void perf_samples_add_comment(PerfSamples *samples, Text comment) {
+    const char *colon = text_find(comment, ": ");
+    if (!colon) {
+        return;
+    }
+    Text key = make_key(&samples->text, text_between(comment.ptr, colon));
+    Text value = text_trim(text_between(colon + 1, text_end(comment)));
+    if (text_is(key, "event") || text_is(key, "events")) {
+        buffer_add_char(&samples->meta_events, samples->meta_events.len ? ',' : '[');
+        json_put_string(&samples->meta_events, value);
+    } else if (key.len && !strings_find(&samples->meta_keys, key)) {
+        strings_intern(samples->heap, &samples->meta_keys, key);
+        json_put_key(&samples->meta, key);
+        json_put_string(&samples->meta, value);
+    }
+}
+
+static void write_meta(const PerfSamples *samples, Buffer *meta) {
+    buffer_add(meta, buffer_text(&samples->meta));
+    if (samples->meta_events.len) {
+        json_put_key(meta, text_of("events"));
+        buffer_add(meta, buffer_text(&samples->meta_events));
+        buffer_add_char(meta, ']');
+    }
 }
 
 static void set_clock(Profile *profile) {
@@ -266,8 +301,9 @@ static void set_files_of_functions(Profile *profile, Heap *scratch) {
     }
 }
 
-void perf_finish_profile(Profile *profile, Heap *scratch) {
-    set_clock(profile);
-    add_count_metric(profile);
-    set_files_of_functions(profile, scratch);
+void perf_samples_finish(PerfSamples *samples) {
+    write_meta(samples, &samples->profile->meta);
+    set_clock(samples->profile);
+    add_count_metric(samples->profile);
+    set_files_of_functions(samples->profile, samples->heap);
 }

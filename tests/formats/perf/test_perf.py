@@ -242,19 +242,55 @@ def test_damage_is_left_out_with_a_warning(text, whole_samples, lines):
     assert warned_lines(text) == lines
 
 
+@pytest.mark.parametrize("end", [LEAF, LEAF.rstrip(), LEAF + "\n", LEAF + "```"])
+def test_the_last_chain_needs_no_blank_line(end):
+    text = SAMPLE + HEADING + end
+    assert (samples(text), warned_lines(text)) == ([WHOLE, ("grind", 1000)], [])
+
+
 @pytest.mark.parametrize(
-    ("text", "lines"),
-    [
-        (SAMPLE + HEADING + LEAF, [6]),
-        (SAMPLE + HEADING + LEAF.rstrip(), [6]),
-        (SAMPLE + HEADING + LEAF + "\n", []),
-        (HEADING + LEAF + "\n" + SAMPLE + HEADING + LEAF, []),
-        (HEADING + ROOT_FRAME + "\n" + HEADING + LEAF, []),
-    ],
-    ids=["cut", "cut, no newline", "closed", "has started a stack before", "never called"],
+    ("end", "severity"),
+    [("All done\n", "warning"), ("other 42", "error"), ("mill  4200   710.000200: \n", "error")],
+    ids=["text", "cut heading", "heading without its event"],
 )
-def test_a_last_chain_that_stops_below_a_known_caller_is_kept_with_a_warning(text, lines):
-    assert (samples(text)[-1], warned_lines(text)) == (("grind", 1000), lines)
+def test_what_follows_the_last_sample_is_reported(end, severity):
+    assert select("line, severity", SAMPLE + end, "problems") == [(5, severity)]
+
+
+def behind(prefix, text):
+    return "".join(prefix.format(n) + line for n, line in enumerate(text.splitlines(True)))
+
+
+@pytest.mark.parametrize("prefix", ["> ", "    ", "# ", "web_1  | ", "[12:00:{:02}] ", "{:6}\t"])
+@pytest.mark.parametrize("name", ["chains", "dwarf-srcline", "flat", "tracepoint"])
+def test_behind_a_prefix(name, prefix):
+    text = fixture(name)
+    columns = "stack, value, time, tid, thread, labels"
+    assert select(columns, behind(prefix, text)) == select(columns, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        behind("log: ", SAMPLE * 3).expandtabs(),
+        behind("INFO ", SAMPLE + HEADING + LEAF) + behind("WARN ", ROOT_FRAME),
+    ],
+    ids=["no tabs", "changing"],
+)
+def test_a_prefix_that_cannot_be_learned_is_an_error(text):
+    assert "remove what the log put" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+@pytest.mark.parametrize("lines", [10, 3000, 30_000])
+def test_below_a_log(lines):
+    text = "compiling a file\n" * lines + SAMPLE * 2
+    assert (samples(text), warned_lines(text)) == ([WHOLE, WHOLE], [])
+
+
+def test_a_walk_takes_only_a_heading_with_a_frame(tmp_path):
+    (tmp_path / "whole").write_text(SAMPLE)
+    (tmp_path / "bare").write_text(fixture("chains-no-heading"))
+    assert rows(f"SELECT total FROM profiles({quote(tmp_path)})") == [(1000,)]
 
 
 @pytest.mark.parametrize("time", ["nan", "710.00x100", "71O.000100"])
@@ -298,6 +334,8 @@ def test_overflow_is_an_error():
         "0000000000001139 T main\n" * 5,
         "  bash-123   [000] d... 12.456789: sched_switch: prev_comm=bash\n" * 5,
         "@[\n" + "\tffffffff81002340 schedule+12\n" * 5 + "]: 7\n",
+        "all:\n\tcc -o app app.c\n",
+        "          1   10000000: 1 2 3 \n" * 5 + "Locations\n",
         "12.345: [GC pause (young), 0.01 secs]\n" * 5,
     ],
 )

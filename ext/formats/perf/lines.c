@@ -1,11 +1,12 @@
-/* A command can hold spaces, digits and colons, so a heading is read outwards from its time or
- * event. Numbers that could be either of two fields are told apart by the width of their column. */
-#include "formats/perf/heading.h"
+/* Takes one line of `perf script` apart. */
+#include "formats/perf/perf.h"
 
 #include "base/number.h"
 #include "read/report_text.h"
 
 enum {
+    NARROW_TAB = 4,
+    WIDE_TAB = 8,
     TID_WIDTH = 5, /* 7 since Linux 6.5 */
     PERIOD_WIDTH = 10,
     LARGEST_TID = 4 * 1024 * 1024,
@@ -15,6 +16,179 @@ enum {
     LONGEST_MODE = 5,
     LONGEST_ORIGIN = 160,
 };
+
+bool perf_is_comment(Text line) {
+    return text_starts_with(line, "#") && (line.len == 1 || is_space(line.ptr[1]));
+}
+
+/* --- Frames and source lines --- */
+
+bool perf_is_address(Text word) {
+    if (word.len == 0 || word.len > PERF_ADDRESS_WIDTH) {
+        return false;
+    }
+    for (size_t i = 0; i < word.len; i++) {
+        if (!is_hex_digit(word.ptr[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool perf_is_indented_frame(Text line) {
+    if (!line.len || !is_space(line.ptr[0])) {
+        return false;
+    }
+    Text rest = line;
+    if (!perf_is_address(text_take_word(&rest))) {
+        return false;
+    }
+    size_t column = line.len - rest.len;
+    return line.ptr[0] == '\t' || column == NARROW_TAB + PERF_ADDRESS_WIDTH ||
+           column == WIDE_TAB + PERF_ADDRESS_WIDTH;
+}
+
+static bool take_offset(Text *text) {
+    Text rest = *text;
+    while (rest.len && is_hex_digit(rest.ptr[rest.len - 1])) {
+        rest.len--;
+    }
+    if (rest.len == text->len || !text_take_suffix(&rest, "+0x")) {
+        return false;
+    }
+    *text = rest;
+    return true;
+}
+
+/* The " (" that starts a path or a name like [vdso]. No C++ signature has one. */
+static const char *find_path_opening(Text text) {
+    for (const char *bracket; (bracket = text_find_char(text, '('));) {
+        bool follows_space = bracket > text.ptr && bracket[-1] == ' ';
+        text = text_between(bracket + 1, text_end(text));
+        if (follows_space && (text_starts_with(text, "/") || text_starts_with(text, "["))) {
+            return bracket - 1;
+        }
+    }
+    return NULL;
+}
+
+/* The " (" that matches the bracket with which `text` ends. */
+static const char *find_matching_opening(Text text) {
+    size_t depth = 0;
+    for (size_t i = text.len - 1; i > 0; i--) {
+        depth += text.ptr[i] == ')';
+        if (text.ptr[i] == '(' && --depth == 0) {
+            return text.ptr[i - 1] == ' ' ? text.ptr + i - 1 : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* False if a module starts and does not end. */
+static bool take_module(Text *text, Text *module) {
+    if (!text_ends_with(*text, ")")) {
+        const char *opening = find_path_opening(*text);
+        return !opening || text_find_char(text_between(opening, text_end(*text)), ')');
+    }
+    const char *opening = find_matching_opening(*text);
+    if (!opening) {
+        opening = find_path_opening(*text);
+    }
+    if (opening) {
+        *module = text_between(opening + strlen(" ("), text_end(*text) - 1);
+        *text = text_between(text->ptr, opening);
+        take_offset(module);
+    }
+    return true;
+}
+
+bool perf_parse_frame(Text line, PerfFrame *frame) {
+    Text rest = text_trim_end(line);
+    *frame = (PerfFrame){.address = text_take_word(&rest)};
+    if (!perf_is_address(frame->address)) {
+        return false;
+    }
+    frame->is_inlined = text_take_suffix(&rest, " (inlined)");
+    if (!take_module(&rest, &frame->module)) {
+        return false;
+    }
+    rest = text_trim(rest);
+    frame->has_offset = take_offset(&rest);
+    frame->symbol = rest.len ? rest : NO_TEXT;
+    return true;
+}
+
+bool perf_is_unmistakable_frame(Text text) {
+    PerfFrame frame;
+    return perf_parse_frame(text, &frame) &&
+           (frame.has_offset || frame.is_inlined || text_starts_with(frame.module, "/") ||
+            text_starts_with(frame.module, "["));
+}
+
+/* "libc.so.6[2724a]", which stands where perf found no line. */
+static bool is_module_and_address(Text text) {
+    const char *bracket = text_find_last_char(text, '[');
+    return bracket && bracket > text.ptr && bracket[-1] != ' ' && text_take_suffix(&text, "]") &&
+           perf_is_address(text_between(bracket + 1, text_end(text)));
+}
+
+bool perf_parse_source(Text line, PerfSource *source) {
+    Text text = text_trim(perf_without_trailer(line));
+    *source = (PerfSource){.line = NO_LINE, .is_inlined = text_take_suffix(&text, " (inlined)")};
+    const char *discriminator = text_find(text, " (discriminator ");
+    if (discriminator) {
+        text = text_between(text.ptr, discriminator);
+    }
+    const char *colon = text_find_last_char(text, ':');
+    int64_t number = 0;
+    if (colon && parse_unsigned(text_between(colon + 1, text_end(text)), &number)) {
+        Text file = text_between(text.ptr, colon);
+        source->file = file.len && !text_is(file, "??") ? file : NO_TEXT;
+        source->line = number ? to_line(number) : NO_LINE;
+        return true;
+    }
+    const char *plus = text_find_last_char(text, '+');
+    bool is_symbol_and_offset =
+        plus && parse_unsigned(text_between(plus + 1, text_end(text)), &number);
+    return is_symbol_and_offset || is_module_and_address(text) || text_ends_with(text, ":?");
+}
+
+static bool starts_trailer(Text word) {
+    bool is_branch = text_starts_with(word, "0x") && text_find_char(word, '/');
+    return is_branch || text_is(word, "ilen:") || text_is(word, "insn:") || text_is(word, "IPC:") ||
+           text_is(word, "=>") || text_starts_with(word, "ABI:");
+}
+
+Text perf_without_trailer(Text text) {
+    Text rest = text;
+    for (Text word = text_take_word(&rest); word.len; word = text_take_word(&rest)) {
+        if (starts_trailer(word)) {
+            return text_between(text.ptr, word.ptr);
+        }
+    }
+    return text;
+}
+
+/* Without the fields that follow a frame on its line. */
+static Text frame_alone(Text text) {
+    const char *opening = find_path_opening(text);
+    if (!opening) {
+        return perf_without_trailer(text);
+    }
+    size_t depth = 0;
+    for (const char *at = opening; at < text_end(text); at++) {
+        depth += *at == '(';
+        if (*at == ')' && --depth == 0) {
+            return text_between(text.ptr, at + 1);
+        }
+    }
+    return text;
+}
+
+/* --- Headings --- */
+
+/* A command can hold spaces, digits and colons, so a heading is read outwards from its time or
+ * event. Numbers that could be either of two fields are told apart by the width of their column. */
 
 static bool is_number(Text word) {
     for (size_t i = 0; i < word.len; i++) {
@@ -34,20 +208,16 @@ static bool consists_of(Text word, const char *letters) {
     return word.len > 0;
 }
 
-static Text first_word(Text text) {
-    return text_take_word(&text);
-}
-
 /* A word, and the width of the column in which it stands to the right. */
 typedef struct {
     Text word;
     size_t width;
     Text before; /* with the space that ends the field before */
-} Field;
+} PerfField;
 
-static Field last_field(Text text) {
+static PerfField last_field(Text text) {
     const char *start = text.ptr;
-    Field field = {.word = text_take_last_word(&text)};
+    PerfField field = {.word = text_take_last_word(&text)};
     field.before = text_trim_end(text);
     size_t taken = field.before.len ? field.before.len + 1 : 0;
     field.width = field.word.len ? (size_t)(text_end(field.word) - start) - taken : 0;
@@ -68,7 +238,7 @@ static bool is_mode(Text word) {
 
 /* True if the text ends with a field that only a period can follow. */
 static bool ends_with_ids(Text text) {
-    Field field = last_field(text);
+    PerfField field = last_field(text);
     if (is_mode(field.word)) {
         field = last_field(field.before);
     }
@@ -79,7 +249,7 @@ static bool ends_with_ids(Text text) {
 
 PerfOrigin perf_parse_origin(Text text, bool is_padded) {
     PerfOrigin origin = {.pid = UNKNOWN, .tid = UNKNOWN, .cpu = UNKNOWN};
-    Field field = last_field(text);
+    PerfField field = last_field(text);
     if (is_mode(field.word) && (ends_with_ids(text) || is_number(last_field(field.before).word))) {
         origin.mode = field.word;
         text = field.before;
@@ -112,12 +282,12 @@ bool perf_heading_has_number(const PerfHeading *heading) {
 }
 
 bool perf_heading_has_damaged_time(const PerfHeading *heading) {
-    Field time = last_field(heading->origin);
+    PerfField time = last_field(heading->origin);
     return !heading->seconds.len && text_ends_with(time.word, ":") &&
            perf_parse_origin(time.before, heading->is_padded).tid != UNKNOWN;
 }
 
-static bool is_period(Field field, bool is_padded) {
+static bool is_period(PerfField field, bool is_padded) {
     int64_t number = 0;
     if (!is_number(field.word)) {
         return false;
@@ -137,8 +307,8 @@ static Text without_date(Text origin) {
     if (text.len < shortest || !text_find_char(text, '.')) {
         return origin;
     }
-    Field clock = last_field(text);
-    Field date = last_field(clock.before);
+    PerfField clock = last_field(text);
+    PerfField date = last_field(clock.before);
     bool is_date = date.word.len == strlen("2024-05-06") && consists_of(date.word, "0123456789-") &&
                    consists_of(clock.word, "0123456789:.");
     return is_date ? date.before : origin;
@@ -146,7 +316,7 @@ static Text without_date(Text origin) {
 
 /* Where there is no time, the period ends what stands before the event. */
 static void split_origin_and_period(Text text, PerfHeading *heading) {
-    Field field = last_field(text);
+    PerfField field = last_field(text);
     if (is_period(field, heading->is_padded)) {
         heading->period = field.word;
         text = field.before;
@@ -192,7 +362,7 @@ void perf_split_details(PerfHeading *heading) {
     bool is_tracepoint = perf_is_tracepoint(heading->event);
     Text frame =
         find_frame(target && !is_tracepoint ? text_between(details.ptr, target) : details, true);
-    heading->frame = frame.len ? perf_frame_alone(frame) : NO_TEXT;
+    heading->frame = frame.len ? frame_alone(frame) : NO_TEXT;
     if (!is_tracepoint) {
         return;
     }
@@ -234,13 +404,13 @@ static void read_after_time(Text rest, PerfHeading *heading) {
     Text word = text_take_word(&after);
     if (is_number(word)) {
         size_t width = rest.len - after.len - 1;
-        Text next = first_word(after);
+        Text next = perf_first_word(after);
         bool is_followed_well = !next.len || is_event(next) || perf_is_address(next);
         if (is_event(next) || (width < PERF_ADDRESS_WIDTH && is_followed_well)) {
             heading->period = word;
             rest = after;
         }
-    } else if (is_damaged_period(word, rest.len - after.len, first_word(after))) {
+    } else if (is_damaged_period(word, rest.len - after.len, perf_first_word(after))) {
         heading->period = word;
         rest = after;
     }
@@ -276,16 +446,16 @@ static bool read_time(Text line, const char *colon, PerfHeading *heading) {
 static bool starts_with_period_and_event(Text text) {
     Text rest = text;
     return is_number(text_take_word(&rest)) && text.len - rest.len < PERF_ADDRESS_WIDTH &&
-           is_event(first_word(rest));
+           is_event(perf_first_word(rest));
 }
 
 /* Whether the colon ends an event: not a word of a command such as "tmux: server", and not a
  * damaged time. */
 static bool read_event(Text line, const char *colon, PerfHeading *heading) {
-    Field field = last_field(text_between(line.ptr, colon + 1));
+    PerfField field = last_field(text_between(line.ptr, colon + 1));
     Text after = text_between(colon + 1, text_end(line));
-    Text next = first_word(after);
-    if (!is_event(field.word)) {
+    Text next = perf_first_word(after);
+    if (!is_event(field.word) || consists_of(field.word, "0123456789:")) {
         return false;
     }
     if (!perf_is_tracepoint(text_head(field.word, field.word.len - 1)) && next.len &&
@@ -297,10 +467,10 @@ static bool read_event(Text line, const char *colon, PerfHeading *heading) {
     return true;
 }
 
-typedef bool AnchorReader(Text line, const char *colon, PerfHeading *heading);
+typedef bool PerfAnchorReader(Text line, const char *colon, PerfHeading *heading);
 
 /* Tries each colon that ends a word. */
-static bool find_anchor(Text line, size_t limit, AnchorReader *read, PerfHeading *heading) {
+static bool find_anchor(Text line, size_t limit, PerfAnchorReader *read, PerfHeading *heading) {
     Text rest = text_head(line, limit);
     for (const char *colon; (colon = text_find_char(rest, ':'));) {
         rest = text_between(colon + 1, text_end(rest));
@@ -328,8 +498,8 @@ void perf_parse_bare_heading(Text line, PerfHeading *heading) {
     *heading = (PerfHeading){.is_padded = has_padding(line)};
     Text frame = find_frame(line, false);
     /* A short command is set to the right of a column as wide as an address. */
-    if (frame.len && (size_t)(text_end(first_word(frame)) - line.ptr) > PERF_ADDRESS_WIDTH) {
-        heading->frame = perf_frame_alone(frame);
+    if (frame.len && (size_t)(text_end(perf_first_word(frame)) - line.ptr) > PERF_ADDRESS_WIDTH) {
+        heading->frame = frame_alone(frame);
         line = text_between(line.ptr, frame.ptr);
     }
     split_origin_and_period(line, heading);
