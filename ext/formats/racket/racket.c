@@ -1,8 +1,7 @@
 /* The text report of Racket's `profile`: where each report in a file starts and ends. */
+#include "formats/racket/racket.h"
 #include "base/number.h"
 #include "base/word.h"
-#include "formats/racket/report.h"
-#include "formats/racket/scan.h"
 
 enum {
     USUAL_ITEMS = 256,
@@ -11,13 +10,13 @@ enum {
 
 typedef struct {
     Reading *reading;
-    Report report;
+    RacketReport report;
     int64_t last_index; /* of the report's rows */
-} Reader;
+} RacketReader;
 
-static Report new_report(Heap *parent) {
+static RacketReport new_report(Heap *parent) {
     Heap *heap = heap_child(parent);
-    Report report = {
+    RacketReport report = {
         .heap = heap,
         .header = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN},
         .texts = {.heap = heap},
@@ -74,9 +73,9 @@ static void add_squeezed(Buffer *buffer, Text text) {
     buffer->len += (size_t)(out - start);
 }
 
-static Item *add_item(Report *report, MarkKind kind, int64_t line, Text gap) {
+static RacketItem *add_item(RacketReport *report, RacketMarkKind kind, int64_t line, Text gap) {
     array_reserve(report->heap, &report->items, report->items.count + 1);
-    Item *item = &report->items.items[report->items.count++];
+    RacketItem *item = &report->items.items[report->items.count++];
     item->kind = kind;
     item->line = line;
     item->gap_start = report->texts.len;
@@ -86,8 +85,8 @@ static Item *add_item(Report *report, MarkKind kind, int64_t line, Text gap) {
 }
 
 /* A line or two that somebody quotes is no report. */
-static bool is_report(const Report *report) {
-    const Header *header = &report->header;
+static bool is_report(const RacketReport *report) {
+    const RacketHeader *header = &report->header;
     if (!isnan(header->total)) {
         return report->has_title || !isnan(header->samples) || report->row_count;
     }
@@ -95,7 +94,7 @@ static bool is_report(const Report *report) {
 }
 
 /* `gap` is the text after the report's last mark. The caller releases the report. */
-static void finish_report(Reading *reading, Report *report, Text gap) {
+static void finish_report(Reading *reading, RacketReport *report, Text gap) {
     if (is_report(report)) {
         report->ends_in_word = !gap.len || !is_space(gap.ptr[gap.len - 1]);
         add_item(report, MARK_END, 0, gap);
@@ -104,7 +103,7 @@ static void finish_report(Reading *reading, Report *report, Text gap) {
     }
 }
 
-static void start_report(Reader *reader, const Token *token) {
+static void start_report(RacketReader *reader, const RacketToken *token) {
     finish_report(reader->reading, &reader->report, token->gap);
     heap_release(reader->report.heap);
     reader->report = new_report(reader->reading->scratch);
@@ -113,8 +112,8 @@ static void start_report(Reader *reader, const Token *token) {
 
 /* An index that does not rise starts another report, which has lost its header. The caller lines
  * since the last rule are the new report's. */
-static void start_headless_report(Reader *reader, const Token *token) {
-    Report old = reader->report;
+static void start_headless_report(RacketReader *reader, const RacketToken *token) {
+    RacketReport old = reader->report;
     size_t start = old.items.count;
     while (old.items.items[start - 1].kind == MARK_LINK) {
         start--;
@@ -128,9 +127,9 @@ static void start_headless_report(Reader *reader, const Token *token) {
         add_item(&reader->report, MARK_RULE, token->line, text_of(""));
     }
     for (size_t i = start; i < old.items.count; i++) {
-        Item link = old.items.items[i];
+        RacketItem link = old.items.items[i];
         Text gap = {old.texts.data + link.gap_start, link.gap_size};
-        Item *moved = add_item(&reader->report, link.kind, link.line, gap);
+        RacketItem *moved = add_item(&reader->report, link.kind, link.line, gap);
         memcpy(moved->figures, link.figures, sizeof link.figures);
     }
     old.items.count = start;
@@ -138,9 +137,9 @@ static void start_headless_report(Reader *reader, const Token *token) {
     heap_release(old.heap);
 }
 
-static void read_table_mark(Reader *reader, const Token *token) {
-    Report *report = &reader->report;
-    const Mark *mark = &token->mark;
+static void read_table_mark(RacketReader *reader, const RacketToken *token) {
+    RacketReport *report = &reader->report;
+    const RacketMark *mark = &token->mark;
     if (mark->kind == MARK_RULE) {
         report->last_rule_width = mark->text.len;
     } else if (mark->kind == MARK_ROW) {
@@ -155,13 +154,13 @@ static void read_table_mark(Reader *reader, const Token *token) {
         report->line = token->line;
     }
     report->reflowed_count += token->is_reflowed && report->items.count;
-    Item *item = add_item(report, mark->kind, token->line, token->gap);
+    RacketItem *item = add_item(report, mark->kind, token->line, token->gap);
     memcpy(item->figures, mark->figures, sizeof item->figures);
 }
 
 /* Marks that came before the column heads were no part of the table. */
-static void read_heads(Reader *reader, const Token *token) {
-    Report *report = &reader->report;
+static void read_heads(RacketReader *reader, const RacketToken *token) {
+    RacketReport *report = &reader->report;
     if (report->row_count || !isnan(report->header.width)) {
         start_report(reader, token);
     }
@@ -174,7 +173,7 @@ static void read_heads(Reader *reader, const Token *token) {
     }
 }
 
-static void read_header_line(Header *header, const Mark *mark) {
+static void read_header_line(RacketHeader *header, const RacketMark *mark) {
     const double *figure = mark->figures;
     if (mark->kind == MARK_TIME) {
         header->total = *figure++;
@@ -192,18 +191,14 @@ static void read_header_line(Header *header, const Mark *mark) {
     }
 }
 
-static void read_header_mark(Reader *reader, const Token *token) {
-    Report *report = &reader->report;
+static void read_header_mark(RacketReader *reader, const RacketToken *token) {
+    RacketReport *report = &reader->report;
     bool is_past_header = report->row_count || !isnan(report->header.width);
     bool is_second_time = token->mark.kind == MARK_TIME && !isnan(report->header.total);
     if (is_past_header || is_second_time || !report->line) {
         start_report(reader, token);
     }
     read_header_line(&report->header, &token->mark);
-}
-
-static bool is_table_mark(MarkKind kind) {
-    return kind == MARK_HEADS || kind == MARK_RULE || kind == MARK_LINK || kind == MARK_ROW;
 }
 
 /* "[12] ...%) ...%)", which is how a row looks whatever its figures are. */
@@ -220,7 +215,7 @@ static bool holds_shape_of_row(Text line) {
 }
 
 /* A row whose figures make no mark is left in the text before the next one. */
-static void check_gap(const Reader *reader, const Token *token) {
+static void check_gap(const RacketReader *reader, const RacketToken *token) {
     bool is_in_table = is_table_mark(token->mark.kind) && token->mark.kind != MARK_HEADS &&
                        (reader->report.items.count || !isnan(reader->report.header.width));
     Text rest = token->gap;
@@ -239,10 +234,10 @@ static void check_gap(const Reader *reader, const Token *token) {
 }
 
 static void read_racket(Reading *reading) {
-    Reader reader = {.reading = reading, .report = new_report(reading->scratch)};
-    Scanner scanner = {.input = reading->input, .window = {.heap = reading->scratch}};
+    RacketReader reader = {.reading = reading, .report = new_report(reading->scratch)};
+    RacketScanner scanner = {.input = reading->input, .window = {.heap = reading->scratch}};
     for (;;) {
-        Token token;
+        RacketToken token;
         racket_next_token(&scanner, &token);
         check_gap(&reader, &token);
         switch (token.mark.kind) {
@@ -267,130 +262,12 @@ static void read_racket(Reading *reading) {
     }
 }
 
-/* The bid. Its start shows the log's prefix, so it is on a line that only Racket has written. */
-
-#define TITLE "Profiling results"
-#define UNDERLINE "-----------------"
-
-enum {
-    LONGEST_HEADER = 768, /* three lines, each with a log's prefix */
-    LONGEST_MARK = 64,    /* before the words or signs by which it is found */
-};
-
-static Text text_before(Text text, const char *place, size_t most) {
-    size_t size = (size_t)(place - text.ptr);
-    return text_between(size > most ? place - most : text.ptr, place);
-}
-
-static const char *with_indentation(Text text, const char *place) {
-    while (place > text.ptr && place[-1] == ' ') {
-        place--;
-    }
-    return place;
-}
-
-static const char *find_last(Text text, const char *needle) {
-    const char *last = NULL;
-    for (const char *at; (at = text_find(text, needle)); last = at) {
-        text = text_between(at + 1, text_end(text));
-    }
-    return last;
-}
-
-/* The program's own output may run into the title, so the line below it is the better start. */
-static Bid bid_at_title(Text head, const char *title, const char *time) {
-    const char *underline = find_last(text_between(title, time), UNDERLINE);
-    const char *below = underline ? underline : time;
-    const char *start = text_find_char(text_between(title, below), '\n') ? below : title;
-    return (Bid){BID_STRONG, with_indentation(head, start), title};
-}
-
-static bool is_followed_by_samples(Text text, const Mark *time) {
-    Text after = text_between(text_end(time->text), text_end(text));
-    Mark next;
-    return racket_find_mark(after, text_end(text_head(after, LONGEST_HEADER)), &next) &&
-           next.kind == MARK_SAMPLES;
-}
-
-/* The total time, with the title before it or the number of samples after it. */
-static Bid bid_on_header(Text head) {
-    Text rest = head;
-    for (const char *at; (at = text_find(rest, "observed:"));) {
-        Text around = text_between(text_before(rest, at, LONGEST_MARK).ptr, text_end(head));
-        rest = text_between(at + 1, text_end(head));
-        for (Mark mark; racket_find_mark(around, at, &mark);) {
-            around = text_between(text_end(mark.text), text_end(head));
-            if (mark.kind != MARK_TIME) {
-                continue;
-            }
-            const char *title = find_last(text_before(head, mark.text.ptr, LONGEST_HEADER), TITLE);
-            if (title) {
-                return bid_at_title(head, title, mark.text.ptr);
-            }
-            if (is_followed_by_samples(head, &mark)) {
-                return bid_at(BID_STRONG, with_indentation(head, mark.text.ptr));
-            }
-        }
-    }
-    return NO_BID;
-}
-
-/* The column heads, on their own lines. */
-static Bid bid_on_heads(Text head) {
-    const char *name = text_find(head, "Name+src");
-    const char *caller =
-        name ? find_last(text_before(head, name, LONGEST_HEADER), "        Caller") : NULL;
-    if (!caller || !text_find_char(text_between(caller, name), '\n')) {
-        return NO_BID;
-    }
-    return bid_at(BID_STRONG, with_indentation(head, caller));
-}
-
-/* A row that shares its line with the mark before it shows no prefix. */
-static Bid bid_at_row(Text head, const Mark *row, const char *end_of_last) {
-    const char *newline = text_find_last_char(text_between(head.ptr, row->text.ptr), '\n');
-    const char *line = newline ? newline + 1 : head.ptr;
-    const char *start = end_of_last > line ? line : with_indentation(head, row->text.ptr);
-    return (Bid){BID_FAIR, start, head.ptr};
-}
-
-/* An excerpt: a row next to another part of a table. */
-static Bid bid_on_rows(Text head) {
-    if (!text_find(head, "%)")) {
-        return NO_BID;
-    }
-    Mark last = {.kind = MARK_END, .text = text_head(head, 0)};
-    const char *end_of_second_last = head.ptr;
-    for (Mark mark;
-         racket_find_mark(text_between(text_end(last.text), text_end(head)), text_end(head), &mark);
-         last = mark) {
-        if (last.kind == MARK_ROW && is_table_mark(mark.kind)) {
-            return bid_at_row(head, &last, end_of_second_last);
-        }
-        if (mark.kind == MARK_ROW && is_table_mark(last.kind)) {
-            return bid_at_row(head, &mark, text_end(last.text));
-        }
-        end_of_second_last = text_end(last.text);
-    }
-    return NO_BID;
-}
-
-static Bid bid_racket(const Probe *probe) {
-    Text head = probe->head;
-    Bid heads = bid_on_heads(head);
-    Bid header = bid_on_header(heads.start ? text_between(head.ptr, heads.start) : head);
-    if (header.start) {
-        return header;
-    }
-    return heads.start ? heads : bid_on_rows(head);
-}
-
 const Format racket_format = {
     .name = "racket",
     .description = "The text report of Racket's profile library",
     .produced_by = "raco profile program.rkt > report.txt",
     .syntax = SYNTAX_REPORT,
-    .bid = bid_racket,
+    .bid = racket_bid,
     .signs = {"observed:", "Name+src"},
     .read = read_racket,
 };

@@ -1,9 +1,9 @@
-#include "formats/racket/mark.h"
-
+/* The text as a series of marks, each with the text before it. A mark may run over line ends. */
 #include <math.h>
 
 #include "base/number.h"
 #include "base/word.h"
+#include "formats/racket/racket.h"
 
 enum {
     SHORTEST_RULE = 8,
@@ -12,12 +12,12 @@ enum {
 
 /* In a pattern, # is a whole number, ~ a decimal one, and a space any white space or none. */
 typedef struct {
-    MarkKind kind;
+    RacketMarkKind kind;
     const char *pattern;
-} Phrase;
+} MarkPhrase;
 
 /* Of two that start alike, the longer comes first. */
-static const Phrase PHRASES[] = {
+static const MarkPhrase PHRASES[] = {
     {MARK_TITLE, "Profiling results -----------------"},
     {MARK_TIME, "Total cpu time observed: #ms (out of #ms)"},
     {MARK_TIME, "Total cpu time observed: #ms"},
@@ -80,7 +80,7 @@ static bool take_pattern(Text *text, const char *pattern, double figures[MARK_FI
     return true;
 }
 
-static bool match_phrase(Text text, Mark *mark) {
+static bool match_phrase(Text text, RacketMark *mark) {
     for (size_t i = 0; i < COUNT_OF(PHRASES); i++) {
         Text rest = text;
         if (PHRASES[i].pattern[0] == text.ptr[0] &&
@@ -106,7 +106,7 @@ static inline bool take_share(Text *text, double *pct) {
 }
 
 /* "[#] ~%" or "[#] #( ~%) #( ~%)". Nearly all marks are these, so no pattern is interpreted. */
-static bool match_link_or_row(Text text, Mark *mark) {
+static bool match_link_or_row(Text text, RacketMark *mark) {
     double *figures = mark->figures;
     Text rest = text_from(text, 1);
     if (!take_whole(&rest, &figures[FIGURE_INDEX]) || !text_take_prefix(&rest, "]")) {
@@ -131,7 +131,7 @@ static bool match_link_or_row(Text text, Mark *mark) {
     return is_whole_mark;
 }
 
-static bool match_rule(Text text, Mark *mark) {
+static bool match_rule(Text text, RacketMark *mark) {
     Text rest = text;
     if (text_take_run(&rest, '-') < SHORTEST_RULE) {
         return false;
@@ -141,7 +141,7 @@ static bool match_rule(Text text, Mark *mark) {
     return true;
 }
 
-static bool match_mark(Text text, const char *at, Mark *mark) {
+static bool match_mark(Text text, const char *at, RacketMark *mark) {
     Text rest = text_between(at, text_end(text));
     switch (*at) {
     case '[':
@@ -166,7 +166,7 @@ static const char *skip_to_likely_mark(const char *at, const char *limit) {
     return at;
 }
 
-bool racket_find_mark(Text text, const char *limit, Mark *mark) {
+bool racket_find_mark(Text text, const char *limit, RacketMark *mark) {
     for (const char *at = text.ptr; at < limit; at++) {
         at = skip_to_likely_mark(at, limit);
         if (match_mark(text, at, mark)) {
@@ -174,4 +174,98 @@ bool racket_find_mark(Text text, const char *limit, Mark *mark) {
         }
     }
     return false;
+}
+
+/* The marks of an input. */
+
+enum {
+    LOOKAHEAD = 4 * KIB, /* more than any mark with its padding */
+    REFILL_SIZE = 32 * KIB,
+    LONG_GAP = 256 * KIB,
+    LONG_GAP_LINES = 64, /* with fewer, it may be one huge name */
+    KEPT_OF_GAP = 4 * KIB,
+};
+
+static int64_t count_newlines(Text text) {
+    int64_t count = 0;
+    for (const char *at; (at = text_find_char(text, '\n')); count++) {
+        text = text_between(at + 1, text_end(text));
+    }
+    return count;
+}
+
+static void drop_from_window(RacketScanner *scanner, size_t start, size_t size) {
+    Buffer *window = &scanner->window;
+    memmove(window->data + start, window->data + start + size, window->len - start - size);
+    window->len -= size;
+    scanner->searched -= size;
+}
+
+/* So that a long log is never held whole. */
+static void drop_passed_text(RacketScanner *scanner) {
+    if (scanner->gap_start) {
+        drop_from_window(scanner, 0, scanner->gap_start);
+        scanner->gap_start = 0;
+    }
+    if (scanner->searched > LONG_GAP) {
+        Text middle = {scanner->window.data + KEPT_OF_GAP, scanner->searched - 2 * KEPT_OF_GAP};
+        int64_t lines = count_newlines(middle);
+        if (lines > LONG_GAP_LINES) {
+            drop_from_window(scanner, KEPT_OF_GAP, middle.len);
+            scanner->line += lines;
+        }
+    }
+}
+
+static void refill(RacketScanner *scanner) {
+    Buffer *window = &scanner->window;
+    drop_passed_text(scanner);
+    size_t wanted = 2 * window->len + REFILL_SIZE;
+    (void)buffer_room(window, REFILL_SIZE);
+    for (Text line; window->len < wanted;) {
+        if (!input_next_line(scanner->input, &line)) {
+            scanner->is_at_end = true;
+            return;
+        }
+        if (!scanner->line) {
+            scanner->line = scanner->input->line;
+        }
+        buffer_add(window, line);
+        if (!input_line_is_unterminated(scanner->input)) {
+            buffer_add_char(window, '\n');
+        }
+    }
+}
+
+static void find_next_mark(RacketScanner *scanner, RacketMark *mark) {
+    for (;;) {
+        Text rest = text_from(buffer_text(&scanner->window), scanner->searched);
+        size_t held_back = scanner->is_at_end ? 0 : LOOKAHEAD;
+        if (rest.len > held_back) {
+            if (racket_find_mark(rest, text_end(rest) - held_back, mark)) {
+                return;
+            }
+            scanner->searched += rest.len - held_back;
+        }
+        if (scanner->is_at_end) {
+            *mark = (RacketMark){.kind = MARK_END, .text = text_from(rest, rest.len)};
+            return;
+        }
+        refill(scanner);
+    }
+}
+
+void racket_next_token(RacketScanner *scanner, RacketToken *token) {
+    task_step(scanner->input->task);
+    find_next_mark(scanner, &token->mark);
+    const char *window = buffer_text(&scanner->window).ptr;
+    token->gap = text_between(window + scanner->gap_start, token->mark.text.ptr);
+    int64_t lines_before = count_newlines(token->gap);
+    int64_t lines_inside = count_newlines(token->mark.text);
+    token->gap_line = scanner->line;
+    token->line = scanner->line + lines_before;
+    token->is_reflowed = !lines_before || lines_inside;
+    scanner->line = token->line + lines_inside;
+    scanner->gap_start = (size_t)(text_end(token->mark.text) - window);
+    scanner->searched = scanner->gap_start;
 }
