@@ -6,19 +6,6 @@ enum {
     LONGEST_META_MEMBER = 64 * KIB,
 };
 
-bool sniff_json_ahead(Heap *scratch, Input *input, size_t size, JsonSniffer *sniff,
-                      size_t *length) {
-    (void)input_need(input, size);
-    Heap *heap = heap_child(scratch);
-    const JsonOutline *outline = json_outline(heap, text_head(input_window(input), size));
-    bool agrees = sniff(outline);
-    if (length) {
-        *length = json_outline_length(outline);
-    }
-    heap_release(heap);
-    return agrees;
-}
-
 static void read_meta_member(Profile *profile, Json *json, Text key) {
     Buffer *meta = &profile->meta;
     size_t before = meta->len;

@@ -5,12 +5,6 @@
 #include "read/format.h"
 #include "syntax/json.h"
 
-typedef bool JsonSniffer(const JsonOutline *outline);
-
-/* Whether `sniff` agrees to the next `size` bytes, which stay unread. `length` gets how many of
- * them are JSON, unless it is NULL. */
-bool sniff_json_ahead(Heap *scratch, Input *input, size_t size, JsonSniffer *sniff, size_t *length);
-
 /* Reads the value of `key`. False, with no call on `json`, leaves it to the caller. */
 typedef bool MemberReader(void *state, Json *json, Text key);
 

@@ -124,13 +124,3 @@ bool report_ends_inside(const Input *input, Text line, const char *expected) {
     line = text_trim(line);
     return line.len && text_equal(text_head(text_of(expected), line.len), line);
 }
-
-/* Digits alone are not learned: they would match, and eat, the first column of a row. */
-void report_learn_prefix(Input *input, Text prefix) {
-    for (size_t i = 0; i < prefix.len; i++) {
-        if (!is_digit(prefix.ptr[i]) && !is_space(prefix.ptr[i])) {
-            input_learn_prefix(input, text_trim_end(prefix));
-            return;
-        }
-    }
-}

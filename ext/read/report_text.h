@@ -41,7 +41,4 @@ bool report_ends_inside_brackets(const Input *input, Text line);
 /* True if the file ends in the line just read, and that is the start of `expected`. */
 bool report_ends_inside(const Input *input, Text line, const char *expected);
 
-/* Drops what stood before a report's first line from the lines after it too. */
-void report_learn_prefix(Input *input, Text prefix);
-
 #endif
