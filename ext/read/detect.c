@@ -143,6 +143,13 @@ static Find find_in_head(Detector *detector) {
     }
     Offer best = best_offer(SYNTAX_LINES, &probe, detector->named);
     if (signed_find.format) {
+        /* A report's first rows can have lost their heading, while a later part has its own. */
+        if (signed_find.format->syntax == SYNTAX_REPORT && best.bid.strength < BID_STRONG) {
+            Offer own = offer_of(signed_find.format, &probe);
+            if (own.bid.strength > BID_WEAK) {
+                return find_of_offer(finder, own);
+            }
+        }
         return best.bid.strength >= signed_find.strength ? find_of_offer(finder, best)
                                                          : signed_find;
     }

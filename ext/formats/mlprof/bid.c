@@ -21,7 +21,7 @@ const char *mlprof_end_of_prefix(Text text, const char *first, const char *later
     Text before = text_between(line_start(text, first), first);
     Text prefix = text_between(line_start(text, later), later);
     size_t size = log_prefix_size(prefix, before);
-    return prefix.ptr > first && size ? before.ptr + size : first;
+    return prefix.ptr > first && (size || !prefix.len) ? before.ptr + size : first;
 }
 
 /* The rule below the heads that start `text`, or NULL. */
@@ -65,27 +65,28 @@ static const char *start_at_totals(Text text, const char *keyword) {
     const char *number = mlprof_last_number(text_trim_end(text_between(text.ptr, keyword)));
     Text rest = text_near(text, number);
     MlprofTotals totals;
-    if (!mlprof_take_totals(&rest, &totals)) {
-        return NULL;
+    bool is_totals = mlprof_take_totals(&rest, &totals);
+    Text prefix = text_between(line_start(text, number), number);
+    if (is_totals && totals.kind != MLPROF_COUNT && row_comes_next(prefix, rest)) {
+        return number;
     }
-    const char *rule = find_rule(rest);
+    Text below = rest;
+    Text line = NO_TEXT;
+    (void)text_take_field(&below, '\n', &line);
+    bool has_gc = is_totals && totals.gc != UNKNOWN;
+    /* Other programs say "12 ticks" too, in the middle of a line. */
+    bool could_head_table = is_totals ? has_gc || !text_trim(line).len || rule_of_heads(rest)
+                                      : mlprof_ends_as_totals(line);
+    const char *rule = could_head_table ? find_rule(rest) : NULL;
     if (rule) {
         return mlprof_end_of_prefix(text, number, rule);
     }
-    Text prefix = text_between(line_start(text, number), number);
-    bool is_own =
-        totals.gc != UNKNOWN || (totals.kind != MLPROF_COUNT && row_comes_next(prefix, rest));
-    return is_own ? number : NULL;
+    return has_gc ? number : NULL;
 }
 
 static const char *start_at_heads(Text text, const char *keyword) {
     const char *rule = rule_of_heads(text_near(text, keyword));
-    if (!rule) {
-        return NULL;
-    }
-    const char *rule_line = line_start(text, rule);
-    return rule_line == rule ? line_start(text, keyword)
-                             : mlprof_end_of_prefix(text, keyword, rule);
+    return rule ? mlprof_end_of_prefix(text, keyword, rule) : NULL;
 }
 
 /* A name is one word, but for a branch: "f.<case x :: xs>". */

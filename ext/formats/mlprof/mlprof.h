@@ -105,8 +105,10 @@ typedef struct {
 
 /* Takes a totals line from its first number on. */
 bool mlprof_take_totals(Text *text, MlprofTotals *totals);
+bool mlprof_ends_as_totals(Text line);
 bool mlprof_take_heads(Text *text, MlprofLayout *layout);
-/* Where the number that ends `text` starts. A quote or a log's prefix can touch it. */
+/* Where the number that ends `text` starts. A quote or a log's prefix can touch it. The end of
+ * `text` if there is none, or only an exponent or the end of a very long one. */
 const char *mlprof_last_number(Text text);
 
 /* Takes the next piece from a line. False if the line is blank. */

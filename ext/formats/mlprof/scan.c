@@ -67,20 +67,25 @@ bool mlprof_take_totals(Text *text, MlprofTotals *totals) {
     return false;
 }
 
-const char *mlprof_last_number(Text text) {
-    size_t start = text.len;
-    while (start > 0 && text.len - start < LONGEST_NUMBER &&
-           is_made_of((Text){text.ptr + start - 1, 1}, "0123456789.,")) {
-        start--;
-    }
-    return text.ptr + start;
+bool mlprof_ends_as_totals(Text line) {
+    line = text_trim_end(line);
+    return text_ends_with(line, " seconds GC)") || text_ends_with(line, " bytes by GC)");
 }
 
-/* True if the number at `start` is only the end of a long one, or its exponent. */
-static bool is_end_of_number(Text word, const char *start) {
-    Text before = text_between(word.ptr, start);
+const char *mlprof_last_number(Text text) {
+    Text before = text;
+    while (before.len && text.len - before.len < LONGEST_NUMBER &&
+           is_made_of(text_from(before, before.len - 1), "0123456789.,")) {
+        before.len--;
+    }
+    const char *start = text_end(before);
+    while (start < text_end(text) && !is_digit(*start)) {
+        start++; /* past the dots of "working...6.50" */
+    }
     (void)(text_take_suffix(&before, "e") || text_take_suffix(&before, "e+"));
-    return before.len && (is_digit(before.ptr[before.len - 1]) || text_ends_with(before, ","));
+    bool is_end_of_number =
+        before.len && is_made_of(text_from(before, before.len - 1), "0123456789,");
+    return is_end_of_number ? text_end(text) : start;
 }
 
 /* The other pieces. */
@@ -118,7 +123,7 @@ static const char *take_piece_at(Text word, Text *text, MlprofPiece *piece) {
     if (is_digit(word.ptr[word.len - 1])) {
         const char *start = mlprof_last_number(word);
         Text rest = text_between(start, text_end(*text));
-        if (!is_end_of_number(word, start) && mlprof_take_totals(&rest, &piece->totals)) {
+        if (start < text_end(word) && mlprof_take_totals(&rest, &piece->totals)) {
             piece->type = MLPROF_PIECE_TOTALS;
             *text = rest;
             return start;
@@ -193,9 +198,6 @@ bool mlprof_could_start_row(Text text) {
     }
     if (text_find(name, ".<")) {
         return true;
-    }
-    if (text_find_char(name, '@') && text_find_char(name, ':')) {
-        return false; /* a shell's prompt */
     }
     if (text_take_prefix(&text, "  ") && text.len && !is_space(text.ptr[0])) {
         return true; /* the path follows, and can hold spaces */

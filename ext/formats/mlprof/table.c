@@ -378,6 +378,11 @@ static bool is_cut_row(const MlprofReader *reader, Text text) {
 
 static void read_text(MlprofReader *reader, Text text) {
     MlprofTable *table = &reader->table;
+    if (mlprof_ends_as_totals(text)) {
+        open_table(reader);
+        lose(table, reader->line.number, "the totals line is damaged; the total is unknown");
+        return;
+    }
     if (!table->heap) {
         return;
     }

@@ -298,3 +298,20 @@ def test_a_cycle_with_damaged_calls_is_no_function():
     source = quote(text.encode())
     assert rows(f"SELECT total, warnings > 0 FROM profiles({source}, 'partial=1')") == [(260, 1)]
     assert rows(f"SELECT name FROM nodes({source}, 'partial=1') WHERE name LIKE '%+%'") == []
+
+
+@pytest.mark.parametrize("number", ["NaN", "1e999", "9" * 400])
+@pytest.mark.parametrize("name", ["orchard-flat", "orchard-graph"])
+def test_a_damaged_number_is_a_loss(name, number):
+    text = fixture(name)
+    places = [*re.finditer(r"0\.06|0\.02", text)]
+    assert places
+    for place in places:
+        damaged = text[: place.start()] + number + text[place.end() :]
+        line = text.count("\n", 0, place.start()) + 1
+        assert ("error", line) in select("severity, line", "problems", damaged)
+
+
+def test_flat_rows_that_lost_their_heads_still_join_the_call_graph():
+    text = "".join(fixture("orchard").splitlines(keepends=True)[5:]).replace("0.13 ", "0.14 ", 2)
+    assert select("self", "nodes", text, "WHERE id = 2", "partial=1") == [(140,)]

@@ -265,3 +265,19 @@ def test_many_tables_on_one_line(tmp_path):
     path = tmp_path / "many"
     path.write_text(" ".join(fixture("time-raw-line").split() * 2000))
     assert value(f"SELECT sum(self) FROM nodes({quote(path)})") == 2000 * 8000
+
+
+@pytest.mark.parametrize("number", ["NaN", "1e999", "9" * 400])
+@pytest.mark.parametrize(
+    ("name", "place", "line"),
+    [("time", "6.50", 1), ("time", "56.9", 4), ("time", "13.4", 6), ("alloc-raw", "400,000", 5)],
+)
+def test_a_damaged_number_is_a_loss(name, place, line, number):
+    text = fixture(name).replace(place, number)
+    assert ("error", line) in select("severity, line", "problems", text)
+
+
+def test_rows_alone_behind_a_prefix():
+    lines = fixture("time-raw-line").splitlines(keepends=True)[3:]
+    text = "".join(f"web-1 | {line}" for line in lines)
+    assert select(COSTS, "nodes", text) == select(COSTS, "nodes", fixture("time-raw-line"))
