@@ -16,7 +16,7 @@ HOMEBREW_PREFIX ?= $(or $(shell brew --prefix 2>/dev/null),/usr/local)
 PLATFORM_CPPFLAGS := -I$(HOMEBREW_PREFIX)/opt/sqlite/include -I$(HOMEBREW_PREFIX)/include
 # This shows lgamma_r.
 PLATFORM_CPPFLAGS += -D_REENTRANT
-PLATFORM_LIBS := -L$(HOMEBREW_PREFIX)/lib
+PLATFORM_LIBS := -L$(HOMEBREW_PREFIX)/lib -liconv
 SQLITE3 ?= $(HOMEBREW_PREFIX)/opt/sqlite/bin/sqlite3
 LIBRARY_SUFFIX := dylib
 LIBRARY_LDFLAGS := -dynamiclib -Wl,-install_name,profvtab.dylib

@@ -102,8 +102,6 @@ def as_bytes(change, encoding="utf-8"):
 
 FORMS = {
     **{name: as_bytes(change) for name, change in TEXT_FORMS.items()},
-    "utf-16-le": as_bytes(str, "utf-16-le"),
-    "utf-16-be": as_bytes(str, "utf-16-be"),
     "utf-16-le with mark": as_bytes(TEXT_FORMS["byte-order mark"], "utf-16-le"),
     "utf-16-be with mark": as_bytes(TEXT_FORMS["byte-order mark"], "utf-16-be"),
     "powershell": as_bytes(TEXT_FORMS["crlf"], "utf-16"),

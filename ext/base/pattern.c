@@ -1,207 +1,176 @@
 #include "base/pattern.h"
 
-#include <errno.h>
-#include <locale.h>
-#include <regex.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
-#include "base/number.h"
+#include "base/buffer.h"
 
-/* regcomp recurses, copies what is repeated, and cannot be interrupted. So a short expression such
- * as (a{999}){999} could take the host's stack or memory, and is refused before regcomp sees it. */
 enum {
-    LARGEST_SIZE = 4096,     /* in characters, with repeats written out */
-    MOST_EMPTY_MATCHES = 64, /* parts that can match nothing: closures grow steeply with them */
-    BOUNDARY_WEIGHT = 8,
-    DEEPEST_NESTING = 32,
+    MOST_STEPS = 10 * 1000 * 1000, /* from one place in the text */
+    MOST_CHOICES_KIB = 64 * KIB,   /* the choices that a search may go back to: its depth */
+    DEEPEST_NESTING = 32,          /* compiling recurses, on the host's stack */
+    WORK_PER_POLL = 16 * KIB,
     REASON_SIZE = 128,
+    ASCII_END = 0x80,
 };
 
-/* LARGEST_SIZE and MOST_EMPTY_MATCHES, in a user's words. */
-static const char TOO_LARGE[] = "passes the limit of 4096 characters and 64 repeats";
-
+/* PCRE2 takes all its memory from `heap`, so nothing is left to free: there is no JIT. No jump may
+ * cross its frames, so each callback catches a failure, which is passed on once it has returned. */
 struct Pattern {
-    Task *task;
-    locale_t locale;
-    bool is_compiled;
-    regex_t regex;
+    Heap *heap;
+    Text expression;
+    pcre2_code *code;
+    pcre2_match_context *limits;
+    pcre2_match_data *match;
+    bool has_failed; /* the task's fault says why */
+    size_t position; /* in the text, at the last step */
+    size_t work;     /* steps taken and bytes passed since the last poll */
 };
 
 typedef struct {
-    int64_t size;
-    int64_t optionals;
-    int64_t anchors;
-} Weight;
+    Heap *heap;
+    size_t size;
+    void *block;
+} PatternAllocation;
 
-typedef struct {
-    Weight before; /* of the group so far, without `last` */
-    Weight last;   /* of the piece that a repeat would apply to */
-} Group;
-
-static Weight sum_of(Weight a, Weight b) {
-    return (Weight){a.size + b.size, a.optionals + b.optionals, a.anchors + b.anchors};
-}
-
-static void add_piece(Group *group, Weight piece) {
-    group->before = sum_of(group->before, group->last);
-    group->last = piece;
-}
-
-/* `text` starts after the opening bracket. */
-static void skip_bracket(Text *text) {
-    text_take_prefix(text, "^");
-    text_take_prefix(text, "]");
-    while (text->len && !text_take_prefix(text, "]")) {
-        const char *end = NULL;
-        if (text->len > 2 && text->ptr[0] == '[' && strchr(":.=", text->ptr[1])) {
-            end = text_find(text_from(*text, 2), (char[]){text->ptr[1], ']', '\0'});
-        }
-        *text = end ? text_between(end + 2, text_end(*text)) : text_from(*text, 1);
+static void run_guarded(Pattern *pattern, void (*work)(void *), void *argument) {
+    if (!pattern->has_failed) {
+        pattern->has_failed = !task_try(heap_task(pattern->heap), work, argument);
     }
 }
 
-/* `text` starts after the opening brace. */
-static int64_t take_copy_count(Text *text) {
-    int64_t least = 0;
-    int64_t most = 0;
-    take_unsigned(text, &least);
-    if (text_take_prefix(text, ",") && !take_unsigned(text, &most)) {
-        most = least < LARGEST_SIZE ? least + 1 : least;
+static void pass_failure_on(const Pattern *pattern) {
+    if (pattern->has_failed) {
+        task_fail_again(heap_task(pattern->heap));
     }
-    text_take_prefix(text, "}");
-    most = most > least ? most : least;
-    return most > LARGEST_SIZE ? LARGEST_SIZE : most > 1 ? most : 1;
 }
 
-/* What is wrong with repeating the piece, or NULL. */
-static const char *repeat(Weight *piece, int64_t copies) {
-    if (piece->anchors) {
-        return "repeats an anchor";
-    }
-    *piece = (Weight){piece->size * copies + 1, (piece->optionals + 1) * copies, 0};
-    return NULL;
+static void allocate(void *argument) {
+    PatternAllocation *allocation = argument;
+    allocation->block = heap_alloc(allocation->heap, allocation->size);
 }
 
-static const char *weigh_escape(Text *text, Group *group) {
-    if (text->len && is_digit(text->ptr[0])) {
-        return "has a back-reference, which extended expressions do not have";
-    }
-    /* glibc takes these for word boundaries, and each multiplies its states. */
-    bool is_anchor = text->len && strchr("bB<>`'", text->ptr[0]);
-    *text = text_from(*text, text->len ? 1 : 0);
-    add_piece(group, (Weight){1, is_anchor ? BOUNDARY_WEIGHT : 0, is_anchor});
-    return NULL;
-}
-
-static const char *weigh_next(Text *text, Group *groups, size_t *depth) {
-    Group *group = &groups[*depth];
-    char c = text->ptr[0];
-    *text = text_from(*text, 1);
-    if (c == '\\') {
-        return weigh_escape(text, group);
-    }
-    if (c == '*' || c == '?' || c == '+' || c == '{') {
-        return repeat(&group->last, c == '{' ? take_copy_count(text) : c == '+' ? 2 : 1);
-    }
-    if (c == '(' && *depth + 1 == DEEPEST_NESTING) {
-        return "nests too deeply";
-    }
-    if (c == '(') {
-        groups[++*depth] = (Group){.before = {.size = 1}};
-    } else if (c == ')' && *depth > 0) {
-        add_piece(&groups[--*depth], sum_of(group->before, group->last));
-    } else {
-        if (c == '[') {
-            skip_bracket(text);
-        }
-        add_piece(group, (Weight){1, 0, c == '^' || c == '$'});
-    }
-    return NULL;
-}
-
-/* Why regcomp must not be given the expression, or NULL. */
-static const char *find_danger(Text text) {
-    Group groups[DEEPEST_NESTING] = {0};
-    size_t depth = 0;
-    while (text.len) {
-        const char *danger = weigh_next(&text, groups, &depth);
-        if (danger) {
-            return danger;
-        }
-        Weight weight = {0};
-        for (size_t i = 0; i <= depth; i++) {
-            weight = sum_of(weight, sum_of(groups[i].before, groups[i].last));
-        }
-        if (weight.size > LARGEST_SIZE || weight.optionals > MOST_EMPTY_MATCHES) {
-            return TOO_LARGE;
-        }
-    }
-    return NULL;
-}
-
-static void free_pattern(void *argument) {
+static void *on_allocate(size_t size, void *argument) {
     Pattern *pattern = argument;
-    if (pattern->is_compiled) {
-        regfree(&pattern->regex);
-    }
-    if (pattern->locale) {
-        freelocale(pattern->locale);
-    }
+    PatternAllocation allocation = {pattern->heap, size, NULL};
+    run_guarded(pattern, allocate, &allocation);
+    return allocation.block;
 }
 
-/* NULL, with the reason, if regcomp refuses. */
-static Pattern *compile(Heap *heap, const char *expression, char reason[REASON_SIZE]) {
-    Task *task = heap_task(heap);
-    Pattern *pattern = heap_resource(heap, sizeof *pattern, free_pattern);
-    pattern->task = task;
-    pattern->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!pattern->locale) {
-        task_fail_memory(task);
-    }
-    locale_t before = uselocale(pattern->locale);
-    int error = regcomp(&pattern->regex, expression, REG_EXTENDED | REG_NOSUB);
-    if (error) {
-        regerror(error, &pattern->regex, reason, REASON_SIZE);
-    }
-    uselocale(before);
-    if (error == REG_ESPACE) {
-        task_fail_memory(task);
-    }
-    pattern->is_compiled = !error;
-    return error ? NULL : pattern;
+static void on_free(void *block, void *pattern) {
+    heap_free(((Pattern *)pattern)->heap, block);
 }
 
-Pattern *pattern_compile(Heap *heap, const char *option, const char *expression) {
-    Task *task = heap_task(heap);
-    const char *danger = find_danger(text_of(expression));
-    if (danger) {
-        task_fail(task, "the expression of option %s %s; simplify it", option, danger);
+static void poll_task(void *task) {
+    task_poll(task);
+}
+
+/* One step, such as `.*`, can pass over the whole text, so the bytes count too. */
+static int on_step(pcre2_callout_block *step, void *argument) {
+    Pattern *pattern = argument;
+    size_t position = step->current_position;
+    pattern->work += 1 + (position > pattern->position ? position - pattern->position : 0);
+    pattern->position = position;
+    if (pattern->work >= WORK_PER_POLL) {
+        pattern->work = 0;
+        run_guarded(pattern, poll_task, heap_task(pattern->heap));
     }
-    char reason[REASON_SIZE] = "";
-    Pattern *pattern = compile(heap, expression, reason);
+    return pattern->has_failed ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+/* NULL, with PCRE2's code in `error`, if the expression is refused. */
+static Pattern *compile(Heap *heap, Text expression, uint32_t options, int *error) {
+    Pattern *pattern = HEAP_NEW(heap, Pattern);
+    pattern->heap = heap;
+    pattern->expression = (Text){heap_string(heap, expression), expression.len};
+    pcre2_general_context *memory = pcre2_general_context_create(on_allocate, on_free, pattern);
+    pass_failure_on(pattern);
+    pcre2_compile_context *context = pcre2_compile_context_create(memory);
+    pattern->limits = pcre2_match_context_create(memory);
+    pattern->match = pcre2_match_data_create(1, memory);
+    pass_failure_on(pattern);
+
+    pcre2_set_parens_nest_limit(context, DEEPEST_NESTING);
+    pcre2_set_match_limit(pattern->limits, MOST_STEPS);
+    pcre2_set_heap_limit(pattern->limits, MOST_CHOICES_KIB);
+    pcre2_set_callout(pattern->limits, on_step, pattern);
+    options |= PCRE2_AUTO_CALLOUT | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
+    PCRE2_SIZE offset = 0;
+    pattern->code = pcre2_compile((PCRE2_SPTR)pattern->expression.ptr, expression.len, options,
+                                  error, &offset, context);
+    pass_failure_on(pattern);
+    return pattern->code ? pattern : NULL;
+}
+
+static const char *describe_error(int error, char reason[REASON_SIZE]) {
+    (void)pcre2_get_error_message(error, (PCRE2_UCHAR *)reason, REASON_SIZE);
+    return reason;
+}
+
+/* PCRE2 takes some expressions in another sense than their writer's, and would silently match
+ * other names. Gives what to write instead, or NULL. */
+static const char *find_false_friend(Text text) {
+    static const char NEEDS_CHARACTERS[] =
+        "it matches bytes; to match characters, start it with (*UTF)";
+    bool is_on_bytes = !text_starts_with(text, "(*UTF)");
+    bool ignores_case = text_find(text, "(?i") != NULL;
+    bool is_in_set = false;
+    while (text.len) {
+        if (text_take_prefix(&text, "\\") && text.len) {
+            char escaped = text.ptr[0];
+            if (!is_in_set && strchr("<>`'", escaped)) {
+                return "\\<, \\>, \\` and \\' are not anchors here; write \\b, ^ or $, or leave "
+                       "out the backslash";
+            }
+            if (is_in_set && escaped == '/') {
+                return "a backslash escapes in a set too; write [\\\\/] for both slashes, or [/]";
+            }
+            if (is_on_bytes && (escaped == 'p' || escaped == 'P')) {
+                return NEEDS_CHARACTERS;
+            }
+        } else if (!is_in_set && text_starts_with(text, "{,")) {
+            return "a repeat needs its least count; write {0,N}";
+        } else if (text_starts_with(text, "[") || text_starts_with(text, "]")) {
+            is_in_set = text.ptr[0] == '[';
+        } else if (text.len && is_on_bytes && ignores_case && (uint8_t)text.ptr[0] >= ASCII_END) {
+            return NEEDS_CHARACTERS;
+        }
+        text = text_from(text, text.len ? 1 : 0);
+    }
+    return NULL;
+}
+
+Pattern *pattern_of_option(Heap *heap, const char *option, Text expression) {
+    Task *task = heap_task(heap);
+    const char *advice = find_false_friend(expression);
+    if (advice) {
+        task_fail(task, "bad value '%.*s' for option %s: %s", QUOTED(expression), option, advice);
+    }
+    int error = 0;
+    Pattern *pattern = compile(heap, expression, PCRE2_DOTALL, &error);
     if (!pattern) {
-        task_fail(task, "bad value '%.*s' for option %s (%s); use a POSIX extended expression",
-                  QUOTED(text_of(expression)), option, reason);
+        char reason[REASON_SIZE];
+        task_fail(task, "bad value '%.*s' for option %s (%s); use a Perl-style regular expression",
+                  QUOTED(expression), option, describe_error(error, reason));
     }
     return pattern;
 }
 
-Pattern *pattern_try(Heap *heap, const char *expression) {
-    char reason[REASON_SIZE];
-    return find_danger(text_of(expression)) ? NULL : compile(heap, expression, reason);
+Pattern *pattern_of_go(Heap *heap, Text expression) {
+    int error = 0;
+    return compile(heap, expression, PCRE2_UTF, &error);
 }
 
-bool pattern_matches(const Pattern *pattern, const char *text) {
-    locale_t before = uselocale(pattern->locale);
-    errno = 0;
-    int result = regexec(&pattern->regex, text, 0, NULL, 0);
-    /* glibc reports a failed allocation as no match. */
-    bool lacks_memory = result == REG_ESPACE || (result != 0 && errno == ENOMEM);
-    uselocale(before);
-    if (lacks_memory) {
-        task_fail_memory(pattern->task);
+bool pattern_matches(Pattern *pattern, Text text) {
+    int result = pcre2_match(pattern->code, (PCRE2_SPTR)(text.ptr ? text.ptr : ""), text.len, 0, 0,
+                             pattern->match, pattern->limits);
+    pass_failure_on(pattern);
+    if (result < 0 && result != PCRE2_ERROR_NOMATCH) {
+        char reason[REASON_SIZE];
+        task_fail(heap_task(pattern->heap),
+                  "the expression '%.*s' cannot be tried on '%.*s' (%s); simplify it, with fewer "
+                  "repeats that can match the same text",
+                  QUOTED(pattern->expression), QUOTED(text), describe_error(result, reason));
     }
-    return result == 0;
+    return result >= 0;
 }

@@ -14,7 +14,6 @@ enum {
     ASTRAL_START = 0x10000,
     UNICODE_END = 0x110000,
     LEAD_END = 0xF8,
-    LATIN1_LEAD_END = 0xC4,
 };
 
 /* By the length of a character: the mark in its first byte, and its lowest code point. */
@@ -131,17 +130,4 @@ void buffer_add_valid_utf8(Buffer *buffer, Text text) {
         buffer->len += utf8_encode((unsigned char)text.ptr[valid], room);
         text = text_from(text, valid + 1);
     }
-}
-
-bool buffer_add_latin1(Buffer *buffer, Text text) {
-    while (text.len) {
-        const unsigned char *bytes = (const unsigned char *)text.ptr;
-        size_t length = utf8_char_length(text);
-        if (length == 0 || bytes[0] >= LATIN1_LEAD_END) {
-            return false;
-        }
-        buffer_add_char(buffer, (char)utf8_decode(text_head(text, length)));
-        text = text_from(text, length);
-    }
-    return true;
 }

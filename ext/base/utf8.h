@@ -31,7 +31,4 @@ uint32_t join_surrogates(uint32_t high, uint32_t low);
 /* Adds `text` as valid UTF-8. A byte that is not part of a character is read as Latin-1. */
 void buffer_add_valid_utf8(Buffer *buffer, Text text);
 
-/* Adds UTF-8 `text` as Latin-1. False, with a part of it added, if that cannot spell it. */
-bool buffer_add_latin1(Buffer *buffer, Text text);
-
 #endif

@@ -88,7 +88,9 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
         /* An empty expression lifts a filter that prof_open has set. */
         Text expression = values[FOCUS + filter];
         if (expression.len) {
-            heap_free(heap, pattern_compile(heap, KEYS[FOCUS + filter], expression.ptr));
+            Heap *trial = heap_child(heap);
+            (void)pattern_of_option(trial, KEYS[FOCUS + filter], expression);
+            heap_release(trial);
             shape.filters[filter] = expression.ptr;
         }
     }

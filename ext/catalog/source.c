@@ -1,5 +1,6 @@
 #include "catalog/source.h"
 
+#include <errno.h>
 #include <limits.h>
 
 #include "base/number.h"
@@ -9,6 +10,8 @@
 #include "syntax/json.h"
 
 static const char BLOB_PREFIX[] = "blob:";
+/* Tables show a name that is not UTF-8 as Latin-1, whose letters start with one of these. */
+static const char LATIN1_LEAD_BYTES[] = "\xc2\xc3";
 
 void add_blob_name(Buffer *name, Text bytes) {
     buffer_add_string(name, BLOB_PREFIX);
@@ -167,6 +170,10 @@ void source_describe_problem(const Source *source, Buffer *message) {
         buffer_add_string(message, "no files found, so no profile; check the path or the pattern");
     } else {
         buffer_add_string(message, system_error_message(source->file.error));
+        if (source->file.error == ENOENT && strpbrk(source->file.path, LATIN1_LEAD_BYTES)) {
+            buffer_add_string(message,
+                              ", or if the file's name is not UTF-8, rename it or use a glob");
+        }
     }
 }
 

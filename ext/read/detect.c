@@ -20,6 +20,7 @@ struct Detector {
     Input *input;
     const Format *named;
     DetectionStage stage;
+    bool is_binary; /* and no format takes it */
     bool has_found;
     Finder *finder;
 };
@@ -81,6 +82,7 @@ static Detection detect_in_bytes(Detector *detector) {
     bool may_be_text =
         !named || named_as_text(detector) || named_with_syntax(detector, SYNTAX_JSON);
     if (offer.bid.strength > BID_WEAK || !may_be_text || !input_decode_text(detector->input)) {
+        detector->is_binary = !offer.format && !named;
         return whole_input_for(detector, offer.format ? offer : (Offer){named, NO_BID});
     }
     const Format *marked = find_mark(detector, probe_of(detector->input, HEAD_SIZE).head);
@@ -221,6 +223,13 @@ Detection detect_next(Detector *detector, Heap *heap) {
     }
     if (detector->stage == STAGE_LOG) {
         detection = detect_in_log(detector, heap);
+    }
+    if (!detection.format && detector->is_binary) {
+        fail_not_profile(
+            detector,
+            "this is not a profile in any known format, nor UTF-8 text; if it "
+            "is UTF-16 without a byte-order mark, convert it with "
+            "`iconv -f UTF-16LE -t UTF-8`, or if it is a profile, name its kind with format=NAME");
     }
     if (!detection.format && !detector->has_found) {
         fail_not_profile(detector, "this is not a profile in any known format; if it is one that "

@@ -1,7 +1,6 @@
 #include "source/files.h"
 
 #include "base/number.h"
-#include "base/utf8.h"
 #include "source/glob.h"
 #include "source/resolve.h"
 #include "source/walk.h"
@@ -13,22 +12,10 @@ typedef struct {
     Buffer real_path; /* of the path last looked up */
 } FileSearch;
 
-static Target look_up_exactly(FileSearch *search, Text path) {
+static Target look_up(FileSearch *search, Text path) {
     search->real_path.len = 0;
     add_path_with_home(&search->real_path, path);
     return path_resolve(&search->real_path, search->root);
-}
-
-/* Tables show a name that is not UTF-8 as if it were Latin-1, and that must lead back to it. */
-static Target look_up(FileSearch *search, Text path) {
-    Target target = look_up_exactly(search, path);
-    Buffer latin1 = {.heap = search->real_path.heap};
-    if (!is_missing_error(target.error) || !buffer_add_latin1(&latin1, path) ||
-        latin1.len == path.len) {
-        return target;
-    }
-    target = look_up_exactly(search, buffer_text(&latin1));
-    return target.error ? look_up_exactly(search, path) : target;
 }
 
 /* Adds the path last looked up. */

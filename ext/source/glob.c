@@ -1,59 +1,29 @@
+/* fnmatch runs in the C locale, the only one that every host has. There it matches bytes, so it is
+ * given one byte for each character. A UTF-8 locale would not do: glibc then tries the bytes too,
+ * and `??` matches `λ`. */
 #include "source/glob.h"
 
+#include <fnmatch.h>
+#include <locale.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+#include "base/array.h"
 #include "base/utf8.h"
 
-typedef struct {
-    Text members;
-    bool is_negated;
-} CharacterSet;
+enum {
+    ASCII_END = 0x80,
+    MOST_WIDE_CHARACTERS = 63, /* each takes two of the bytes above ASCII */
+};
 
-/* `text` must not be empty. */
-static Text take_character(Text *text) {
-    Text character = utf8_first_character(*text);
-    *text = text_from(*text, character.len);
-    return character;
-}
-
-static bool take_set(Text *pattern, CharacterSet *set) {
-    Text rest = *pattern;
-    if (!text_take_prefix(&rest, "[")) {
-        return false;
-    }
-    set->is_negated = text_take_prefix(&rest, "!") || text_take_prefix(&rest, "^");
-    /* A bracket that comes first is a member. */
-    const char *close = rest.len ? text_find_char(text_from(rest, 1), ']') : NULL;
-    if (!close) {
-        return false;
-    }
-    set->members = text_between(rest.ptr, close);
-    *pattern = text_from(rest, set->members.len + 1);
-    return true;
-}
-
-/* UTF-8 sorts by bytes as it does by code points, so ranges need no decoding. */
-static bool is_member(Text members, Text character) {
-    while (members.len) {
-        Text low = take_character(&members);
-        Text high = low;
-        if (members.len > 1 && text_take_prefix(&members, "-")) {
-            high = take_character(&members);
-        }
-        if (text_compare(low, character) <= 0 && text_compare(character, high) <= 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Takes one element other than `*` from the pattern, and one character from the name. */
-static bool take_match(Text *pattern, Text *name) {
-    Text character = take_character(name);
-    CharacterSet set;
-    if (take_set(pattern, &set)) {
-        return is_member(set.members, character) != set.is_negated;
-    }
-    return text_take_prefix(pattern, "?") || text_equal(take_character(pattern), character);
-}
+struct Glob {
+    locale_t locale;
+    bool counts_characters; /* else it has only stars, for which bytes do as well */
+    ARRAY(Text) wide;       /* the pattern's characters that are not ASCII */
+    Buffer pattern;
+    Buffer name;
+};
 
 bool glob_has_wildcards(Text pattern) {
     if (text_find_char(pattern, '*') || text_find_char(pattern, '?')) {
@@ -63,36 +33,86 @@ bool glob_has_wildcards(Text pattern) {
     if (!open) {
         return false;
     }
-    Text rest = text_between(open, text_end(pattern));
-    CharacterSet set;
-    return take_set(&rest, &set);
+    Text set = text_between(open + 1, text_end(pattern));
+    (void)(text_take_prefix(&set, "!") || text_take_prefix(&set, "^"));
+    /* A bracket that comes first is a member. */
+    return set.len && text_find_char(text_from(set, 1), ']');
 }
 
-bool glob_matches(Text pattern, Text name) {
-    if (text_starts_with(name, ".") && !text_starts_with(pattern, ".")) {
-        return false;
+static Text take_character(Text *text) {
+    Text character = utf8_first_character(*text);
+    *text = text_from(*text, character.len);
+    return character;
+}
+
+static bool is_wide(Text character) {
+    return (uint8_t)character.ptr[0] >= ASCII_END;
+}
+
+/* The byte compares with those of the pattern's characters as the character itself does. */
+static char byte_for_wide(const Glob *glob, Text character) {
+    int below = 0;
+    bool is_in_pattern = false;
+    for (size_t i = 0; i < glob->wide.count; i++) {
+        int order = text_compare(glob->wide.items[i], character);
+        below += order < 0;
+        is_in_pattern |= order == 0;
     }
-    /* Only the latest star is ever widened: it can take whatever an earlier one could. */
-    Text pattern_after_star = NO_TEXT;
-    Text name_after_star = NO_TEXT;
-    while (name.len) {
-        if (text_take_prefix(&pattern, "*")) {
-            if (pattern.len == 0) {
-                return true;
-            }
-            pattern_after_star = pattern;
-            name_after_star = name;
-        } else if (pattern.len == 0 || !take_match(&pattern, &name)) {
-            if (name_after_star.len == 0) {
-                return false;
-            }
-            (void)take_character(&name_after_star);
-            pattern = pattern_after_star;
-            name = name_after_star;
+    return (char)(ASCII_END + 2 * below + is_in_pattern);
+}
+
+static void narrow(const Glob *glob, Text text, Buffer *out) {
+    out->len = 0;
+    if (!glob->counts_characters) {
+        buffer_add(out, text);
+        return;
+    }
+    while (text.len) {
+        Text character = take_character(&text);
+        if (is_wide(character)) {
+            buffer_add_char(out, byte_for_wide(glob, character));
+        } else {
+            buffer_add(out, character);
         }
     }
-    while (pattern.len && pattern.ptr[0] == '*') {
-        pattern = text_from(pattern, 1);
+}
+
+static void free_glob(void *block) {
+    Glob *glob = block;
+    if (glob->locale) {
+        freelocale(glob->locale);
     }
-    return pattern.len == 0;
+}
+
+Glob *glob_new(Heap *heap, Text pattern) {
+    Glob *glob = heap_resource(heap, sizeof *glob, free_glob);
+    glob->pattern.heap = glob->name.heap = heap;
+    glob->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!glob->locale) {
+        task_fail_memory(heap_task(heap));
+    }
+    glob->counts_characters = text_find_char(pattern, '?') || text_find_char(pattern, '[');
+    for (Text rest = pattern; glob->counts_characters && rest.len;) {
+        Text character = take_character(&rest);
+        if (is_wide(character)) {
+            array_append(heap, &glob->wide, character);
+        }
+    }
+    if (glob->wide.count > MOST_WIDE_CHARACTERS) {
+        task_fail(heap_task(heap),
+                  "a name with ? or [ has over %d characters that are not ASCII; put * for some",
+                  MOST_WIDE_CHARACTERS);
+    }
+    narrow(glob, pattern, &glob->pattern);
+    return glob;
+}
+
+bool glob_matches(Glob *glob, Text name) {
+    narrow(glob, name, &glob->name);
+    const char *pattern = buffer_string(&glob->pattern);
+    const char *narrow_name = buffer_string(&glob->name);
+    locale_t before = uselocale(glob->locale);
+    int result = fnmatch(pattern, narrow_name, FNM_PERIOD | FNM_NOESCAPE);
+    uselocale(before);
+    return result == 0;
 }

@@ -14,7 +14,7 @@
 /* What stands between two slashes of the pattern. */
 typedef struct {
     Text pattern;
-    bool has_wildcards;
+    Glob *glob;           /* NULL if it has no wildcards */
     bool is_at_any_depth; /* it follows `**` */
     bool takes_files;     /* else only directories match */
 } WalkStep;
@@ -58,15 +58,18 @@ static void split_pattern(DirectoryWalk *walk, Text pattern) {
         if (text_is(part, "**")) {
             is_at_any_depth = true;
         } else if (part.len) {
+            Glob *glob = glob_has_wildcards(part) ? glob_new(walk->scratch, part) : NULL;
             array_append(walk->scratch, &walk->steps,
-                         (WalkStep){part, glob_has_wildcards(part), is_at_any_depth, false});
+                         (WalkStep){part, glob, is_at_any_depth, false});
             is_at_any_depth = false;
         }
     }
     if (walk->steps.count && !wants_directory && !is_at_any_depth) {
         array_last(&walk->steps).takes_files = true;
     }
-    array_append(walk->scratch, &walk->steps, (WalkStep){text_of("*"), true, true, true});
+    Text all = text_of("*");
+    array_append(walk->scratch, &walk->steps,
+                 (WalkStep){all, glob_new(walk->scratch, all), true, true});
 }
 
 static void join_path(Buffer *path, Text directory, Text name) {
@@ -148,8 +151,7 @@ static void add_match(DirectoryWalk *walk, const SeenDirectory *visit, const Ent
     Target target = entry->target;
     if (target.kind == PATH_DIRECTORY) {
         bool is_last_step = visit->step + 1 == walk->steps.count;
-        bool is_loop =
-            step->takes_files && step->has_wildcards && leads_back_up(walk, visit, entry);
+        bool is_loop = step->takes_files && step->glob && leads_back_up(walk, visit, entry);
         if (!is_last_step && !is_loop) {
             add_visit(walk, entry->is_link, visit->step + 1);
         }
@@ -168,7 +170,7 @@ static void consider_listed(DirectoryWalk *walk, const SeenDirectory *visit, Tex
         return;
     }
     const WalkStep *step = &walk->steps.items[visit->step];
-    bool matches = step->has_wildcards && glob_matches(step->pattern, name);
+    bool matches = step->glob && glob_matches(step->glob, name);
     bool may_descend = step->is_at_any_depth && kind != PATH_FILE && !text_starts_with(name, ".");
     if (!matches && !may_descend) {
         return;
@@ -262,11 +264,11 @@ static void visit_tree(DirectoryWalk *walk, SeenDirectory start) {
             continue;
         }
         const WalkStep *step = &walk->steps.items[visit.step];
-        if (!step->has_wildcards) {
+        if (!step->glob) {
             Entry entry = examine(walk, &visit, step->pattern, PATH_UNKNOWN);
             add_match(walk, &visit, &entry);
         }
-        if (step->has_wildcards || step->is_at_any_depth) {
+        if (step->glob || step->is_at_any_depth) {
             list_directory(walk, &visit);
         }
     }

@@ -18,7 +18,7 @@ typedef enum {
     ENCODING_UTF16_BE,
 } Encoding;
 
-/* Goes by the first ENCODING_SAMPLE_SIZE bytes. */
+/* Goes by the first ENCODING_SAMPLE_SIZE bytes. Only a byte-order mark means UTF-16. */
 Encoding encoding_of(Text head);
 
 /* A byte-order mark comes out as UTF8_BYTE_ORDER_MARK. */

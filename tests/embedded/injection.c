@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
-#include <regex.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -120,16 +119,6 @@ WRAPPER(void, free, void *block) {
 WRAPPER(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
         void *(*run)(void *), void *argument) {
     return allocation_fails() ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
-}
-
-WRAPPER(int, regcomp, regex_t *regex, const char *expression, int flags) {
-    return allocation_fails() ? REG_ESPACE : __real_regcomp(regex, expression, flags);
-}
-
-/* As in glibc, only errno tells of the failure. */
-WRAPPER(int, regexec, const regex_t *regex, const char *text, size_t count, regmatch_t *matches,
-        int flags) {
-    return allocation_fails() ? REG_NOMATCH : __real_regexec(regex, text, count, matches, flags);
 }
 
 WRAPPER(int, openat64, int directory, const char *path, int flags, mode_t mode) {

@@ -7,7 +7,7 @@
 
 typedef enum {
     FAIL_NOTHING,
-    FAIL_ALLOCATION,        /* malloc and its kin, pthread_create, regcomp and regexec */
+    FAIL_ALLOCATION,        /* malloc and its kin, and pthread_create */
     FAIL_SQLITE_ALLOCATION, /* needs wrap_sqlite_allocator */
     FAIL_FILE_CALL,         /* open, read, stat, readdir and their kin, with EIO */
     FAIL_FILE_CALL_MEMORY,  /* the same with ENOMEM */

@@ -15,6 +15,7 @@ static const struct {
                 "i / 3, i / 300, i / 3 + 2, i % 8 + 1) FROM n"},
     {"perf", "SELECT printf('job 7 %d.000001: 5 cycles:\n\t10 f%d+0x1 (/job)\n\t20 a%d+0x1 (/job)\n"
              "\t30 main+0x1 (/job)\n\n', i, i / 3, i % 101) FROM n"},
+    {"one name", "SELECT printf('main;%.10000c 1\n', 'a')"},
     {"pprof", "SELECT prof_pprof(stack, value) FROM samples('folded')"},
     {"speedscope", "SELECT prof_speedscope(stack, value) FROM samples('folded')"},
     {"callgrind", "SELECT 'events: Ir\nfl=a.c\n'" THEN
@@ -101,6 +102,7 @@ const LongWork LONG_WORK[] = {
      READ("folded")},
     RESHAPING("by=file"),
     RESHAPING("focus=f.*1$ hide=b"),
+    {"one match", "SELECT count(*) FROM nodes('one name', 'hide=a*[0-9]')", READ("one name")},
     RESHAPING("invert=1 recursion=collapse"),
     {"stacks=estimate", "SELECT count(*) FROM samples('callgrind', 'stacks=estimate')",
      READ("callgrind")},

@@ -97,7 +97,8 @@ def test_a_source_without_files_is_an_error(tmp_path, source):
     assert f"profvtab: {source}:" in error(f"SELECT * FROM nodes({quote(source)})", cwd=tmp_path)
 
 
-def test_a_name_that_is_not_utf8_can_be_opened_by_its_profile_value(tmp_path):
+def test_a_name_that_is_not_utf8_is_found_but_cannot_be_typed(tmp_path):
     write(tmp_path, os.fsdecode("runs/café".encode("latin-1")))
     assert found("runs", tmp_path) == ["runs/café"]
-    assert found("runs/café", tmp_path) == ["runs/café"]
+    assert found("runs/caf?", tmp_path) == ["runs/café"]
+    assert "rename it or use a glob" in error("SELECT * FROM nodes('runs/café')", cwd=tmp_path)

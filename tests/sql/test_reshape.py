@@ -235,16 +235,46 @@ def test_recorded_stacks_are_never_replaced(write):
 
 
 @pytest.mark.parametrize(
+    ("expression", "names"),
+    [
+        (r"(?i)syscall\d", ["Syscall6"]),
+        (r"\bcall\b", ["do.call"]),
+        ("^[[:alpha:]]+$", ["syscalld"]),
+        ("^..$", ["é"]),
+        ("(*UTF)(?i)^É$", ["é"]),
+        (r"(l)\1\d", ["Syscall6"]),
+    ],
+)
+def test_expressions(expression, names, write):
+    write("p", "Syscall6;syscalld;do.call;é 1\n")
+    assert rows(f"SELECT name FROM nodes('p', 'show={expression}')") == [(n,) for n in names]
+
+
+@pytest.mark.parametrize(
+    ("length", "expression", "limit"),
+    [(40, "^(a+)+$", "match limit"), (900_000, "^(a|b)*$", "heap limit")],
+)
+def test_a_match_that_passes_a_limit_is_an_error(length, expression, limit, write):
+    write("p", f"main;b 1\nmain;{'a' * length}! 1\n")
+    message = error(f"SELECT * FROM nodes('p', 'show={expression}')")
+    assert limit in message
+    assert "simplify it" in message
+
+
+@pytest.mark.parametrize(
     ("options", "hint"),
     [
         ("by=colour", "name, key, file, module, line"),
         ("recursion=1", "collapse"),
         ("names=long", "full"),
-        ("focus=(a", "POSIX"),
-        (r"focus=(a)\1", "back-reference"),
-        ("hide=((a{200}){200}){200}", "limit"),
-        ("show=" + "(" * 50000, "nests"),
-        ("ignore=(^|a)*", "anchor"),
+        ("focus=(a", "missing closing parenthesis"),
+        ("hide=((a{200}){200}){200}", "too large"),
+        ("show=" + "(" * 50000, "nested"),
+        (r"focus=\<main", r"write \b"),
+        ("focus=a{,3}", "{0,N}"),
+        (r"focus=src[\/]a", "both slashes"),
+        (r"focus=\p{Greek}", "(*UTF)"),
+        ("focus=(?i)É", "(*UTF)"),
     ],
     ids=lambda text: text[:20],
 )

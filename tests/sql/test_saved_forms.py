@@ -324,6 +324,13 @@ def test_surrogates_in_utf_16(written, read, encoding, write):
     assert value("SELECT name FROM samples('p')") == f"a{read}"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("options", ["", "format=folded"])
+def test_utf_16_without_a_mark_is_refused(encoding, options, write):
+    write("p", "main;a 1\n".encode(encoding))
+    assert "iconv" in error(f"SELECT * FROM nodes('p', '{options}')")
+
+
 def test_utf_16_that_is_cut_inside_a_unit(write):
     write("p", "main;a 1\nmain;b 2\nmain;c".encode("utf-16")[:-1])
     assert rows("SELECT total, warnings FROM profiles('p', 'partial=1')") == [(3, 1)]

@@ -141,7 +141,12 @@ static void expands_globs(void **state) {
 }
 
 static bool matches(const char *pattern, const char *name) {
-    return glob_matches(text_of(pattern), text_of(name));
+    Task task;
+    task_init(&task, MIB, NULL, NULL);
+    Heap *heap = heap_new(&task);
+    bool is_match = glob_matches(glob_new(heap, text_of(pattern)), text_of(name));
+    heap_release(heap);
+    return is_match;
 }
 
 static void matches_names(void **state) {
@@ -152,6 +157,9 @@ static void matches_names(void **state) {
     assert_false(matches("??.txt", "λ.txt"));
     assert_true(matches("?", "\xE9"));
     assert_true(matches("[α-ω][!a-c][]x][a-]", "λB]-"));
+    assert_false(matches("[α-ω]", "Ω"));
+    assert_false(matches("?λ", "λμ"));
+    assert_true(matches("[[:digit:]]\\*", "1\\a"));
     assert_false(matches("[a-z]", "B"));
     assert_false(matches("[^a]", "a"));
     assert_true(matches("a[*", "a[b"));

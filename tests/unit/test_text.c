@@ -86,10 +86,6 @@ HEAP_TEST(stray_bytes_are_latin1) {
     Buffer text = {.heap = heap};
     buffer_add_valid_utf8(&text, LITERAL("caf\xE9 λ\0"));
     assert_text(buffer_text(&text), "café λ\uFFFD");
-    text.len = 0;
-    assert_true(buffer_add_latin1(&text, text_of("caféÿ")));
-    assert_text(buffer_text(&text), "caf\xE9\xFF");
-    assert_false(buffer_add_latin1(&text, text_of("Ā")));
 }
 
 HEAP_TEST(json_is_escaped_and_has_no_nan) {

@@ -39,11 +39,11 @@ typedef enum {
     DOES_NOT_MATCH,
 } FrameVerdict;
 
-static bool string_matches(const Restacking *work, const Pattern *pattern, uint8_t *verdicts,
+static bool string_matches(const Restacking *work, Pattern *pattern, uint8_t *verdicts,
                            StringId id) {
     if (id != NO_STRING && verdicts[id] == NOT_TRIED) {
         task_poll(work->task);
-        bool matches = pattern_matches(pattern, profile_text(work->original, id).ptr);
+        bool matches = pattern_matches(pattern, profile_text(work->original, id));
         verdicts[id] = matches ? MATCHES : DOES_NOT_MATCH;
     }
     return verdicts[id] == MATCHES;
@@ -52,7 +52,7 @@ static bool string_matches(const Restacking *work, const Pattern *pattern, uint8
 static void match_frames(Restacking *work, Filter filter) {
     const Profile *original = work->original;
     Heap *heap = heap_child(work->scratch);
-    const Pattern *pattern = pattern_compile(heap, "", work->shape->filters[filter]);
+    Pattern *pattern = pattern_of_option(heap, "", text_of(work->shape->filters[filter]));
     uint8_t *verdicts = HEAP_ARRAY(heap, uint8_t, original->strings.texts.count + 1);
     for (size_t i = 0; i < original->frames.count; i++) {
         const Frame *frame = &original->frames.items[i];

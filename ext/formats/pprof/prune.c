@@ -3,24 +3,11 @@
 #include "base/pattern.h"
 #include "formats/pprof/file.h"
 
-/* The expressions come from the file, and regexec can neither be interrupted nor held to a budget
- * of memory. So it gets little text at once, and the states that it gathers are dropped often. */
-enum {
-    LONGEST_NAME = KIB,
-    TEXT_PER_COMPILATION = 16 * KIB,
-};
-
 typedef enum {
     KEPT,
     DROPPED,
     DROPPED_INSIDE, /* a location in which a dropped function is inlined */
 } Fate;
-
-typedef struct {
-    Buffer expression;
-    Pattern *pattern; /* NULL if the file has none */
-    size_t text_seen;
-} Matcher;
 
 /* A location of the stack that is being cut. */
 typedef struct {
@@ -32,65 +19,31 @@ typedef struct {
 typedef struct {
     PprofFile *file;
     Heap *heap;
-    Matcher drop;
-    Matcher keep;
+    Pattern *drop;
+    Pattern *keep; /* NULL if the file has none */
     Buffer text;
-    bool has_long_name;
     uint8_t *fates; /* by location */
     ARRAY(Step) steps;
 } Pruning;
 
-/* pprof's expressions are RE2's. False for the parts of those that POSIX reads otherwise. */
-static bool means_the_same_in_posix(Text text) {
-    bool is_in_bracket = false;
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (c == '\\') {
-            i++;
-            if (is_in_bracket || i == text.len || !strchr("\\.+*?()|[]{}^$:/-", text.ptr[i])) {
-                return false;
-            }
-        } else if (c == '[' || c == ']') {
-            is_in_bracket = c == '[';
-        } else if (!c || (c == '+' && text_starts_with(text_from(text, i), "+?"))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool start_matcher(Pruning *pruning, Matcher *matcher, PprofString index) {
+/* False if the file has an expression there that is not valid. It must match a whole name. */
+static bool compile_whole(Pruning *pruning, PprofString index, Pattern **pattern) {
     Text text = pprof_text(pruning->file, index, NO_POSITION);
     if (!text.len) {
         return true;
     }
-    matcher->expression.heap = pruning->heap;
-    buffer_add_string(&matcher->expression, "^(");
-    buffer_add(&matcher->expression, text);
-    buffer_add_string(&matcher->expression, ")$");
-    if (means_the_same_in_posix(text)) {
-        matcher->pattern = pattern_try(pruning->heap, buffer_string(&matcher->expression));
-    }
-    return matcher->pattern != NULL;
-}
-
-static bool matches(Pruning *pruning, Matcher *matcher) {
-    if (!matcher->pattern) {
-        return false;
-    }
-    if (matcher->text_seen > TEXT_PER_COMPILATION) {
-        heap_free(pruning->heap, matcher->pattern);
-        matcher->pattern = pattern_compile(pruning->heap, "", buffer_string(&matcher->expression));
-        matcher->text_seen = 0;
-    }
-    matcher->text_seen += pruning->text.len;
-    return pattern_matches(matcher->pattern, buffer_string(&pruning->text));
+    pruning->text.len = 0;
+    buffer_add_string(&pruning->text, "^(");
+    buffer_add(&pruning->text, text);
+    buffer_add_string(&pruning->text, ")$");
+    *pattern = pattern_of_go(pruning->heap, buffer_text(&pruning->text));
+    return *pattern != NULL;
 }
 
 /* Without its arguments, and the dot that PowerPC puts before a symbol. */
 static Text bare_name(Text name) {
     text_take_prefix(&name, ".");
-    Text rest = text_head(name, 2 * (size_t)LONGEST_NAME);
+    Text rest = name;
     while (rest.len) {
         if (text_take_prefix(&rest, "(anonymous namespace)") ||
             text_take_prefix(&rest, "operator()")) {
@@ -106,13 +59,8 @@ static Text bare_name(Text name) {
 
 static bool is_dropped(Pruning *pruning, const PprofFunction *function) {
     Text name = bare_name(pprof_text(pruning->file, function->name, function->offset));
-    pruning->has_long_name |= name.len > LONGEST_NAME;
-    if (!name.len || name.len > LONGEST_NAME) {
-        return false;
-    }
-    pruning->text.len = 0;
-    buffer_add(&pruning->text, name);
-    return matches(pruning, &pruning->drop) && !matches(pruning, &pruning->keep);
+    return name.len && pattern_matches(pruning->drop, name) &&
+           !(pruning->keep && pattern_matches(pruning->keep, name));
 }
 
 /* A location lists its innermost line first. */
@@ -188,28 +136,21 @@ static void cut_stacks(Pruning *pruning) {
     }
 }
 
-static void warn(const PprofFile *file, const char *what) {
-    profile_warn(file->profile, NO_POSITION,
-                 "drop_frames is not applied %s, so self costs can differ from pprof's; to apply "
-                 "it, convert the file with `go tool pprof -proto`",
-                 what);
-}
-
 void pprof_prune(PprofFile *file) {
     if (!pprof_string(file, file->drop_frames, NO_POSITION)) {
         return;
     }
     Heap *heap = heap_child(file->heap);
     Pruning pruning = {.file = file, .heap = heap, .text.heap = heap};
-    if (start_matcher(&pruning, &pruning.drop, file->drop_frames) &&
-        start_matcher(&pruning, &pruning.keep, file->keep_frames)) {
+    if (compile_whole(&pruning, file->drop_frames, &pruning.drop) &&
+        compile_whole(&pruning, file->keep_frames, &pruning.keep)) {
         cut_locations(&pruning);
         cut_stacks(&pruning);
     } else {
-        warn(file, "as it or keep_frames is too large, or no POSIX expression");
-    }
-    if (pruning.has_long_name) {
-        warn(file, "to names of more than 1 KiB");
+        profile_warn(file->profile, NO_POSITION,
+                     "drop_frames is not applied, as it or keep_frames is too large or not valid, "
+                     "so self costs can differ from pprof's; to apply it, convert the file with "
+                     "`go tool pprof -proto`");
     }
     heap_release(heap);
 }

@@ -219,6 +219,8 @@ def dropping(drop, keep="", strings=STRINGS):
         ("load", "", [("main", 40, 40)]),
         ("x|pa.*", "", [("load", 30, 30), ("main", 10, 40)]),
         ("load|parse", "l.*", [("load", 30, 30), ("main", 10, 40)]),
+        ("(?i)LOAD", r"\d", [("main", 40, 40)]),
+        ("load", r"\w+", COSTS),
         ("oa", "", COSTS),
         ("main", "", COSTS),
         (".*", "", COSTS),
@@ -231,6 +233,8 @@ def test_drop_frames(drop, keep, expected):
 @pytest.mark.parametrize(
     ("name", "drop"),
     [
+        ("λ", "."),
+        pytest.param("f" * 5000, "f+", id="long"),
         ("operator new[](unsigned long)", r"operator new(\[\])?"),
         (".(anonymous namespace)::F::operator()(int)", r".*\)::F::operator\(\)"),
     ],
@@ -244,9 +248,9 @@ def test_drop_frames_ignores_arguments(name, drop):
     ("changes", "words"),
     [
         ({"mappings": []}, "mapping 1"),
-        (dropping("(?i)LOAD"), "drop_frames"),
-        (dropping("load", r"\d"), "keep_frames"),
-        (dropping("(l{999}){999}"), "too large"),
+        (dropping("[load"), "drop_frames"),
+        (dropping("load", "*"), "keep_frames"),
+        (dropping("((lo){999}){999}"), "too large"),
     ],
 )
 def test_warnings(changes, words):
