@@ -458,7 +458,8 @@ static void finish_reading(GprofReader *reader) {
         if (!reader->report || reader->heading.has_flat_title) {
             start_report(reader);
         }
-        lose(reader, reader->heading.line, "no table follows this heading; the report is cut off");
+        lose(reader, reader->heading.line,
+             "no table follows this heading; the report is cut off, or has lost its line ends");
     }
     if (reader->report) {
         gprof_report_finish(reader->report);

@@ -315,3 +315,8 @@ def test_a_damaged_number_is_a_loss(name, number):
 def test_flat_rows_that_lost_their_heads_still_join_the_call_graph():
     text = "".join(fixture("orchard").splitlines(keepends=True)[5:]).replace("0.13 ", "0.14 ", 2)
     assert select("self", "nodes", text, "WHERE id = 2", "partial=1") == [(140,)]
+
+
+def test_a_report_collapsed_to_one_line_is_refused():
+    text = " ".join(fixture("orchard").split())
+    assert "line ends" in error(f"SELECT * FROM nodes({quote(text.encode())})")
