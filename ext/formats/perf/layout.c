@@ -56,8 +56,9 @@ static bool is_aligned_frame(Text line) {
            (address.len == 1 || address.ptr[0] != '0');
 }
 
+/* Spaces alone prove nothing: indented code has "def" and "2024" in that column too. */
 static bool is_real_frame(Text line) {
-    return is_aligned_frame(line) ||
+    return (text_starts_with(line, "\t") && is_aligned_frame(line)) ||
            (text_ends_with(text_trim_end(line), ")") && perf_is_unmistakable_frame(line));
 }
 

@@ -336,6 +336,7 @@ def test_overflow_is_an_error():
         "@[\n" + "\tffffffff81002340 schedule+12\n" * 5 + "]: 7\n",
         "all:\n\tcc -o app app.c\n",
         "          1   10000000: 1 2 3 \n" * 5 + "Locations\n",
+        "x = 1\ny = 2\nz = 3\ntry:\n                 def f(): pass\n",
         "12.345: [GC pause (young), 0.01 secs]\n" * 5,
     ],
 )
