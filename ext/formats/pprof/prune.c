@@ -1,20 +1,20 @@
 /* A profile can ask that its stacks end above certain functions, as an allocator's: those that
  * match drop_frames and not keep_frames. The file's tables are changed as pprof changes them. */
 #include "base/pattern.h"
-#include "formats/pprof/file.h"
+#include "formats/pprof/pprof.h"
 
 typedef enum {
     KEPT,
     DROPPED,
     DROPPED_INSIDE, /* a location in which a dropped function is inlined */
-} Fate;
+} LocationFate;
 
 /* A location of the stack that is being cut. */
 typedef struct {
     size_t start; /* its bytes in the run */
     size_t end;
-    Fate fate;
-} Step;
+    LocationFate fate;
+} PruningStep;
 
 typedef struct {
     PprofFile *file;
@@ -23,7 +23,7 @@ typedef struct {
     Pattern *keep; /* NULL if the file has none */
     Buffer text;
     uint8_t *fates; /* by location */
-    ARRAY(Step) steps;
+    ARRAY(PruningStep) steps;
 } Pruning;
 
 /* False if the file has an expression there that is not valid. It must match a whole name. */
@@ -64,7 +64,8 @@ static bool is_dropped(Pruning *pruning, const PprofFunction *function) {
 }
 
 /* A location lists its innermost line first. */
-static Fate cut_location(const PprofFile *file, PprofLocation *location, const bool *dropped) {
+static LocationFate cut_location(const PprofFile *file, PprofLocation *location,
+                                 const bool *dropped) {
     for (uint32_t count = location->line_count; count > 0; count--) {
         uint64_t id = file->lines.items[location->first_line + count - 1].function_id;
         uint32_t at = pprof_find_id(&file->function_ids, id);
@@ -102,12 +103,13 @@ static Text cut_stack(Pruning *pruning, ProtoMessage ids) {
     size_t start = 0;
     for (uint64_t id; proto_next_varint(&ids, &id); start = whole.len - ids.rest.len) {
         uint32_t at = pprof_find_id(&pruning->file->location_ids, id);
-        Step step = {start, whole.len - ids.rest.len, at == NO_ID ? KEPT : pruning->fates[at]};
+        PruningStep step = {start, whole.len - ids.rest.len,
+                            at == NO_ID ? KEPT : pruning->fates[at]};
         array_append(pruning->heap, &pruning->steps, step);
     }
     bool has_kept = false;
     for (size_t i = pruning->steps.count; i > 0; i--) {
-        const Step *step = &pruning->steps.items[i - 1];
+        const PruningStep *step = &pruning->steps.items[i - 1];
         if (has_kept && step->fate != KEPT) {
             return text_from(whole, step->fate == DROPPED ? step->end : step->start);
         }

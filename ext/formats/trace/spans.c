@@ -1,8 +1,128 @@
-/* Nesting a trace's spans into stacks. Each instant of a thread goes to one span. A span that
- * outlasts the one around it is cut there, and its rest goes on further out. */
+/* Turns a trace's spans into samples. */
 #include <inttypes.h>
 
 #include "formats/trace/trace.h"
+
+/* Pairing a trace's B and E events. */
+
+typedef struct {
+    uint32_t mark;
+    uint32_t outer_namesake; /* its place in `open`, or NO_ID */
+    bool is_closed;          /* by an E that named it while others were open inside it */
+} OpenMark;
+
+typedef struct {
+    Trace *trace;
+    ARRAY(OpenMark) open;
+    uint32_t *innermost_named; /* by name: a place in `open`, or NO_ID */
+    int64_t surplus_ends;      /* of this thread, less those that were left out */
+} MarkPairing;
+
+static bool is_mark_before(const void *left, const void *right, const void *context) {
+    (void)context;
+    const TraceSpan *a = left;
+    const TraceSpan *b = right;
+    return a->thread != b->thread ? a->thread < b->thread : a->start < b->start;
+}
+
+static void begin_span(MarkPairing *pairing, uint32_t mark) {
+    Trace *trace = pairing->trace;
+    uint32_t *innermost = &pairing->innermost_named[trace->marks.items[mark].name];
+    array_append(trace->heap, &pairing->open, (OpenMark){mark, *innermost, false});
+    *innermost = (uint32_t)pairing->open.count - 1;
+}
+
+/* `end_mark` is NO_ID for a span that no E ends. */
+static void end_span(MarkPairing *pairing, size_t place, uint32_t end_mark) {
+    Trace *trace = pairing->trace;
+    OpenMark *open = &pairing->open.items[place];
+    TraceSpan span = trace->marks.items[open->mark];
+    span.first_mark = open->mark;
+    span.last_mark = end_mark;
+    if (end_mark == NO_ID) {
+        span.kind = SPAN_UNCLOSED;
+        span.thread_time = NAN;
+    } else {
+        const TraceSpan *end = &trace->marks.items[end_mark];
+        span.kind = SPAN_PAIR;
+        span.end = end->start;
+        span.end_args = end->args;
+        span.thread_time = end->thread_time - span.thread_time;
+    }
+    array_append(trace->heap, &trace->spans, span);
+
+    pairing->innermost_named[span.name] = open->outer_namesake;
+    open->is_closed = true;
+    while (pairing->open.count && array_last(&pairing->open).is_closed) {
+        pairing->open.count--;
+    }
+}
+
+/* An E ends the innermost span of its name. With no name it ends the innermost of all, and so it
+ * does with a name that nothing open has, unless the thread has more E than B events. */
+static void take_end(MarkPairing *pairing, uint32_t mark) {
+    StringId name = pairing->trace->marks.items[mark].name;
+    bool may_have_namesake = pairing->open.count && name != NO_STRING;
+    uint32_t namesake = may_have_namesake ? pairing->innermost_named[name] : NO_ID;
+    if (namesake != NO_ID) {
+        end_span(pairing, namesake, mark);
+    } else if (!pairing->open.count || (name != NO_STRING && pairing->surplus_ends > 0)) {
+        pairing->trace->stray_ends++;
+        pairing->surplus_ends--;
+    } else {
+        pairing->trace->misnamed_ends += name != NO_STRING;
+        end_span(pairing, pairing->open.count - 1, mark);
+    }
+}
+
+/* A writer that sorts by time can put the E of a span of no length before its B. */
+static bool is_reversed_pair(const MarkPairing *pairing, const TraceSpan *end,
+                             const TraceSpan *begin) {
+    return end->kind == SPAN_END && begin->kind == SPAN_BEGIN && end->start == begin->start &&
+           end->name != NO_STRING && end->name == begin->name &&
+           pairing->innermost_named[end->name] == NO_ID && pairing->surplus_ends <= 0;
+}
+
+/* Returns where the next thread's marks start. */
+static uint32_t pair_thread(MarkPairing *pairing, uint32_t first) {
+    const TraceSpanArray *marks = &pairing->trace->marks;
+    uint32_t end = first;
+    pairing->surplus_ends = 0;
+    for (; end < marks->count && marks->items[end].thread == marks->items[first].thread; end++) {
+        pairing->surplus_ends += marks->items[end].kind == SPAN_END ? 1 : -1;
+    }
+    for (uint32_t mark = first; mark < end; mark++) {
+        TraceSpan *span = &marks->items[mark];
+        if (mark + 1 < end && is_reversed_pair(pairing, span, span + 1)) {
+            TraceSpan begin = span[1];
+            span[1] = *span;
+            *span = begin;
+        }
+        if (span->kind == SPAN_BEGIN) {
+            begin_span(pairing, mark);
+        } else {
+            take_end(pairing, mark);
+        }
+        task_step(pairing->trace->task);
+    }
+    while (pairing->open.count) {
+        end_span(pairing, pairing->open.count - 1, NO_ID);
+    }
+    return end;
+}
+
+void trace_pair_marks(Trace *trace) {
+    MarkPairing pairing = {.trace = trace, .innermost_named = trace_ids_by_name(trace)};
+    array_sort(trace->heap, &trace->marks, is_mark_before, NULL);
+    for (uint32_t first = 0; first < trace->marks.count;) {
+        first = pair_thread(&pairing, first);
+    }
+    trace->marks.count = 0;
+    array_trim(trace->heap, &trace->marks);
+}
+
+/* Nesting a trace's spans into stacks. Each instant of a thread goes to one span. A span that
+ * outlasts the one around it is cut there, and its rest goes on further out. */
 
 enum {
     /* Past this many cuts, a span's rest waits for the outermost span's end. Else a staircase of
@@ -14,48 +134,48 @@ enum {
 
 /* A span, or what is left of it. */
 typedef struct {
-    const Span *span;
+    const TraceSpan *span;
     double end;
     int cuts;
-} Piece;
+} SpanPiece;
 
-typedef ARRAY(Piece) PieceArray;
+typedef ARRAY(SpanPiece) SpanPieceArray;
 
 typedef struct {
-    Piece piece;
+    SpanPiece piece;
     double end; /* the piece's, or its parent's if that is earlier */
     StackId stack;
     uint32_t time_value;        /* its place in the metric's values */
     uint32_t thread_time_value; /* the same, or that of the nearest span around it; or NO_ID */
-} OpenPiece;
+} OpenSpanPiece;
 
 typedef struct {
     Trace *trace;
     Metric *time;
     Metric *thread_time; /* NULL until a span has one */
-    ARRAY(OpenPiece) open;
-    PieceArray resuming;
-    PieceArray waiting;
+    ARRAY(OpenSpanPiece) open;
+    SpanPieceArray resuming;
+    SpanPieceArray waiting;
     FrameId *frames; /* by name */
     /* Most spans of a thread have the same labels. */
-    const Span *labelled;
+    const TraceSpan *labelled;
     ContextId context;
     int64_t overlapping;
     int64_t unclosed;
-} Nesting;
+} SpanNesting;
 
-static bool encloses(const Span *outer, const Span *inner) {
+static bool encloses(const TraceSpan *outer, const TraceSpan *inner) {
     return outer->thread == inner->thread && outer->start <= inner->start &&
            inner->end <= outer->end && outer->end - outer->start > inner->end - inner->start;
 }
 
 /* Of two X events with the same times, only the order of the file says which is inside. Chrome
  * writes a span as it starts and clang as it ends, and neighbours in the file show which it is. */
-static bool lists_children_first(const SpanArray *spans) {
+static bool lists_children_first(const TraceSpanArray *spans) {
     int64_t votes = 0;
     for (size_t i = 1; i < spans->count; i++) {
-        const Span *earlier = &spans->items[i - 1];
-        const Span *later = &spans->items[i];
+        const TraceSpan *earlier = &spans->items[i - 1];
+        const TraceSpan *later = &spans->items[i];
         if (earlier->kind == SPAN_COMPLETE && later->kind == SPAN_COMPLETE) {
             votes += encloses(later, earlier) - encloses(earlier, later);
         }
@@ -63,13 +183,13 @@ static bool lists_children_first(const SpanArray *spans) {
     return votes > 0;
 }
 
-static bool are_pairs(const Span *a, const Span *b) {
+static bool are_pairs(const TraceSpan *a, const TraceSpan *b) {
     return a->kind == SPAN_PAIR && b->kind == SPAN_PAIR;
 }
 
 static bool opens_before(const void *left, const void *right, const void *children_first) {
-    const Span *a = left;
-    const Span *b = right;
+    const TraceSpan *a = left;
+    const TraceSpan *b = right;
     if (a->thread != b->thread) {
         return a->thread < b->thread;
     }
@@ -91,7 +211,7 @@ static bool opens_before(const void *left, const void *right, const void *childr
     return a->first_mark < b->first_mark;
 }
 
-static FrameId frame_of(Nesting *nesting, const Span *span) {
+static FrameId frame_of(SpanNesting *nesting, const TraceSpan *span) {
     Profile *profile = nesting->trace->profile;
     FrameId *frame = &nesting->frames[span->name];
     if (*frame == NO_ID) {
@@ -101,8 +221,8 @@ static FrameId frame_of(Nesting *nesting, const Span *span) {
     return *frame;
 }
 
-static ContextId context_of(Nesting *nesting, const Span *span) {
-    const Span *last = nesting->labelled;
+static ContextId context_of(SpanNesting *nesting, const TraceSpan *span) {
+    const TraceSpan *last = nesting->labelled;
     if (!last || last->thread != span->thread || last->category != span->category ||
         last->args != span->args || last->end_args != span->end_args) {
         nesting->labelled = span;
@@ -123,9 +243,10 @@ static uint32_t move_cost(Profile *profile, Metric *metric, uint32_t parent, Sam
     return (uint32_t)metric->values.count - 1;
 }
 
-static void add_sample(Nesting *nesting, const OpenPiece *parent, OpenPiece *open, double start) {
+static void add_sample(SpanNesting *nesting, const OpenSpanPiece *parent, OpenSpanPiece *open,
+                       double start) {
     Profile *profile = nesting->trace->profile;
-    const Span *span = open->piece.span;
+    const TraceSpan *span = open->piece.span;
     bool is_first_piece = open->piece.cuts == 0;
     SampleId sample = profile_add_sample(profile, open->stack);
     sample_set_context(profile, sample, context_of(nesting, span));
@@ -144,12 +265,12 @@ static void add_sample(Nesting *nesting, const OpenPiece *parent, OpenPiece *ope
     }
 }
 
-static void open_piece(Nesting *nesting, Piece piece, double start) {
-    static const OpenPiece NO_PARENT = {
+static void open_piece(SpanNesting *nesting, SpanPiece piece, double start) {
+    static const OpenSpanPiece NO_PARENT = {
         .end = INFINITY, .stack = EMPTY_STACK, .time_value = NO_ID, .thread_time_value = NO_ID};
     Trace *trace = nesting->trace;
-    const OpenPiece *parent = nesting->open.count ? &array_last(&nesting->open) : &NO_PARENT;
-    OpenPiece open = {.piece = piece, .end = piece.end < parent->end ? piece.end : parent->end};
+    const OpenSpanPiece *parent = nesting->open.count ? &array_last(&nesting->open) : &NO_PARENT;
+    OpenSpanPiece open = {.piece = piece, .end = piece.end < parent->end ? piece.end : parent->end};
     if (piece.span->kind == SPAN_UNCLOSED || piece.end - open.end < ROUNDING) {
         open.piece.end = open.end;
     }
@@ -162,18 +283,18 @@ static void open_piece(Nesting *nesting, Piece piece, double start) {
 
 static bool ends_later(const void *a, const void *b, const void *context) {
     (void)context;
-    return ((const Piece *)a)->end > ((const Piece *)b)->end;
+    return ((const SpanPiece *)a)->end > ((const SpanPiece *)b)->end;
 }
 
-static void keep_rest(Nesting *nesting, Piece piece) {
+static void keep_rest(SpanNesting *nesting, SpanPiece piece) {
     nesting->overlapping += piece.cuts == 0;
     piece.cuts++;
-    PieceArray *rests = piece.cuts > MOST_CUTS ? &nesting->waiting : &nesting->resuming;
+    SpanPieceArray *rests = piece.cuts > MOST_CUTS ? &nesting->waiting : &nesting->resuming;
     array_append(nesting->trace->heap, rests, piece);
 }
 
 /* The longest goes outermost, so that rests never cut one another. */
-static void resume_rests(Nesting *nesting, double now) {
+static void resume_rests(SpanNesting *nesting, double now) {
     Heap *heap = nesting->trace->heap;
     for (; !nesting->open.count && nesting->waiting.count; nesting->waiting.count--) {
         if (array_last(&nesting->waiting).end > now) {
@@ -188,11 +309,11 @@ static void resume_rests(Nesting *nesting, double now) {
 }
 
 /* `next` is NULL at the end of a thread. */
-static bool closes_before(const OpenPiece *open, const Span *next) {
+static bool closes_before(const OpenSpanPiece *open, const TraceSpan *next) {
     if (!next) {
         return true;
     }
-    const Span *span = open->piece.span;
+    const TraceSpan *span = open->piece.span;
     if (open->end == next->start && next->end == next->start) {
         /* Times cannot say whether a span of no length is inside, but B and E events can. */
         return are_pairs(span, next) ? span->last_mark < next->first_mark
@@ -203,12 +324,12 @@ static bool closes_before(const OpenPiece *open, const Span *next) {
 }
 
 /* Returns the time at which the last of them ended. */
-static double close_pieces(Nesting *nesting, const Span *next) {
+static double close_pieces(SpanNesting *nesting, const TraceSpan *next) {
     double now = -INFINITY;
     while (nesting->open.count && closes_before(&array_last(&nesting->open), next)) {
         now = array_last(&nesting->open).end;
         do {
-            Piece piece = nesting->open.items[--nesting->open.count].piece;
+            SpanPiece piece = nesting->open.items[--nesting->open.count].piece;
             if (piece.end > now) {
                 keep_rest(nesting, piece);
             }
@@ -219,13 +340,13 @@ static double close_pieces(Nesting *nesting, const Span *next) {
     return now;
 }
 
-static void nest_spans(Nesting *nesting, const SpanArray *spans) {
+static void nest_spans(SpanNesting *nesting, const TraceSpanArray *spans) {
     double free_from = -INFINITY;
     for (size_t i = 0; i < spans->count; i++) {
-        const Span *span = &spans->items[i];
+        const TraceSpan *span = &spans->items[i];
         free_from = fmax(free_from, close_pieces(nesting, span));
         double start = fmax(span->start, free_from);
-        open_piece(nesting, (Piece){span, fmax(span->end, start), 0}, start);
+        open_piece(nesting, (SpanPiece){span, fmax(span->end, start), 0}, start);
         if (i + 1 == spans->count || spans->items[i + 1].thread != span->thread) {
             (void)close_pieces(nesting, NULL);
             free_from = -INFINITY;
@@ -234,7 +355,7 @@ static void nest_spans(Nesting *nesting, const SpanArray *spans) {
 }
 
 /* CPU samples do not depend on spans, so only the spans' own metrics are touched. */
-static void note_spans(const Nesting *nesting, bool is_loss, int64_t count, const char *which,
+static void note_spans(const SpanNesting *nesting, bool is_loss, int64_t count, const char *which,
                        const char *result) {
     Metric *metrics[] = {nesting->time, nesting->thread_time};
     for (size_t i = 0; count && i < COUNT_OF(metrics); i++) {
@@ -245,7 +366,7 @@ static void note_spans(const Nesting *nesting, bool is_loss, int64_t count, cons
     }
 }
 
-static void warn_of_guesses(const Nesting *nesting) {
+static void warn_of_guesses(const SpanNesting *nesting) {
     const Trace *trace = nesting->trace;
     const char *open_end = "each ends with the span around it, or at its thread's last event";
     note_spans(nesting, false, trace->stray_ends, "E events that have no B", "they are left out");
@@ -259,10 +380,10 @@ static void warn_of_guesses(const Nesting *nesting) {
 }
 
 void trace_add_spans(Trace *trace) {
-    Nesting nesting = {.trace = trace, .frames = trace_ids_by_name(trace)};
+    SpanNesting nesting = {.trace = trace, .frames = trace_ids_by_name(trace)};
     nesting.time = profile_add_metric(trace->profile, text_of("time"), text_of("ns"));
     for (size_t i = 0; i < trace->spans.count; i++) {
-        Span *span = &trace->spans.items[i];
+        TraceSpan *span = &trace->spans.items[i];
         if (span->kind == SPAN_UNCLOSED) {
             span->end = trace->threads.items[span->thread].last_time;
             nesting.unclosed++;

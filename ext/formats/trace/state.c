@@ -78,7 +78,7 @@ static void merge_members(Heap *heap, StringTable *keys, Text members, Buffer *l
 }
 
 /* Where a B and its E have the same key, the E's value holds. */
-static void put_args(Trace *trace, const Span *span) {
+static void put_args(Trace *trace, const TraceSpan *span) {
     Text args = strings_text(&trace->texts, span->args);
     Text end_args = strings_text(&trace->texts, span->end_args);
     if (args.len && end_args.len && span->args != span->end_args) {
@@ -111,7 +111,7 @@ static void put_label(Buffer *labels, const char *key, Text value) {
     }
 }
 
-ContextId trace_context(Trace *trace, uint32_t thread_index, const Span *span) {
+ContextId trace_context(Trace *trace, uint32_t thread_index, const TraceSpan *span) {
     Profile *profile = trace->profile;
     const TraceThread *thread = &trace->threads.items[thread_index];
     const TraceProcess *process = &trace->processes.items[thread->process];

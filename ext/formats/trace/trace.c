@@ -24,7 +24,7 @@ typedef struct {
     double tdur;
     StringId frame; /* these two are a sample's */
     double weight;
-} Event;
+} TraceEvent;
 
 typedef struct {
     Trace trace;
@@ -36,12 +36,24 @@ typedef struct {
     HashIndex thread_index;
     bool has_events;
     double events_left_out;
-} EventReader;
+} TraceReader;
 
-static bool sniff_json(const JsonOutline *outline) {
-    return json_outline_has(outline, 1, "traceEvents") ||
-           (json_outline_has(outline, 2, "ph") &&
-            (json_outline_has(outline, 2, "ts") || json_outline_has(outline, 2, "pid")));
+/* Without "traceEvents", "ph" and "ts" alone could be a table of measurements. */
+static Bid bid(const Probe *probe) {
+    const JsonOutline *outline = probe->outline;
+    if (json_outline_has(outline, 1, "traceEvents")) {
+        return bid_at(BID_STRONG, NULL);
+    }
+    if (!json_outline_has(outline, 2, "ph")) {
+        return NO_BID;
+    }
+    bool has_time = json_outline_has(outline, 2, "ts");
+    if (json_outline_has(outline, 2, "pid") ||
+        (has_time && (json_outline_has(outline, 2, "tid") || json_outline_has(outline, 2, "dur") ||
+                      json_outline_has(outline, 2, "cat")))) {
+        return bid_at(BID_STRONG, NULL);
+    }
+    return bid_at(has_time ? BID_WEAK : BID_NONE, NULL);
 }
 
 /* Members. */
@@ -64,7 +76,7 @@ static TraceId read_id(Trace *trace, Json *json) {
     return id;
 }
 
-static double read_number(const EventReader *reader, Json *json) {
+static double read_number(const TraceReader *reader, Json *json) {
     JsonType type = json_peek(json);
     double number = NAN;
     if (type == JSON_NULL) {
@@ -83,7 +95,7 @@ static char read_phase(Json *json) {
     return (char)(phase.len == 1 ? phase.ptr[0] : '?');
 }
 
-static void read_member(EventReader *reader, Json *json, Text key, Event *event) {
+static void read_member(TraceReader *reader, Json *json, Text key, TraceEvent *event) {
     Trace *trace = &reader->trace;
     if (text_is(key, "ph")) {
         event->phase = read_phase(json);
@@ -123,7 +135,7 @@ static bool same_id(TraceId a, TraceId b) {
     return a.number == b.number && a.word == b.word;
 }
 
-static uint32_t find_process(EventReader *reader, TraceId pid) {
+static uint32_t find_process(TraceReader *reader, TraceId pid) {
     Trace *trace = &reader->trace;
     uint64_t hash = hash_mix(id_pair(pid.word, 0), (uint64_t)pid.number);
     HashProbe probe = hash_probe(&reader->process_index, hash);
@@ -137,7 +149,7 @@ static uint32_t find_process(EventReader *reader, TraceId pid) {
     return (uint32_t)trace->processes.count - 1;
 }
 
-static uint32_t find_thread(EventReader *reader, const Event *event) {
+static uint32_t find_thread(TraceReader *reader, const TraceEvent *event) {
     Trace *trace = &reader->trace;
     uint32_t process = find_process(reader, event->pid);
     uint64_t hash =
@@ -158,12 +170,12 @@ static uint32_t find_thread(EventReader *reader, const Event *event) {
 /* Events. */
 
 /* Empty if the args are no object: Chrome can put a word in their place. */
-static Text members_of_args(const EventReader *reader) {
+static Text members_of_args(const TraceReader *reader) {
     Text args = buffer_text(&reader->args);
     return text_take_prefix(&args, "{") && text_take_suffix(&args, "}") ? args : NO_TEXT;
 }
 
-static StringId name_in_args(const EventReader *reader) {
+static StringId name_in_args(const TraceReader *reader) {
     StringId name = NO_STRING;
     if (!members_of_args(reader).len) {
         return name;
@@ -182,7 +194,7 @@ static StringId name_in_args(const EventReader *reader) {
     return name;
 }
 
-static void take_metadata(EventReader *reader, Text name, TraceThread *thread) {
+static void take_metadata(TraceReader *reader, Text name, TraceThread *thread) {
     if (text_is(name, "thread_name")) {
         thread->name = name_in_args(reader);
     } else if (text_is(name, "process_name")) {
@@ -194,13 +206,13 @@ static double nanoseconds(double microseconds) {
     return rint(microseconds * NANOSECONDS_PER_MICROSECOND);
 }
 
-static void take_span(EventReader *reader, const Event *event, uint32_t thread) {
+static void take_span(TraceReader *reader, const TraceEvent *event, uint32_t thread) {
     Trace *trace = &reader->trace;
     if (isnan(event->ts)) {
         input_fail(reader->input, "an event of phase %c has no ts; record the trace again",
                    event->phase);
     }
-    Span span = {
+    TraceSpan span = {
         .start = trace_time(trace, event->ts),
         .thread_time = nanoseconds(event->phase == 'X' ? event->tdur : event->tts),
         .thread = thread,
@@ -222,14 +234,15 @@ static void take_span(EventReader *reader, const Event *event, uint32_t thread) 
     } else if (length < 0) {
         trace->negative_spans++;
     }
-    SpanArray *spans = event->phase == 'X' ? &trace->spans : &trace->marks;
+    TraceSpanArray *spans = event->phase == 'X' ? &trace->spans : &trace->marks;
     array_append(trace->heap, spans, span);
     double *last_time = &trace->threads.items[thread].last_time;
     *last_time = fmax(*last_time, span.end);
 }
 
 /* False if the event is no part of a CPU profile. */
-static bool take_cpu_event(EventReader *reader, const Event *event, Text name, uint32_t thread) {
+static bool take_cpu_event(TraceReader *reader, const TraceEvent *event, Text name,
+                           uint32_t thread) {
     Trace *trace = &reader->trace;
     CpuEvent cpu = {
         .ts = isnan(event->ts) ? 0 : event->ts, .line = reader->input->line, .thread = thread};
@@ -252,18 +265,18 @@ static bool take_cpu_event(EventReader *reader, const Event *event, Text name, u
 }
 
 /* clang sums up each name's spans in one more, on a thread that it makes up. */
-static bool is_clang_total(const EventReader *reader, Text name) {
+static bool is_clang_total(const TraceReader *reader, Text name) {
     return text_starts_with(name, "Total ") && text_find(members_of_args(reader), "\"avg ms\":");
 }
 
-static void leave_out(EventReader *reader, const Event *event, TraceThread *thread) {
+static void leave_out(TraceReader *reader, const TraceEvent *event, TraceThread *thread) {
     reader->events_left_out++;
     if (event->ts > 0) {
         thread->last_time = fmax(thread->last_time, trace_time(&reader->trace, event->ts));
     }
 }
 
-static void take_event(EventReader *reader, const Event *event) {
+static void take_event(TraceReader *reader, const TraceEvent *event) {
     Trace *trace = &reader->trace;
     Text name = strings_text(&trace->texts, event->name);
     uint32_t thread = find_thread(reader, event);
@@ -277,14 +290,14 @@ static void take_event(EventReader *reader, const Event *event) {
     }
 }
 
-static Event read_members(EventReader *reader, Json *json) {
-    Event event = {.pid.number = UNKNOWN,
-                   .tid.number = UNKNOWN,
-                   .ts = NAN,
-                   .dur = NAN,
-                   .tts = NAN,
-                   .tdur = NAN,
-                   .weight = NAN};
+static TraceEvent read_members(TraceReader *reader, Json *json) {
+    TraceEvent event = {.pid.number = UNKNOWN,
+                        .tid.number = UNKNOWN,
+                        .ts = NAN,
+                        .dur = NAN,
+                        .tts = NAN,
+                        .tdur = NAN,
+                        .weight = NAN};
     reader->args.len = 0;
     reader->id.len = 0;
     json_enter_object(json);
@@ -294,8 +307,8 @@ static Event read_members(EventReader *reader, Json *json) {
     return event;
 }
 
-static void read_event(EventReader *reader, Json *json) {
-    Event event = read_members(reader, json);
+static void read_event(TraceReader *reader, Json *json) {
+    TraceEvent event = read_members(reader, json);
     /* Writers end their list with {} to have something after the last comma. */
     if (event.phase) {
         take_event(reader, &event);
@@ -321,7 +334,7 @@ static bool has_writer_stopped(Input *input, Json *json) {
            is_at_text_below(input, last_line);
 }
 
-static void read_events(EventReader *reader, Json *json) {
+static void read_events(TraceReader *reader, Json *json) {
     reader->has_events = true;
     json_enter_array(json);
     while (!has_writer_stopped(reader->input, json) && json_next_item(json) &&
@@ -332,11 +345,11 @@ static void read_events(EventReader *reader, Json *json) {
     }
 }
 
-static void read_samples(EventReader *reader, Json *json) {
+static void read_samples(TraceReader *reader, Json *json) {
     Trace *trace = &reader->trace;
     json_enter_array(json);
     while (json_next_item(json)) {
-        Event event = read_members(reader, json);
+        TraceEvent event = read_members(reader, json);
         if (isnan(event.ts)) {
             input_fail(reader->input, "a sample has no ts; record the trace again");
         }
@@ -354,7 +367,7 @@ static bool read_trace_member(void *state, Json *json, Text key) {
     } else if (text_is(key, "samples")) {
         read_samples(state, json);
     } else if (text_is(key, "stackFrames") && json_peek(json) == JSON_OBJECT) {
-        trace_read_frames(&((EventReader *)state)->trace, json);
+        trace_read_frames(&((TraceReader *)state)->trace, json);
     } else if (text_is(key, "systemTraceEvents")) {
         json_skip(json);
     } else {
@@ -363,7 +376,7 @@ static bool read_trace_member(void *state, Json *json, Text key) {
     return true;
 }
 
-static void add_header(const EventReader *reader) {
+static void add_header(const TraceReader *reader) {
     const Trace *trace = &reader->trace;
     Profile *profile = trace->profile;
     profile->clock.ticks_per_ms = NANOSECONDS_PER_MS;
@@ -379,7 +392,7 @@ static void add_header(const EventReader *reader) {
 static void read_trace(Reading *reading) {
     Json *json = json_open(reading->scratch, reading->input);
     Heap *heap = reading->scratch;
-    EventReader reader = {
+    TraceReader reader = {
         .trace = {.task = reading->task,
                   .heap = heap,
                   .profile = reading_add_profile(reading, true),
@@ -405,10 +418,6 @@ static void read_trace(Reading *reading) {
     trace_add_cpu_samples(&reader.trace);
     trace_add_listed_samples(&reader.trace);
     add_header(&reader);
-}
-
-static Bid bid(const Probe *probe) {
-    return strong_bid_if(sniff_json(probe->outline));
 }
 
 const Format trace_format = {

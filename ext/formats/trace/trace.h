@@ -49,9 +49,9 @@ typedef struct {
     uint32_t first_mark; /* where its B and E are among the trace's; for an X, its own place */
     uint32_t last_mark;
     SpanKind kind;
-} Span;
+} TraceSpan;
 
-typedef ARRAY(Span) SpanArray;
+typedef ARRAY(TraceSpan) TraceSpanArray;
 
 /* A Profile, ProfileChunk or CpuProfile event. */
 typedef struct {
@@ -89,8 +89,8 @@ typedef struct {
     StringTable texts;
     ARRAY(TraceProcess) processes;
     ARRAY(TraceThread) threads;
-    SpanArray spans;
-    SpanArray marks; /* B and E events */
+    TraceSpanArray spans;
+    TraceSpanArray marks; /* B and E events */
     ARRAY(CpuEvent) cpu_events;
     ARRAY(TraceSample) samples;
     ARRAY(TraceFrame) frames;
@@ -106,7 +106,7 @@ typedef struct {
     Buffer draft; /* room to put text together */
 } Trace;
 
-/* trace_state.c */
+/* state.c */
 
 /* A time of the file's as spans keep it. It widens the trace to hold it. */
 double trace_time(Trace *trace, double microseconds);
@@ -124,19 +124,14 @@ uint32_t *trace_ids_by_name(const Trace *trace);
 Json *trace_open_args(Heap *heap, Text args, int64_t line);
 
 /* The thread, with the span's args and category as labels. `span` may be NULL. */
-ContextId trace_context(Trace *trace, uint32_t thread, const Span *span);
+ContextId trace_context(Trace *trace, uint32_t thread, const TraceSpan *span);
 
-/* trace_pairs.c: moves `marks` to `spans`. */
-void trace_pair_marks(Trace *trace);
-
-/* trace_spans.c */
+/* spans.c */
+void trace_pair_marks(Trace *trace); /* moves `marks` to `spans` */
 void trace_add_spans(Trace *trace);
 
-/* trace_cpu.c */
-void trace_add_cpu_metrics(Trace *trace); /* unless they are there */
+/* samples.c */
 void trace_add_cpu_samples(Trace *trace);
-
-/* trace_samples.c */
 void trace_read_frames(Trace *trace, Json *json);
 void trace_add_listed_samples(Trace *trace);
 

@@ -1,4 +1,5 @@
-#include "formats/v8/frames.h"
+/* The call frames of V8's profiles. */
+#include "formats/v8/v8.h"
 
 #include "base/json_write.h"
 

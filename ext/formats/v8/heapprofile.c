@@ -1,6 +1,6 @@
 /* V8's sampling heap profiles: node --heap-prof, and DevTools' allocation sampling. */
 #include "base/json_write.h"
-#include "formats/v8/tree.h"
+#include "formats/v8/v8.h"
 #include "read/json_profiles.h"
 
 typedef struct {
@@ -15,9 +15,10 @@ static bool has_profile_at(const JsonOutline *outline, int depth) {
            json_outline_has(outline, depth + 1, "selfSize");
 }
 
-static bool sniff_json(const JsonOutline *outline) {
-    return has_profile_at(outline, 1) ||
-           (json_outline_has(outline, 1, "profile") && has_profile_at(outline, 2));
+static Bid bid(const Probe *probe) {
+    const JsonOutline *outline = probe->outline;
+    return strong_bid_if(has_profile_at(outline, 1) ||
+                         (json_outline_has(outline, 1, "profile") && has_profile_at(outline, 2)));
 }
 
 static void read_samples(HeapProfile *heap, Json *json) {
@@ -104,10 +105,6 @@ static void read_heapprofile(Reading *reading) {
     }
     v8_link_tree(&heap.tree);
     add_samples(&heap);
-}
-
-static Bid bid(const Probe *probe) {
-    return strong_bid_if(sniff_json(probe->outline));
 }
 
 const Format heapprofile_format = {

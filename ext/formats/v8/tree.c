@@ -1,4 +1,5 @@
-#include "formats/v8/tree.h"
+/* The tree of nodes in V8's profiles. */
+#include "formats/v8/v8.h"
 
 #include <inttypes.h>
 
@@ -10,10 +11,10 @@ enum {
 typedef struct {
     uint32_t node;
     StringId deopt_reason;
-    size_t first_ticks; /* in NodeReader.ticks */
+    size_t first_ticks; /* in V8NodeReader.ticks */
     bool is_in_children;
     CallFrameDraft draft;
-} OpenNode;
+} V8OpenNode;
 
 /* The ticks of a line wait for the end of their node, since its call frame may follow them. */
 typedef struct {
@@ -25,18 +26,18 @@ typedef struct {
     V8Tree *tree;
     Json *json;
     Heap *heap;
-    ARRAY(OpenNode) open; /* those past `depth` are kept for their buffers */
+    ARRAY(V8OpenNode) open; /* those past `depth` are kept for their buffers */
     size_t depth;
     ARRAY(PendingTicks) ticks;
-} NodeReader;
+} V8NodeReader;
 
-static void open_node(NodeReader *reader) {
+static void open_node(V8NodeReader *reader) {
     V8Tree *tree = reader->tree;
     json_enter_object(reader->json);
     uint32_t parent = reader->depth ? reader->open.items[reader->depth - 1].node : NO_ID;
     array_pad(reader->heap, &reader->open, reader->depth + 1,
-              (OpenNode){.draft = v8_empty_draft(reader->heap)});
-    OpenNode *open = &reader->open.items[reader->depth++];
+              (V8OpenNode){.draft = v8_empty_draft(reader->heap)});
+    V8OpenNode *open = &reader->open.items[reader->depth++];
     open->node = (uint32_t)tree->nodes.count;
     open->deopt_reason = NO_STRING;
     open->first_ticks = reader->ticks.count;
@@ -44,9 +45,9 @@ static void open_node(NodeReader *reader) {
                  (V8Node){.id = UNKNOWN, .parent = parent, .frame = NO_ID, .stack = NO_ID});
 }
 
-static void close_node(NodeReader *reader) {
+static void close_node(V8NodeReader *reader) {
     V8Tree *tree = reader->tree;
-    OpenNode *open = &reader->open.items[--reader->depth];
+    V8OpenNode *open = &reader->open.items[--reader->depth];
     V8Node *node = &tree->nodes.items[open->node];
     if (open->draft.has_name) {
         node->frame = v8_intern_draft(tree->frames, &open->draft);
@@ -64,7 +65,7 @@ static void close_node(NodeReader *reader) {
     reader->ticks.count = open->first_ticks;
 }
 
-static void read_link(NodeReader *reader, uint32_t node, bool other_is_parent) {
+static void read_link(V8NodeReader *reader, uint32_t node, bool other_is_parent) {
     V8Link link = {json_integer(reader->json), node, other_is_parent};
     array_append(reader->tree->heap, &reader->tree->links, link);
 }
@@ -77,7 +78,7 @@ static bool enter_optional_array(Json *json) {
     return true;
 }
 
-static void read_position_ticks(NodeReader *reader) {
+static void read_position_ticks(V8NodeReader *reader) {
     Json *json = reader->json;
     if (!enter_optional_array(json)) {
         return;
@@ -100,7 +101,7 @@ static void read_position_ticks(NodeReader *reader) {
     }
 }
 
-static double read_self(const NodeReader *reader) {
+static double read_self(const V8NodeReader *reader) {
     double self = json_number(reader->json);
     if (self < 0) {
         task_fail(heap_task(reader->heap),
@@ -109,13 +110,13 @@ static double read_self(const NodeReader *reader) {
     return self;
 }
 
-static StringId read_deopt_reason(const NodeReader *reader) {
+static StringId read_deopt_reason(const V8NodeReader *reader) {
     Text reason = v8_take_null(reader->json) ? NO_TEXT : json_string(reader->json);
     return text_is(reason, "no reason") ? NO_STRING
                                         : profile_optional_string(reader->tree->profile, reason);
 }
 
-static void read_member(NodeReader *reader, OpenNode *open, Text key) {
+static void read_member(V8NodeReader *reader, V8OpenNode *open, Text key) {
     Json *json = reader->json;
     V8Node *node = &reader->tree->nodes.items[open->node];
     if (text_is(key, "id")) {
@@ -139,7 +140,7 @@ static void read_member(NodeReader *reader, OpenNode *open, Text key) {
     }
 }
 
-static void read_child(NodeReader *reader, OpenNode *open) {
+static void read_child(V8NodeReader *reader, V8OpenNode *open) {
     if (!json_next_item(reader->json)) {
         open->is_in_children = false;
     } else if (json_peek(reader->json) == JSON_OBJECT) {
@@ -149,10 +150,10 @@ static void read_child(NodeReader *reader, OpenNode *open) {
     }
 }
 
-static void read_node(NodeReader *reader) {
+static void read_node(V8NodeReader *reader) {
     open_node(reader);
     while (reader->depth) {
-        OpenNode *open = &reader->open.items[reader->depth - 1];
+        V8OpenNode *open = &reader->open.items[reader->depth - 1];
         Text key;
         if (open->is_in_children) {
             read_child(reader, open);
@@ -165,13 +166,13 @@ static void read_node(NodeReader *reader) {
 }
 
 void v8_read_head(V8Tree *tree, Json *json) {
-    NodeReader reader = {.tree = tree, .json = json, .heap = heap_child(tree->heap)};
+    V8NodeReader reader = {.tree = tree, .json = json, .heap = heap_child(tree->heap)};
     read_node(&reader);
     heap_release(reader.heap);
 }
 
 void v8_read_nodes(V8Tree *tree, Json *json) {
-    NodeReader reader = {.tree = tree, .json = json, .heap = heap_child(tree->heap)};
+    V8NodeReader reader = {.tree = tree, .json = json, .heap = heap_child(tree->heap)};
     json_enter_array(json);
     while (json_next_item(json)) {
         read_node(&reader);

@@ -293,3 +293,9 @@ def test_damage(message):
 def test_chunk_with_no_data(args):
     empty = event("P", "ProfileChunk", 5, id="0x1", args=args)
     assert stacks([START, *CHUNKS, empty]) == {"main": 1, "main;work": 5}
+
+
+def test_measurements_with_the_keys_ph_and_ts_are_not_found_as_a_trace(write):
+    write("runs/water.json", json.dumps([{"ts": 1, "ph": 7.1}, {"ts": 2, "ph": 7.2}]))
+    write("runs/trace.json", json.dumps([span("main", 0, 5)]))
+    assert rows("SELECT profile FROM profiles('runs')") == [("runs/trace.json",)]

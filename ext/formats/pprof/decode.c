@@ -1,4 +1,5 @@
-#include "formats/pprof/file.h"
+/* Reads the fields of a profile.proto into its tables. */
+#include "formats/pprof/pprof.h"
 
 #include <inttypes.h>
 
@@ -12,7 +13,7 @@ typedef struct {
     PprofFile *file;
     Buffer stack; /* of the sample being read */
     Buffer labels;
-} Decoder;
+} PprofDecoder;
 
 static void add_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place, const char *kind,
                    ProtoPlace at) {
@@ -143,7 +144,7 @@ static void check_value_count(PprofFile *file, size_t count, ProtoPlace place) {
     file->values_per_sample = count;
 }
 
-static void read_sample(Decoder *decoder, ProtoMessage message) {
+static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
     PprofFile *file = decoder->file;
     size_t values_before = file->values.count;
     decoder->stack.len = 0;
@@ -225,7 +226,7 @@ static void read_header_field(PprofFile *file, const ProtoField *field) {
     }
 }
 
-static void read_field(Decoder *decoder, const ProtoField *field) {
+static void read_field(PprofDecoder *decoder, const ProtoField *field) {
     switch (field->number) {
     case PPROF_PROFILE_SAMPLE:
         read_sample(decoder, proto_message(field));
@@ -267,7 +268,7 @@ PprofFile *pprof_file_read(Reading *reading, Profile *profile) {
     file->heap = heap;
     file->runs_heap = heap_child(heap);
     file->profile = profile;
-    Decoder decoder = {.file = file, .stack = {.heap = heap}, .labels = {.heap = heap}};
+    PprofDecoder decoder = {.file = file, .stack = {.heap = heap}, .labels = {.heap = heap}};
     ProtoField field;
     while (proto_read_field(reading->input, &field)) {
         read_field(&decoder, &field);

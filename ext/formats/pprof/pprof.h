@@ -1,7 +1,7 @@
 /* The tables of a profile.proto, with their references unresolved. Fields come in any order, and
  * samples usually before all that they refer to, so nothing can be looked up until the end. */
-#ifndef PROFVTAB_FORMATS_PPROF_FILE_H
-#define PROFVTAB_FORMATS_PPROF_FILE_H
+#ifndef PROFVTAB_FORMATS_PPROF_PPROF_H
+#define PROFVTAB_FORMATS_PPROF_PPROF_H
 
 #include "read/format.h"
 #include "syntax/pprof_fields.h"
@@ -117,10 +117,7 @@ void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids);
 /* Applies drop_frames and keep_frames. */
 void pprof_prune(PprofFile *file);
 
-bool pprof_sniff(const Probe *probe);
-
-/* The last steps of reading, in this order: the second releases `runs_heap`. */
-void pprof_add_labels(const PprofFile *file);
+/* The last step of reading: it releases `runs_heap`. */
 void pprof_add_samples(const PprofFile *file);
 
 #endif
