@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 #include <time.h>
 
 void (*before_open)(const char *path);
