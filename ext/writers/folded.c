@@ -1,28 +1,16 @@
-/* prof_folded(stack, value)
- *
- * Other tools do not know the mark that ends the reader's guessing, so it is written only if the
- * reader, tried on the text, gets something else out of it. */
+/* prof_folded(stack, value) */
 #include "base/number.h"
 #include "base/utf8.h"
 #include "base/visible.h"
-#include "formats/folded/title.h"
-#include "text/content.h"
 #include "writers/stack_list.h"
 
 typedef struct {
     StackTree *tree;
-} State;
-
-typedef struct {
-    Task *task;
-    Text text;
-    size_t line_count;
-    bool reads_back;
-} Trial;
+} FoldedWriter;
 
 static void *begin(Heap *heap, Text options) {
     (void)options;
-    State *state = HEAP_NEW(heap, State);
+    FoldedWriter *state = HEAP_NEW(heap, FoldedWriter);
     state->tree = stack_tree_new(heap, 1);
     return state;
 }
@@ -43,7 +31,7 @@ static void end_line(Buffer *out, size_t start, double value) {
     buffer_add_char(out, ' ');
     buffer_add_real(out, value);
     Text line = text_from(buffer_text(out), start);
-    bool is_comment = line.ptr[0] == '#' && folded_parse_line(line).kind == FOLDED_COMMENT;
+    bool is_comment = line.ptr[0] == '#' && is_space(line.ptr[1]);
     if (is_comment || (has_frames && is_space(line.ptr[0]))) {
         prepend(out, start, text_of(";"));
     }
@@ -95,16 +83,67 @@ static void add_lines(const StackList *list, Buffer *out) {
     }
 }
 
-/* TRANSITION */
-static bool needs_mark(Task *task, Text text, size_t line_count) { (void)task; (void)text; (void)line_count; return false; }
+/* Nothing in it could be markup, JSON, a report's words, a log's prefix or a count. */
+static bool is_plain_frame(Text frame) {
+    (void)text_take_prefix(&frame, "<module>");
+    for (size_t i = 0; i < frame.len; i++) {
+        char c = frame.ptr[i];
+        bool is_before_place = text_starts_with(text_from(frame, i), " (");
+        if ((c <= ' ' && !is_before_place) || c > '~' || c == '<' || c == '"') {
+            return false;
+        }
+    }
+    return !text_ends_with(frame, ":");
+}
+
+static bool is_plain_stack(Text stack) {
+    Text root = NO_TEXT;
+    (void)text_take_field(&stack, ';', &root);
+    (void)text_take_prefix(&root, "[");
+    bool starts_as_name =
+        root.len && (is_letter(root.ptr[0]) || root.ptr[0] == '_' || root.ptr[0] == '<');
+    return starts_as_name && (!text_find_char(root, ' ') || text_ends_with(root, ")"));
+}
+
+/* A lone frame could be a title or a footer, unless it is the root of the line beside it. */
+static bool is_plain_end(Text stack, Text neighbour) {
+    return text_find_char(stack, ';') ||
+           (neighbour.len > stack.len && neighbour.ptr[stack.len] == ';' &&
+            text_equal(text_head(neighbour, stack.len), stack));
+}
+
+/* Other tools do not know the mark, so it is left out where no reader could be in doubt. */
+static bool needs_mark(const StackList *list, Text text) {
+    for (size_t i = 0; i < list->frames.count; i++) {
+        Text frame = list->frames.items[i];
+        if (!frame.len || frame.ptr[0] == ' ' || !is_plain_frame(frame)) {
+            return true;
+        }
+    }
+    /* Magic numbers are in capitals: "PERFILE2", "BZh". */
+    if (text.len < 2 || (text.ptr[1] >= 'A' && text.ptr[1] <= 'Z')) {
+        return true;
+    }
+    Text stack = NO_TEXT;
+    Text previous = NO_TEXT;
+    size_t number = 0;
+    for (Text line; text_take_field(&text, '\n', &line);) {
+        previous = stack;
+        stack = text_between(line.ptr, text_find_last_char(line, ' '));
+        if (!is_plain_stack(stack) || (++number == 2 && !is_plain_end(previous, stack))) {
+            return true;
+        }
+    }
+    return !is_plain_end(stack, previous);
+}
 
 static void finish(void *state, Buffer *out) {
-    const StackTree *tree = ((State *)state)->tree;
+    const StackTree *tree = ((FoldedWriter *)state)->tree;
     StackList list = stack_list_new(tree);
     show_control_characters(tree->heap, &list);
     add_lines(&list, out);
-    if (needs_mark(heap_task(tree->heap), buffer_text(out), list.nodes.count)) {
-        prepend(out, 0, text_of(FOLDED_MARK "\n"));
+    if (needs_mark(&list, buffer_text(out))) {
+        prepend(out, 0, text_of("# folded\n"));
     }
 }
 
