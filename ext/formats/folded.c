@@ -6,14 +6,16 @@
 
 /* As the first line, it says that all that follows is stacks, with one count each. */
 #define MARK "# folded"
+#define DIGITS "0123456789"
 
 enum {
     DIGITS_IN_GROUP = 3,
     LINES_TRIED = 200,
     CONVINCING_RUN = 3, /* stacks in a row, which prose and source code do not have */
     LINES_PER_STACK = 4,
-    PREFIX_WORDS = 6,
-    LONGEST_TITLE = 100, /* in lines */
+    PREFIX_WORDS = 8,
+    LONGEST_FOOTER = 512, /* in bytes */
+    LONGEST_TITLE = 100,  /* in lines */
     PAIRS_THAT_SHOW_A_CUT = 3,
 };
 
@@ -113,33 +115,46 @@ static bool is_made_of(Text word, const char *characters) {
     return word.len > 0;
 }
 
-/* A time of day, a log level, or the bar after a container's name. */
+static bool is_grouped_number(Text word) {
+    return may_be_grouped(word) && is_made_of(word, DIGITS ",");
+}
+
+/* In capitals or, in brackets or before a colon, in small letters too. */
+static bool is_log_level(Text word, bool is_set_off) {
+    static const char *const LOUD[] = {"TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR"};
+    static const char *const QUIET[] = {"trace", "debug", "info", "warn", "warning", "error"};
+    return text_is_one_of(word, LOUD, COUNT_OF(LOUD)) ||
+           (is_set_off && text_is_one_of(word, QUIET, COUNT_OF(QUIET)));
+}
+
+/* A time of day, a level, or the bar after a container's name. */
 static bool is_log_word(Text word) {
-    static const char *const LEVELS[] = {"TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR"};
-    bool is_bracketed = text_take_prefix(&word, "[");
-    (void)(text_take_suffix(&word, "]") || text_take_suffix(&word, ":"));
-    bool is_time = is_made_of(word, "0123456789:.,") &&
+    (void)text_take_prefix(&word, "[");
+    bool is_set_off = text_take_suffix(&word, "]") || text_take_suffix(&word, ":");
+    bool is_time = is_made_of(word, DIGITS ":.,") &&
                    text_find_char(word, ':') != text_find_last_char(word, ':');
-    return is_time || text_is(word, "|") || text_is_one_of(word, LEVELS, COUNT_OF(LEVELS)) ||
-           (is_bracketed && text_is(word, "info"));
+    return is_time || text_is(word, "|") || is_log_level(word, is_set_off);
 }
 
 /* What follows the marks of a quotation and the words of a log. A name can hold spaces, so only
  * these show where a prefix ends. */
 static Text after_log_prefix(Text text) {
     Text after = text;
+    bool is_log = false;
+    bool follows_step = false; /* of `docker build`: "#12 0.345" */
     for (int i = 0; i < PREFIX_WORDS; i++) {
-        bool is_next = text.ptr == after.ptr;
+        bool may_be_quote = is_log || text.ptr == after.ptr;
         Text word = text_take_word(&text);
         text = text_trim_start(text);
-        bool is_quote = is_next && is_made_of(word, ">;/%*-");
-        bool is_tag = is_next && i > 0 && (text_ends_with(word, ":") || text_ends_with(word, "]"));
+        bool is_quote = may_be_quote && is_made_of(word, ">;/%*-");
         if (!text.len || text.ptr[0] == '(' || (!is_quote && text_find_char(word, ';'))) {
             break;
         }
-        if (is_quote || is_tag || is_log_word(word)) {
-            after = text;
-        }
+        bool is_tag = is_log && (text_ends_with(word, ":") || text_ends_with(word, "]"));
+        bool is_of_log = is_log_word(word) || (follows_step && is_made_of(word, DIGITS "."));
+        after = is_quote || is_tag || is_of_log ? text : after;
+        is_log |= is_of_log;
+        follows_step = text_take_prefix(&word, "#") && is_made_of(word, DIGITS);
     }
     return after;
 }
@@ -170,8 +185,14 @@ static bool looks_like_stack(Text stack, Text last_root) {
 
 /* Unlike a cell of a table of numbers, of CSV or of JSON. */
 static bool looks_like_function(Text frame) {
-    return is_name(frame) && !is_made_of(frame, "0123456789.,:;/+-") &&
-           !text_ends_with(frame, ",") && !text_find_char(frame, '"');
+    return is_name(frame) && !is_made_of(frame, DIGITS ".,:;/+-") && !text_ends_with(frame, ",") &&
+           !text_find_char(frame, '"');
+}
+
+/* As in Unicode's tables: "0300", "20E3". */
+static bool is_code_point(Text word) {
+    return word.len > 1 && is_made_of(word, DIGITS "E") &&
+           (word.ptr[0] == '0' || text_find_char(word, 'E'));
 }
 
 static void count_line(FoldedCensus *census, Text text) {
@@ -182,7 +203,7 @@ static void count_line(FoldedCensus *census, Text text) {
     if (!line.stack.len || is_comment(own, &line) || report_is_prompt(own)) {
         return;
     }
-    if (!line.has_count && !(may_be_grouped(last_word) && is_made_of(last_word, "0123456789,"))) {
+    if (is_code_point(last_word) || !(line.has_count || is_grouped_number(last_word))) {
         census->texts++;
         census->run = 0;
     } else if (looks_like_stack(line.stack, census->last_root)) {
@@ -275,6 +296,7 @@ typedef struct {
     ARRAY(HeldLine) ends; /* lone frames that were counted, but could be a title or a footer */
     Arena held_texts;
     int64_t last_stack_number; /* 0 before the first */
+    size_t footer_size;        /* of the text since the last stack */
     size_t lone_run;           /* of lone frames in a row */
     bool is_double_spaced;     /* so far, and so a blank line sets nothing apart */
 } FoldedReader;
@@ -302,13 +324,22 @@ static size_t common_prefix_size(Text a, Text b) {
     return size;
 }
 
+/* The semicolon of "&amp;" or "&lt;" is part of a name. */
+static bool is_separator(const FoldedReader *reader, Text stack, size_t at) {
+    Text before = text_head(stack, at);
+    return stack.ptr[at] == ';' &&
+           (reader->is_marked ||
+            !(text_ends_with(before, "&amp") || text_ends_with(before, "&lt") ||
+              text_ends_with(before, "&gt") || text_ends_with(before, "&quot")));
+}
+
 /* Keeps the last stack's frames that `stack` starts with, and returns the text after them. */
 static Text keep_shared_frames(FoldedReader *reader, Text stack) {
     size_t shared = common_prefix_size(buffer_text(&reader->stack), stack);
     reader->stack.len = shared;
     buffer_add(&reader->stack, text_from(stack, shared));
 
-    bool ends_frame = shared == stack.len || stack.ptr[shared] == ';';
+    bool ends_frame = shared == stack.len || is_separator(reader, stack, shared);
     size_t first_new_end = ends_frame ? shared + 1 : shared;
     IdArray *ends = &reader->frame_ends;
     while (ends->count && array_last(ends) >= first_new_end) {
@@ -322,6 +353,9 @@ static StackId stack_of(FoldedReader *reader, Text stack) {
     Text rest = keep_shared_frames(reader, stack);
     while (rest.len) {
         const char *semicolon = text_find_char(rest, ';');
+        while (semicolon && !is_separator(reader, stack, (size_t)(semicolon - stack.ptr))) {
+            semicolon = text_find_char(text_between(semicolon + 1, text_end(rest)), ';');
+        }
         Text text = semicolon ? text_between(rest.ptr, semicolon) : rest;
         rest = text_from(rest, semicolon ? text.len + 1 : text.len);
         if (text.len) {
@@ -354,8 +388,10 @@ static void add_count(Profile *profile, Metric *metric, SampleId sample, double 
 
 static void add_pair(FoldedReader *reader, const FoldedLine *line) {
     Text stack = line->shorter_stack;
-    const char *semicolon = text_find_last_char(stack, ';');
-    size_t callers_size = semicolon ? (size_t)(semicolon + 1 - stack.ptr) : 0;
+    size_t callers_size = stack.len;
+    while (callers_size && !is_separator(reader, stack, callers_size - 1)) {
+        callers_size--;
+    }
     FoldedPair pair = {.before = line->first_count, .after = line->count};
     pair.callers = stack_of(reader, text_head(stack, callers_size));
     pair.leaf =
@@ -435,7 +471,7 @@ static bool is_damaged_stack(const FoldedReader *reader, Text text) {
     Text frames = text;
     Text count = text_take_last_word(&frames);
     bool has_bad_count = report_is_meant_as_number(count) && is_name(text_trim(frames)) &&
-                         (!is_digit(count.ptr[0]) || is_made_of(count, "0123456789,eE+"));
+                         (!is_digit(count.ptr[0]) || is_made_of(count, DIGITS ",eE+"));
     return has_bad_count || has_joined_frames(text);
 }
 
@@ -561,6 +597,7 @@ static void read_stack(FoldedReader *reader, const FoldedLine *line) {
         release_outer_lines(reader, input->line, root_of(line->stack));
     }
     reader->last_stack_number = input->line;
+    reader->footer_size = 0;
     if (!line->has_two_counts && reader->pairs.count >= PAIRS_THAT_SHOW_A_CUT &&
         input_line_is_unterminated(input)) {
         profile_lose(reader->profile, input->line,
@@ -590,14 +627,13 @@ static bool is_counted(const FoldedReader *reader, Text text, const FoldedLine *
         return true;
     }
     bool is_remark = root.len == line->shorter_stack.len && text_starts_with(root, "#");
-    Text own = after_log_prefix(line->stack);
-    bool is_logged = own.ptr != line->stack.ptr && text_find_char(own, ';');
+    bool is_logged = after_log_prefix(line->stack).ptr != line->stack.ptr;
     return !is_remark && !is_logged && !report_is_prompt(line->stack);
 }
 
 static void read_text(FoldedReader *reader, Text text, const FoldedLine *line) {
     const Input *input = reader->reading->input;
-    Text own = after_log_prefix(text);
+    Text own = after_log_prefix(line->stack);
     bool is_command = report_is_prompt(own);
     if (line->has_count && !is_command && own.ptr != text.ptr && text_find_char(own, ';')) {
         input_fail(input,
@@ -605,9 +641,11 @@ static void read_text(FoldedReader *reader, Text text, const FoldedLine *line) {
                    "line or, if it is part of a name, make \"" MARK "\" the first line",
                    QUOTED(text_trim(text_between(text.ptr, own.ptr))));
     }
-    bool is_damaged = !line->has_count && !is_command && is_damaged_stack(reader, text);
+    bool is_damaged =
+        !is_command && (line->has_count ? is_name(own) : is_damaged_stack(reader, text));
+    reader->footer_size += text.len;
     Text count = text_take_last_word(&text);
-    if (is_damaged && may_be_grouped(count) && is_made_of(count, "0123456789,")) {
+    if (is_damaged && is_grouped_number(count)) {
         input_fail(input,
                    "the comma in %.*s could group thousands or start a fraction; write counts "
                    "without groups, and with a decimal point",
@@ -616,9 +654,20 @@ static void read_text(FoldedReader *reader, Text text, const FoldedLine *line) {
     hold(reader, (FoldedLine){0}, is_damaged);
 }
 
+/* A web page lists the numbers of a file's lines above it: 1, 2, 3. */
+static bool is_line_number(const FoldedReader *reader, Text text) {
+    const Input *input = reader->reading->input;
+    if (reader->profile || !is_made_of(text, DIGITS)) {
+        return false;
+    }
+    bool is_first = text_is(text, "1") && text_starts_with(input_window(input), "2\n");
+    return is_first || (reader->held.count && !array_last(&reader->held).line.has_count &&
+                        array_last(&reader->held).last_number + 1 == input->line);
+}
+
 static void read_line(FoldedReader *reader, Text text) {
     FoldedLine line = parse_line(text);
-    if (is_counted(reader, text, &line)) {
+    if (is_counted(reader, text, &line) && !is_line_number(reader, text)) {
         bool is_lone = !reader->is_marked && !text_find_char(line.stack, ';');
         reader->lone_run = is_lone ? reader->lone_run + 1 : 0;
         if (is_lone && reader->lone_run < LONGEST_TITLE) {
@@ -630,7 +679,7 @@ static void read_line(FoldedReader *reader, Text text) {
     }
     reader->lone_run = 0;
     text = text_trim(text);
-    if (text_starts_with(text, "#")) {
+    if (text_starts_with(text, "#") && (is_comment(text, &line) || !text_find_char(text, ';'))) {
         read_comment(reader, text);
     } else if (text.len) {
         read_text(reader, text, &line);
@@ -670,6 +719,11 @@ static const Splitter SPLITTER = {starts_record, new_lane, read_block, NULL};
 
 static void release_last_lines(FoldedReader *reader) {
     if (reader->profile) {
+        if (reader->footer_size > LONGEST_FOOTER && reader->held.count) {
+            profile_warn(reader->profile, reader->held.items[0].number,
+                         "the text from here on is not folded stacks; it is left out, so save it "
+                         "apart if it is another profile");
+        }
         Text root = heap_text(reader->scratch, last_root(reader));
         release_outer_lines(reader, reader->last_stack_number, root);
         return;

@@ -89,7 +89,7 @@ static bool is_plain_frame(Text frame) {
     for (size_t i = 0; i < frame.len; i++) {
         char c = frame.ptr[i];
         bool is_before_place = text_starts_with(text_from(frame, i), " (");
-        if ((c <= ' ' && !is_before_place) || c > '~' || c == '<' || c == '"') {
+        if ((c <= ' ' && !is_before_place) || c > '~' || c == '<' || c == '&' || c == '"') {
             return false;
         }
     }

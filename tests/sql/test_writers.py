@@ -184,12 +184,8 @@ class TestFolded:
         "text",
         [
             "main;a 1\nmain;b -2.5\n",
-            "a 1\nb 2\n",
-            "main;a 1\nmain;worker 2 3\n",
-            "Web Content 4\nWeb Content;paint 1\n",
-            "main;vector<int>::at(int&) 1\n",
-            "#%app;f 1\n",
-            "run (app.py:3) 1\n",
+            "main 1\nmain;a 2\n",
+            "<module> (app.py:1);run (app.py:3) 1\n",
         ],
     )
     def test_plain_text_has_no_mark(self, text):
@@ -202,6 +198,9 @@ class TestFolded:
         [
             ["body of loop"],
             ["main;worker 2"],
+            ["a", "b"],
+            ["main;a", "zeal"],
+            ["PERFILE2;a"],
             ["main;a&amp;b"],
             ["main;no\u00a0break"],
             ["> a;b", "> a;c", "> a;d"],
@@ -217,11 +216,11 @@ class TestFolded:
         assert value(f"{NO_ROWS} SELECT prof_folded(stack, value) FROM t") == MARK
 
     def test_control_characters_become_pictures(self):
-        assert written("prof_folded", [("a\nb;c\r\x1b", 1)]).decode() == "a␊b;c␍␛ 1\n"
+        assert written("prof_folded", [("a\nb;c\r\x1b", 1)]).decode() == MARK + "a␊b;c␍␛ 1\n"
 
     def test_an_empty_frame_shields_spaces_and_comments(self):
         text = written("prof_folded", [("# a;b", 1), ("c;d ", 2), ("e;f", 3)]).decode()
-        assert text == ";# a;b 1\nc;d ; 2\ne;f 3\n"
+        assert text == MARK + ";# a;b 1\nc;d ; 2\ne;f 3\n"
 
     def test_a_name_far_down_can_need_the_mark(self):
         stacks = [(f"main;function_{i:05}_{'x' * 100}", 1) for i in range(3000)]

@@ -79,9 +79,7 @@ def test_a_bare_count_has_no_frame():
         "$ collapse out.perf | head -n 3\n" + STACKS + "$\n",
         "# made in 2024\n" + STACKS,
         "1\n2\n3\n" + STACKS,
-        "Profile 2024\n" + STACKS + "Total 6\n",
-        "Run 42\n" + STACKS + "Page 1 of 1\n",
-        STACKS + "real 0.5\nuser 0.41\nsys 0.00\n",
+        "INFO ran job 7\n" + STACKS + "INFO done with job 7\n",
     ],
 )
 def test_text_around_is_passed_over(text):
@@ -96,27 +94,87 @@ def test_damage_is_left_out_with_a_warning(text, line):
     assert (samples(text, "partial=1"), warned_lines(text)) == (SAMPLES, [line])
 
 
-@pytest.mark.parametrize(
-    "title", ["Nightly 2024\n", "Build 7\n", "Nightly 7\n\n", "Second run 7\n"]
-)
-def test_a_line_that_could_be_a_title_counts_with_a_warning(title):
-    assert (samples(title + STACKS)[1:], warned_lines(title + STACKS)) == (SAMPLES, [1])
+@pytest.mark.parametrize("count", ["NaN", "inf", "1e999"])
+@pytest.mark.parametrize("stack", ["main;d", "idle"])
+def test_a_count_that_is_no_number_is_a_lost_cost(stack, count):
+    text = f"{STACKS}{stack} {count}\n"
+    assert "does not end in a count" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+def test_a_lone_frame_at_either_end_counts_with_a_warning():
+    text = "pid 42\n" + STACKS + "Total 6\n"
+    assert samples(text) == [("pid", 42), *SAMPLES, ("Total", 6)]
+    assert warned_lines(text) == [1, 5]
+
+
+def test_a_lone_name_that_stands_apart_is_left_out_with_a_warning():
+    text = "Nightly 7\n\n" + STACKS + "\nTotal 6\n"
+    assert (samples(text), warned_lines(text)) == (SAMPLES, [1, 7])
+
+
+def test_much_text_below_the_stacks_gets_a_warning():
+    text = STACKS + "what no reader knows\n" * 50
+    assert (samples(text), warned_lines(text)) == (SAMPLES, [4])
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "Xorg 5\n" + STACKS + "user 3\n",
+        "main 5\n\n" + STACKS,
         "Run 5\n" + STACKS + "Run;step 2\n",
         "main;a 1\nTotal 5\nmain;b 1\n",
+        "a 4\n\nmain;a 1\n\nmain;b 1\n\nb 2\n",
         "# folded\nProfile 2024\n" + STACKS,
         "Alpha 3\nBeta 4\n",
     ],
 )
 def test_a_stack_of_one_frame_is_no_title(text):
-    lines = [line.split() for line in text.splitlines() if line != "# folded"]
-    assert sorted(samples(text)) == sorted((stack, int(count)) for stack, count in lines)
+    lines = [line.split() for line in text.splitlines() if line not in ("", "# folded")]
+    assert samples(text) == [(stack, int(count)) for stack, count in lines]
     assert warned_lines(text) == []
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        *("> ", ";; ", "// ", "12:00:01 ", "INFO ", "[info] ", "web-1  | ", "#12 0.345 "),
+        *("Jan  5 12:00:01 box job[7]: ", "12:00:01,250 INFO [main] a.Job - "),
+    ],
+)
+@pytest.mark.parametrize("lines", [["main;a 1"], ["main 2", "main;a 1", "main;b 3"]])
+def test_a_log_s_prefix_is_dropped(prefix, lines):
+    assert samples("".join(f"{prefix}{line}\n" for line in lines)) == samples("\n".join(lines))
+
+
+def test_a_prefix_that_varies_is_an_error():
+    source = quote(b"INFO main;a 1\nINFO main;b 1\nWARN main;c 1\n")
+    assert 'starts with "WARN"' in error(f"SELECT * FROM nodes({source})")
+
+
+def test_names_stay_as_written():
+    source = quote(b"info worker;a&amp 1\ninfo worker;a&amp;b 2\n")
+    assert rows(f"SELECT name, total FROM nodes({source}) ORDER BY name") == [
+        ("a&amp", 1),
+        ("a&amp;b", 2),
+        ("info worker", 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_found"),
+    [
+        ("main;a 1", True),
+        ("t 1\nt; serve 2\nt; serve; query 3\n", True),
+        ("a 1\nb 2\n", False),
+        (";;case 1\n(define limit 10) ;at most 10\n", False),
+        ("#!/bin/sh\ncd /;sleep 1\n", False),
+        ("A;0100 0300\nB;0101 0300\nC;0023 20E3\n", False),
+    ],
+)
+def test_what_a_directory_yields(write, text, is_found):
+    write("one", STACKS)
+    write("two", text)
+    assert value("SELECT count(*) FROM profiles('.')") == 1 + is_found
 
 
 def test_prose_is_no_profile_unless_marked():
