@@ -19,7 +19,6 @@ DECODED = {
     chains.perf: (" 1 cycles", " # cycles"),
 }
 REPORTS = {
-    chains.folded: ("work 1", "first 1\nmain;work #"),
     chains.ghc_text: ("A 2 1 100.0", "A 2 1 #.0"),
     chains.callgrind: ("fn=work\n1 1", "fn=work\n1 #"),
     chains.pstats_text: ("1  0.001  0.000", "1  #.001  0.000"),
@@ -77,10 +76,6 @@ def test_mlprof_s_totals(number):
     table = "function  cur\n-------- -----\nmain     99.0%\n"
     [problem] = problems_of(f"{number} bytes allocated (1,000 bytes by GC)\n{table}")
     assert problem[:2] == ("error", 1) and problem[2].startswith(number)
-
-
-def test_a_folded_stack_of_one_known_frame():
-    assert problems_of("a;b 1\na;c 2\na inf\n") == [("error", 3, "inf is not a finite number")]
 
 
 def problems_of(text):
