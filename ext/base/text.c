@@ -16,6 +16,10 @@ int text_quoted_length(Text text) {
 }
 
 const char *text_find_last_char(Text text, char c) {
+    /* Going forwards, the C library rules a long text out far sooner. */
+    if (!text_find_char(text, c)) {
+        return NULL;
+    }
     for (size_t at = text.len; at > 0; at--) {
         if (text.ptr[at - 1] == c) {
             return text.ptr + at - 1;

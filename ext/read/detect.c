@@ -141,6 +141,9 @@ static Find find_in_head(Detector *detector) {
     Probe probe = probe_of_lines(detector->input);
     if (signed_find.format) {
         const char *end = log_place(detector->input, signed_find.from);
+        if (end == probe.head.ptr) {
+            return signed_find;
+        }
         probe = (Probe){.head = text_between(probe.head.ptr, end), .is_whole = true};
     }
     Offer best = best_offer(SYNTAX_LINES, &probe, detector->named);

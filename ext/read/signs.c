@@ -58,9 +58,33 @@ SignTable *sign_table_new(Heap *heap, const Format *named) {
     return table;
 }
 
+static uint16_t slot_at(const SignTable *table, const char *place) {
+    return table->slots[slot_of(cell_at(place))];
+}
+
+/* Nearly all cells have an empty slot, so they are passed four at a time. */
+static size_t pass_empty_cells(const SignTable *table, Text text, size_t at) {
+    const size_t cell = CELL_SIZE;
+    if (text.len < 4 * cell) {
+        return at;
+    }
+    const char *place = text.ptr + at;
+    for (const char *last = text_end(text) - 4 * cell; place < last; place += 4 * cell) {
+        if (slot_at(table, place) | slot_at(table, place + cell) |
+            slot_at(table, place + 2 * cell) | slot_at(table, place + 3 * cell)) {
+            break;
+        }
+    }
+    while (place + cell < text_end(text) - cell && !slot_at(table, place)) {
+        place += cell;
+    }
+    return (size_t)(place - text.ptr);
+}
+
 void find_signs(const SignTable *table, Text text, size_t size, Heap *heap, Sightings *sightings) {
     size_t end = text_head(text, size + SHORTEST_SIGN).len;
     for (size_t at = 0; at + CELL_SIZE <= end; at += CELL_SIZE) {
+        at = pass_empty_cells(table, text_head(text, end), at);
         uint32_t cell = cell_at(text.ptr + at);
         for (uint16_t next = table->slots[slot_of(cell)]; next;) {
             const Alignment *alignment = &table->alignments.items[next - 1];

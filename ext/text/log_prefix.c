@@ -110,11 +110,14 @@ static bool take_timestamp(Text *line) {
 
 size_t timestamp_size(Text line) {
     Text rest = line;
-    if (take_timestamp(&rest)) {
+    if (line.len && (is_digit(line.ptr[0]) || line.ptr[0] == '[') && take_timestamp(&rest)) {
         return line.len - rest.len;
     }
     /* `gh run view --log` puts a job's and a step's name first, each with a tab. */
     Text start = text_head(line, LONGEST_LOG_PREFIX);
+    if (!text_find_char(start, '\t')) {
+        return 0;
+    }
     Text job;
     Text step;
     if (!text_take_field(&start, '\t', &job) || !job.len || !text_take_field(&start, '\t', &step) ||

@@ -43,8 +43,8 @@ static size_t mendable_part_of_line(Text text) {
 }
 
 size_t mendable_size(Text text) {
-    size_t whole_lines =
-        text_find_char(text, '\n') ? (size_t)(text_find_last_char(text, '\n') + 1 - text.ptr) : 0;
+    const char *newline = text_find_last_char(text, '\n');
+    size_t whole_lines = newline ? (size_t)(newline + 1 - text.ptr) : 0;
     return whole_lines + mendable_part_of_line(text_from(text, whole_lines));
 }
 

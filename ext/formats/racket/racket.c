@@ -268,6 +268,6 @@ const Format racket_format = {
     .produced_by = "raco profile program.rkt > report.txt",
     .syntax = SYNTAX_REPORT,
     .bid = racket_bid,
-    .signs = {"observed:", "Name+src"},
+    .signs = {"observed:", "Caller\n"},
     .read = read_racket,
 };

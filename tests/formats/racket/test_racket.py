@@ -120,6 +120,13 @@ SAVED_FORMS = {
     "wrapped at 100": wrap(100),
     "commented": prefix(";;"),
     "unknown prefix": prefix("worker<{}>: "),
+    "quoted": prefix("> "),
+    "in an SQL comment": prefix("-- "),
+    "with a time of day": prefix("12:00:{} "),
+    "from a container": prefix("web-1 | "),
+    "from a container, after output": lambda text: prefix("web-1 | ")(f"result: 42{text}"),
+    "in a CI log": prefix("2026-01-02T03:04:05.{}Z "),
+    "in Markdown": lambda text: f"# Slow\n\n```\n{text}```\n",
     "double-spaced": lambda text: text.replace("\n", "\n\n"),
     "no last newline": str.rstrip,
     "in a page": lambda text: f"Results\n{RULE}\nstep [1] 50.0%\n42{text}done\n\n{RULE}\nbye",
@@ -141,6 +148,36 @@ def test_several_reports_in_a_log(layout):
     singles = {name: tables(report(name)) for name in REPORTS}
     assert profiles == [singles[name][0][0] for name in names]
     assert nodes == [node for name in names for node in singles[name][1]]
+
+
+def test_each_report_has_its_own_prefix():
+    text = report("threads")
+    log = prefix("> ")(text) + text + prefix("web-1 | ")(text) + prefix(";; ")(text)
+    assert tables(log)[:2] == [table * 4 for table in tables(text)[:2]]
+
+
+def test_reports_beside_those_of_another_format():
+    run = (FIXTURES / "racket-json" / "threads.json").read_text(encoding="utf-8")
+    source = blob(f"{report('threads')}{run}\n{collapse(report('threads'))}")
+    assert rows(f"SELECT format, warnings FROM profiles({source})") == [
+        ("racket", 0),
+        ("racket-json", 0),
+        ("racket", 0),
+    ]
+
+
+@pytest.mark.parametrize("form", [str, prefix(";; ")])
+def test_an_excerpt_before_a_whole_report_is_read_too(form):
+    text = report("threads")
+    profiles, nodes, _ = tables(form(text[text.index("[1]") :] + text))
+    assert [profile[0] for profile in profiles] == [None, tables(text)[0][0][0]]
+    assert nodes == tables(text)[1] * 2
+
+
+@pytest.mark.parametrize("figure", ["NaN", "+inf.0", "1e999", "9" * 400])
+def test_a_row_with_a_bad_figure_is_an_error(figure):
+    text = made_up(f"[1] {figure}(1.0%) 10(1.0%) f /a.rkt:1:0")
+    assert ":8: a figure in this row" in error(f"SELECT * FROM nodes({blob(text)})")
 
 
 def test_the_header_is_in_meta():
