@@ -47,12 +47,12 @@ static void add_sign(Heap *heap, SignTable *table, uint32_t format, Text sign) {
 
 SignTable *sign_table_new(Heap *heap, const Format *named) {
     SignTable *table = HEAP_NEW(heap, SignTable);
+    array_reserve(heap, &table->alignments, format_count() * MOST_SIGNS * CELL_SIZE);
     for (uint32_t i = 0; i < format_count(); i++) {
         const Format *format = format_at(i);
-        for (size_t k = 0; k < MOST_SIGNS && format->signs[k]; k++) {
-            if (format_takes_part(format, named)) {
-                add_sign(heap, table, i, text_of(format->signs[k]));
-            }
+        bool takes_part = format_takes_part(format, named);
+        for (size_t k = 0; takes_part && k < MOST_SIGNS && format->signs[k]; k++) {
+            add_sign(heap, table, i, text_of(format->signs[k]));
         }
     }
     return table;

@@ -137,9 +137,11 @@ static size_t mend_characters(char *block, size_t size) {
 }
 
 static bool starts_with_timestamps(Text head) {
+    bool has_tabs = text_find_char(head, '\t') != NULL;
     Text line;
     for (int i = 0; i < LINES_TRIED_FOR_TIMES && text_take_field(&head, '\n', &line); i++) {
-        if (timestamp_size(line)) {
+        /* Indented lines are most of a report, and can have a time only after a tab. */
+        if ((has_tabs || !text_starts_with(line, " ")) && timestamp_size(line)) {
             return true;
         }
     }

@@ -181,6 +181,7 @@ bool racket_find_mark(Text text, const char *limit, RacketMark *mark) {
 enum {
     LOOKAHEAD = 4 * KIB, /* more than any mark with its padding */
     REFILL_SIZE = 32 * KIB,
+    SHORT_INPUT = 64 * KIB,
     LONG_GAP = 256 * KIB,
     LONG_GAP_LINES = 64, /* with fewer, it may be one huge name */
     KEPT_OF_GAP = 4 * KIB,
@@ -237,9 +238,23 @@ static void refill(RacketScanner *scanner) {
     }
 }
 
+/* Most reports are short, and are scanned where they lie. */
+static bool take_whole_input(RacketScanner *scanner) {
+    Input *input = scanner->input;
+    if (scanner->line || input_need(input, SHORT_INPUT) || input_cut_packing(input)) {
+        return false;
+    }
+    input_begin_line(input);
+    scanner->line = input->line;
+    scanner->text = input_window(input);
+    scanner->is_at_end = true;
+    input->pos = input->end;
+    return true;
+}
+
 static void find_next_mark(RacketScanner *scanner, RacketMark *mark) {
     for (;;) {
-        Text rest = text_from(buffer_text(&scanner->window), scanner->searched);
+        Text rest = text_from(scanner->text, scanner->searched);
         size_t held_back = scanner->is_at_end ? 0 : LOOKAHEAD;
         if (rest.len > held_back) {
             if (racket_find_mark(rest, text_end(rest) - held_back, mark)) {
@@ -251,17 +266,21 @@ static void find_next_mark(RacketScanner *scanner, RacketMark *mark) {
             *mark = (RacketMark){.kind = MARK_END, .text = text_from(rest, rest.len)};
             return;
         }
-        refill(scanner);
+        if (!take_whole_input(scanner)) {
+            refill(scanner);
+            scanner->text = buffer_text(&scanner->window);
+        }
     }
 }
 
 void racket_next_token(RacketScanner *scanner, RacketToken *token) {
     task_step(scanner->input->task);
     find_next_mark(scanner, &token->mark);
-    const char *window = buffer_text(&scanner->window).ptr;
+    const char *window = scanner->text.ptr;
     token->gap = text_between(window + scanner->gap_start, token->mark.text.ptr);
-    int64_t lines_before = count_newlines(token->gap);
-    int64_t lines_inside = count_newlines(token->mark.text);
+    int64_t lines = count_newlines(text_between(token->gap.ptr, text_end(token->mark.text)));
+    int64_t lines_inside = lines ? count_newlines(token->mark.text) : 0;
+    int64_t lines_before = lines - lines_inside;
     token->gap_line = scanner->line;
     token->line = scanner->line + lines_before;
     token->is_reflowed = !lines_before || lines_inside;

@@ -54,6 +54,7 @@ bool racket_find_mark(Text text, const char *limit, RacketMark *mark);
 typedef struct {
     Input *input;
     Buffer window;
+    Text text;        /* that of `window`, or all of a short input */
     size_t gap_start; /* where the last mark ended */
     size_t searched;  /* no mark starts between gap_start and here */
     int64_t line;     /* of gap_start */

@@ -157,7 +157,7 @@ def test_each_report_has_its_own_prefix():
 
 
 def test_reports_beside_those_of_another_format():
-    run = (FIXTURES / "racket-json" / "threads.json").read_text(encoding="utf-8")
+    run = (fixtures("racket-json") / "threads.json").read_text(encoding="utf-8")
     source = blob(f"{report('threads')}{run}\n{collapse(report('threads'))}")
     assert rows(f"SELECT format, warnings FROM profiles({source})") == [
         ("racket", 0),
