@@ -45,6 +45,12 @@ def need(*programs):
         pytest.skip(f"not installed: {', '.join(missing)}")
 
 
+def run_in(directory, *command):
+    """Runs a program there, or skips the test if it is not installed."""
+    need(command[0])
+    subprocess.run(command, cwd=directory, check=True)
+
+
 def quote(value):
     """The SQL literal of a path, text or bytes."""
     if isinstance(value, bytes):

@@ -1,10 +1,10 @@
-"""The ways in which people save a report, each as a function from its text to a file's bytes."""
+"""The ways in which people save a report, each as a function from its content to a file's."""
 
 import gzip
 import html
 import re
 
-from harness import FORMATS_DIR
+from manifests import Syntax
 
 MARK = "\ufeff"
 TITLE = "Profile of the nightly build, 2024-05-06\n"
@@ -15,12 +15,6 @@ PAGE = """<!DOCTYPE html>
 {}
 <p>Any ideas?</p></body></html>
 """
-
-TEXT_FIXTURES = {
-    f"{path.parent.parent.name}/{path.name}": path.read_text(encoding="utf-8")
-    for path in sorted(FORMATS_DIR.glob("*/fixtures/*"))
-    if path.suffix not in (".gz", ".pstats")
-}
 
 
 def lines_of(text):
@@ -55,25 +49,65 @@ def page_with_breaks(text):
     return PAGE.format(html.escape(text).replace(" ", "&nbsp;").replace("\n", "<br>\n"))
 
 
-TEXT_FORMS = {
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "cr": lambda text: text.replace("\n", "\r"),
+def crlf(text):
+    return text.replace("\n", "\r\n")
+
+
+def gzip_members(content):
+    data = content if isinstance(content, bytes) else content.encode()
+    third = len(data) // 3
+    return b"".join(map(gzip.compress, [data[:third], b"", data[third:-1], data[-1:]]))
+
+
+def zstd_frames(content):
+    """A skippable frame, and two of stored blocks, as RFC 8878 lays them out."""
+
+    def frame(data):
+        assert len(data) <= 128 * 1024
+        block_header = (len(data) << 3 | 1).to_bytes(3, "little")
+        return b"\x28\xb5\x2f\xfd\xa0" + len(data).to_bytes(4, "little") + block_header + data
+
+    data = content if isinstance(content, bytes) else content.encode()
+    return b"\x50\x2a\x4d\x18\x02\0\0\0ab" + frame(data[:9]) + frame(data[9:])
+
+
+PACKED = {"gzip members": gzip_members, "zstd frames": zstd_frames}
+
+# What editors, shells and CI do to any text.
+ANY_TEXT = {
+    **PACKED,
+    "packed twice": lambda text: zstd_frames(gzip.compress(text.encode("utf-16"))),
+    "crlf": crlf,
     "byte-order mark": lambda text: MARK + text,
+    "utf-16-be with mark": lambda text: (MARK + text).encode("utf-16-be"),
+    "powershell": lambda text: (MARK + crlf(text)).encode("utf-16-le"),
     "no final newline": lambda text: text.rstrip("\n"),
-    "blank lines between rows": lambda text: text.replace("\n", "\n\n"),
     "blank lines around": lambda text: f"\n\n{text}\n\n",
-    "title": lambda text: TITLE + text,
     "title and blank line": lambda text: f"Results of run 42\n\n{text}",
-    "prompt above": lambda text: f"{PROMPT}cat report | head -n 5000\n{text}",
-    "prompt below": lambda text: f"{ended(text)}{PROMPT}",
+    "timestamps": timestamped,
+    "gh run view": prefixed("test (3.12)\tRun the profiler\t2024-05-06T07:08:09.1234567Z "),
+    "kubernetes": prefixed("2024-05-06T07:08:09.123456789Z stdout F "),
+}
+
+# A log, or a terminal's session, around something that has a start and an end.
+AMID_TEXT = {
+    "title": lambda text: TITLE + text,
+    "timestamps and title": lambda text: timestamped(TITLE + text),
+    "prompts": lambda text: f"{PROMPT}cat report | head -n 5000\n{ended(text)}{PROMPT}",
     "bare prompts": lambda text: f"$ ./profile.sh\n{ended(text)}$ \n",
     "powershell prompts": lambda text: f"PS C:\\app> type report\n{ended(text)}PS C:\\app> ",
+    "fedora's prompt": lambda text: f"(venv) [ann@box my app]$ ./run -n 10\n{text}",
     "code fence": lambda text: f"Here is what I get:\n\n```\n{ended(text)}```\n\nAny ideas?\n",
+}
+
+# What happens to text that people read, and show each other.
+PASTED = {
+    "cr": lambda text: text.replace("\n", "\r"),
+    "blank lines between rows": lambda text: text.replace("\n", "\n\n"),
     "coloured lines": lambda text: each_line(text, lambda line: f"\x1b[32m{line}\x1b[0m"),
     "coloured words": coloured_words,
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "entities": html.escape,
-    "entities for spaces": lambda text: html.escape(text).replace(" ", "&nbsp;"),
     "page": lambda text: PAGE.format(f"<pre><code>{html.escape(text)}</code></pre>"),
     "page with breaks": page_with_breaks,
     "quoted": prefixed("> "),
@@ -81,29 +115,15 @@ TEXT_FORMS = {
     "quoted in a reply": lambda text: f"Ann wrote:\n{prefixed('> ')(text)}\nThanks!\n",
     "lisp comment": prefixed(";; "),
     "lisp comment, trimmed": prefixed(";; ", trim=True),
-    "timestamps": timestamped,
-    "timestamps and title": lambda text: timestamped(TITLE + text),
-    "gh run view": prefixed("test (3.12)\tRun the profiler\t2024-05-06T07:08:09.1234567Z "),
-    "kubernetes": prefixed("2024-05-06T07:08:09.123456789Z stdout F "),
-    "fedora's prompt": lambda text: f"(venv) [ann@box my app]$ ./run -n 10\n{text}",
+    "shell comment": prefixed("# "),
     "bracketed times": prefixed("[07:08:09] "),
+    "log level": prefixed("[INFO] "),
+    "docker compose": prefixed("web-1  | 2024-05-06T07:08:09.123Z INFO "),
 }
 
-
-def gzip_members(text):
-    data = text.encode()
-    third = len(data) // 3
-    return b"".join(map(gzip.compress, [data[:third], b"", data[third:-1], data[-1:]]))
-
-
-def as_bytes(change, encoding="utf-8"):
-    return lambda text: change(text).encode(encoding)
-
-
 FORMS = {
-    **{name: as_bytes(change) for name, change in TEXT_FORMS.items()},
-    "utf-16-le with mark": as_bytes(TEXT_FORMS["byte-order mark"], "utf-16-le"),
-    "utf-16-be with mark": as_bytes(TEXT_FORMS["byte-order mark"], "utf-16-be"),
-    "powershell": as_bytes(TEXT_FORMS["crlf"], "utf-16"),
-    "gzip members": gzip_members,
+    Syntax.BINARY: PACKED,
+    Syntax.LINES: ANY_TEXT,
+    Syntax.JSON: ANY_TEXT | AMID_TEXT,
+    Syntax.REPORT: ANY_TEXT | AMID_TEXT | PASTED,
 }

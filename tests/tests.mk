@@ -100,7 +100,8 @@ $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
 
 .PHONY: measure-interrupt test-threads
 measure-interrupt: $(MEASURE_INTERRUPT)
-	@$(MEASURE_INTERRUPT) $(WORK)
+	@$(PYTHON) tests/manifests.py $(BUILD)/long-profiles 1000000
+	@$(MEASURE_INTERRUPT) $(abspath $(BUILD))/long-profiles $(WORK)
 
 THREAD_SANITIZED := $(BUILD)/threads
 THREAD_TESTS := $(addprefix $(THREAD_SANITIZED)/tests/unit/test_,faults hosting interrupt)
@@ -132,8 +133,7 @@ programs: $(BUILD)/$(DAMAGE)
 
 .PHONY: test-damage
 test-damage: sanitized-programs
-	@printf '%s\n' tests/formats/*/fixtures | xargs -P $(JOBS) -I {} \
-	    sh -c '$(SANITIZED)/$(DAMAGE) 1 $(DAMAGE_SEED) {}/*'
+	@DAMAGE_STRIDE=1 DAMAGE_SEED=$(DAMAGE_SEED) $(RUN_TESTS) $(SANITIZED_RUN) -- -rP tests/damage
 
 -include $(DAMAGE_OBJECTS:.o=.d)
 

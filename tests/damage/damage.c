@@ -1,31 +1,24 @@
-/* damage STRIDE SEED FILE ...
+/* damage STRIDE SEED FORMAT FILE ...
  *
- * Cuts each file at every STRIDE-th byte, and reads as many copies with bytes changed at random. A
- * packed file is also treated unpacked. Prints the cuts that pass in silence, by format and kind,
- * and fails if the format would have let us know of one. A crash, hang or leak fails it too. */
+ * Cuts each file at every STRIDE-th byte, and reads as many copies with bytes changed at random.
+ * Prints each cut that changes the tables in silence, for test_damage.py to judge, and then the
+ * number of cuts. A crash, hang or leak fails it. */
 #include <limits.h>
 #include <unistd.h>
 
 #include "../fuzz/invariants.h"
 #include "../unit/random.h"
 #include "outcome.h"
-#include "silent_cuts.h"
+#include "read/registry.h"
 #include "text/content.h"
 #include "text/input_state.h"
 
 enum {
-    FIRST_FILE_ARGUMENT = 3,
+    FIRST_FILE_ARGUMENT = 4,
     HANG_SECONDS = 60,
     MOST_CHANGES = 4,
     LONGEST_CHANGE = 24,
-    SHOWN_BYTES = 48,
 };
-
-typedef struct {
-    const Format *format;
-    const char *excuse;
-    size_t count;
-} Tally;
 
 typedef struct {
     Task task;
@@ -33,10 +26,8 @@ typedef struct {
     char **paths;
     size_t stride;
     uint64_t seed;
-    ARRAY(Tally) tallies;
+    const Format *format;
     size_t cuts;
-    size_t changed_copies;
-    size_t unexcused;
 } Run;
 
 typedef struct {
@@ -50,52 +41,23 @@ static size_t pick(Subject *subject, size_t choices) {
     return (size_t)(next_random(&subject->random) % choices);
 }
 
-static void count_excused(Run *run, const Format *format, const char *excuse) {
-    for (size_t i = 0; i < run->tallies.count; i++) {
-        if (run->tallies.items[i].format == format && run->tallies.items[i].excuse == excuse) {
-            run->tallies.items[i].count++;
-            return;
-        }
-    }
-    array_append(run->heap, &run->tallies, (Tally){format, excuse, 1});
-}
-
-static void judge(Run *run, const Subject *subject, const SilentCut *cut) {
-    const char *excuse = excuse_for(cut);
-    if (excuse) {
-        count_excused(run, cut->format, excuse);
-        return;
-    }
-    Text kept = kept_of_line(cut);
-    kept = text_from(kept, kept.len > SHOWN_BYTES ? kept.len - SHOWN_BYTES : 0);
-    Text lost = text_head(lost_of_line(cut), SHOWN_BYTES);
-    printf("SILENT %s, cut to %zu bytes and read as %s, %s: %.*s<cut>%.*s\n", subject->path,
-           cut->kept.len, cut->read_as->name, cut->changes_a_row ? "changes a row" : "loses rows",
-           QUOTED(kept), QUOTED(lost));
-    run->unexcused++;
-}
-
 /* What detection turns down may still be read with format=NAME. */
-static Outcome read_damaged(Heap *heap, const Subject *subject, Text bytes) {
+static Outcome read_damaged(Heap *heap, const Run *run, Text bytes) {
     alarm(HANG_SECONDS);
     Outcome outcome = outcome_of(heap, bytes, NULL);
-    if (outcome.format != subject->whole.format) {
-        (void)outcome_of(heap, bytes, subject->whole.format);
+    if (!outcome.format || strcmp(outcome.format->name, run->format->name) != 0) {
+        (void)outcome_of(heap, bytes, run->format);
     }
     return outcome;
 }
 
 static void try_cut(Run *run, const Subject *subject, size_t size) {
     Heap *heap = heap_child(run->heap);
-    SilentCut cut = {.format = subject->whole.format,
-                     .kept = text_head(subject->bytes, size),
-                     .lost = text_from(subject->bytes, size)};
-    Outcome outcome = read_damaged(heap, subject, cut.kept);
-    cut.read_as = outcome.format;
-    cut.samples_left = outcome.sample_count;
-    cut.changes_a_row = says_more(&outcome, &subject->whole);
-    if (outcome.is_silent && (cut.changes_a_row || says_more(&subject->whole, &outcome))) {
-        judge(run, subject, &cut);
+    Outcome outcome = read_damaged(heap, run, text_head(subject->bytes, size));
+    bool changes_a_row = says_more(&outcome, &subject->whole);
+    if (outcome.is_silent && (changes_a_row || says_more(&subject->whole, &outcome))) {
+        printf("%zu %zu %d %d %s %s\n", size, outcome.sample_count, changes_a_row, outcome.is_weak,
+               outcome.format->name, subject->path);
     }
     heap_release(heap);
     run->cuts++;
@@ -127,15 +89,14 @@ static void try_changes(Run *run, Subject *subject) {
     for (size_t left = 1 + pick(subject, MOST_CHANGES); left > 0; left--) {
         change_bytes(subject, copy);
     }
-    (void)read_damaged(heap, subject, (Text){copy, subject->bytes.len});
+    (void)read_damaged(heap, run, (Text){copy, subject->bytes.len});
     heap_release(heap);
-    run->changed_copies++;
 }
 
 static void damage(Run *run, const char *path, Text bytes) {
     Subject subject = {.path = path,
                        .bytes = bytes,
-                       .whole = outcome_of(run->heap, bytes, NULL),
+                       .whole = outcome_of(run->heap, bytes, run->format),
                        .random = hash_mix(run->seed, hash_bytes(bytes.ptr, bytes.len)) | 1};
     REQUIRE(subject.whole.format);
     for (size_t size = pick(&subject, run->stride); size < bytes.len; size += run->stride) {
@@ -155,31 +116,22 @@ static void damage_files(void *argument) {
     Heap *heap = run->heap = task_scratch(&run->task);
     for (char **path = run->paths; *path; path++) {
         Stream *file = stream_of_file(heap, NULL, *path, false, HEAP_NEW(heap, FileStamp));
-        Text bytes = all_of(input_from_stream(heap, file));
-        Text unpacked = all_of(input_open(heap, stream_of_bytes(heap, bytes)));
-        damage(run, *path, bytes);
-        if (!text_equal(bytes, unpacked)) {
-            damage(run, *path, unpacked);
-        }
+        damage(run, *path, all_of(input_from_stream(heap, file)));
     }
-    for (size_t i = 0; i < run->tallies.count; i++) {
-        const Tally *tally = &run->tallies.items[i];
-        printf("%-12s %6zu  %s\n", tally->format->name, tally->count, tally->excuse);
-    }
-    printf("%zu cuts, %zu changed copies, %zu silent cuts that could be noticed\n", run->cuts,
-           run->changed_copies, run->unexcused);
+    printf("%zu\n", run->cuts);
 }
 
 int main(int count, char **arguments) {
     REQUIRE(count > FIRST_FILE_ARGUMENT);
     Run run = {.paths = arguments + FIRST_FILE_ARGUMENT,
                .stride = strtoul(arguments[1], NULL, 0),
-               .seed = strtoull(arguments[2], NULL, 0)};
-    REQUIRE(run.stride > 0);
+               .seed = strtoull(arguments[2], NULL, 0),
+               .format = format_named(text_of(arguments[3]))};
+    REQUIRE(run.stride > 0 && run.format);
     task_init(&run.task, SIZE_MAX, NULL, NULL);
     if (!task_try(&run.task, damage_files, &run)) {
         (void)fprintf(stderr, "%s\n", run.task.fault.message);
         return EXIT_FAILURE;
     }
-    return run.unexcused ? EXIT_FAILURE : EXIT_SUCCESS;
+    return EXIT_SUCCESS;
 }

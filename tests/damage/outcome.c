@@ -124,7 +124,8 @@ static void add_profile(Trial *trial, const Profile *profile) {
 static void read_and_check(void *argument) {
     Trial *trial = argument;
     const Document *document = trial->document = document_read(&trial->task, &trial->request);
-    trial->outcome.format = document->fault == FAULT_NOT_PROFILE ? NULL : document->format;
+    trial->outcome.format = document->fault ? NULL : document->formats.items[0];
+    trial->outcome.is_weak = document->is_weak;
     REQUIRE(document->fault ? strstr(document->fault_message, "; ") && !document->profiles.count
                             : document->profiles.count > 0);
     bool is_silent = !document->fault;

@@ -5,8 +5,9 @@
 #include "read/format.h"
 
 typedef struct {
-    const Format *format; /* NULL if none was recognised */
-    bool is_silent;       /* a result, with no warning */
+    const Format *format; /* of the first profile, or NULL */
+    bool is_weak;
+    bool is_silent; /* a result, with no warning */
     size_t sample_count;
     /* The hash of each thing that the tables would say: a function, one of its costs, a sample.
      * A NULL says nothing. Only a silent outcome has facts, and the id counts the repeats. */

@@ -4,6 +4,10 @@
 
 #include "host.h"
 
+enum {
+    LONG_WORK_SQL_SIZE = 2048
+};
+
 typedef struct {
     const char *name;
     const char *sql;
@@ -15,6 +19,9 @@ extern const size_t LONG_WORK_COUNT;
 
 /* Each file has about `record_count` records, and a third as many functions or more. */
 void write_long_inputs(int record_count, int file_count);
+
+/* `path` is absolute. The work borrows both arguments. */
+LongWork reading_of(const char *path, char sql[static LONG_WORK_SQL_SIZE]);
 
 sqlite3 *connect_for(const LongWork *work, int threads);
 

@@ -1,8 +1,11 @@
 /* Prints, for each kind of long work, its longest stretch without a look for an interrupt, and the
- * delay that an interrupt at the start of that stretch meets. Arguments pick work by its name.
+ * delay that an interrupt at the start of that stretch meets. The first argument is the absolute
+ * path of a directory of long profiles. Any others pick work by its name.
  *
  * The stretch is in the thread's CPU time, so that other programs do not lengthen it. With one
  * thread that is all of the work, and the looks come in the same order in each run. */
+#include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -80,7 +83,19 @@ static Time watch(const LongWork *work, long look_to_interrupt) {
     return time;
 }
 
-static void measure(const LongWork *work) {
+static bool is_picked(const LongWork *work, char **words) {
+    for (char **word = words; *word; word++) {
+        if (strstr(work->name, *word)) {
+            return true;
+        }
+    }
+    return !*words;
+}
+
+static void measure(const LongWork *work, char **words) {
+    if (!is_picked(work, words)) {
+        return;
+    }
     Time whole = watch(work, 0);
     double longest_ms = run.longest_ms;
     Time delay = watch(work, run.look_before_longest ? run.look_before_longest : 1);
@@ -89,7 +104,21 @@ static void measure(const LongWork *work) {
     (void)fflush(stdout);
 }
 
+static void measure_readers(const char *directory, char **words) {
+    char pattern[PATH_MAX];
+    (void)snprintf(pattern, sizeof pattern, "%s/*", directory);
+    glob_t found;
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char sql[LONG_WORK_SQL_SIZE];
+        LongWork work = reading_of(found.gl_pathv[i], sql);
+        measure(&work, words);
+    }
+    globfree(&found);
+}
+
 int main(int argc, char **argv) {
+    assert_true(argc > 1);
     load_automatically();
     enter_temporary_directory();
     write_long_inputs(RECORD_COUNT, FILE_COUNT);
@@ -97,14 +126,9 @@ int main(int argc, char **argv) {
            FILE_COUNT);
     printf("%-28s %9s %11s %9s %10s\n", "work", "whole CPU", "stretch CPU", "delay CPU",
            "delay wall");
+    measure_readers(argv[1], argv + 2);
     for (size_t i = 0; i < LONG_WORK_COUNT; i++) {
-        bool is_picked = argc == 1;
-        for (int word = 1; word < argc; word++) {
-            is_picked |= strstr(LONG_WORK[i].name, argv[word]) != NULL;
-        }
-        if (is_picked) {
-            measure(&LONG_WORK[i]);
-        }
+        measure(&LONG_WORK[i], argv + 2);
     }
     return remove_temporary_directory(NULL);
 }

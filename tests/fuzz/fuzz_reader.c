@@ -1,6 +1,7 @@
 /* A libFuzzer target for the reader that FUZZED_FORMAT names, or for detection. */
 #include "invariants.h"
 #include "read/document.h"
+#include "read/registry.h"
 
 #ifndef FUZZED_FORMAT
 #define FUZZED_FORMAT "detect"
@@ -26,7 +27,7 @@ static void read_and_check(void *argument) {
         REQUIRE(document->profiles.count == 0 && document->fault_message[0]);
         return;
     }
-    REQUIRE(document->profiles.count > 0 && document->format);
+    REQUIRE(document->profiles.count > 0 && document->formats.count == document->profiles.count);
     for (size_t i = 0; i < document->profiles.count; i++) {
         check_profile(document->profiles.items[i]);
     }

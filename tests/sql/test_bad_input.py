@@ -7,6 +7,7 @@ import re
 import pytest
 
 from harness import error, fixtures, quote, results, rows, shell, value
+from manifests import Syntax, cases, name_of, spellings
 from reports import FOLDED, PROSE, RACKET, TABLES
 
 MANY_LINES = "".join(f"main;f{n} 1\n" for n in range(20_000)).encode()
@@ -68,10 +69,18 @@ def test_a_search_does_not_skip_a_broken_profile(write):
     assert rows("SELECT path, severity FROM problems('runs')") == [("runs/spoilt", "error")]
 
 
-def test_broken_json(write):
-    content = (fixtures("racket-json") / "recursion.json").read_bytes()
-    write("cut", content[: len(content) * 9 // 10])
+@pytest.mark.parametrize("spelling", spellings(Syntax.JSON), ids=name_of)
+def test_broken_json(spelling, write):
+    text = spelling.chain(["main", "work"])
+    write("cut", text[: text.rindex('"')])
     assert "profvtab: cut" in error("SELECT count(*) FROM nodes('cut')")
+
+
+@pytest.mark.parametrize("name", cases("errors"))
+def test_an_error_names_the_file_and_the_cause(name, write):
+    content, cause = cases("errors")[name]
+    write("bad", content)
+    assert re.search(f"profvtab: bad.*{cause}", error("SELECT count(*) FROM nodes('bad')"))
 
 
 def test_an_odd_line_is_a_warning(write):

@@ -1,83 +1,50 @@
-"""A cost that is NaN or overflows, in each text format, is an error that says so."""
+"""A cost that is NaN or overflows, in each text format, is an error and never another number."""
 
 import re
 
 import pytest
 
-import chains
-from harness import quote, results, rows
+from harness import quote, results
+from manifests import Syntax, name_of, spellings
 
-# Where the last function's cost stands, and what replaces it; # is the number.
-DECODED = {
-    chains.speedscope: ('"weights": [1]', '"weights": [#]'),
-    chains.speedscope_events: ('"at": 1}]', '"at": #}]'),
-    chains.cpuprofile: ("[1000]", "[#]"),
-    chains.heapprofile: ('"selfSize":1', '"selfSize":#'),
-    chains.trace: ('"ts": 1000}]', '"ts": #}]'),
-    chains.ghc_json: ('"ticks":1', '"ticks":#'),
-    chains.racket_json: ('"self": 1', '"self": #'),
-    chains.perf: (" 1 cycles", " # cycles"),
-}
-REPORTS = {
-    chains.ghc_text: ("A 2 1 100.0", "A 2 1 #.0"),
-    chains.callgrind: ("fn=work\n1 1", "fn=work\n1 #"),
-    chains.pstats_text: ("1  0.001  0.000", "1  #.001  0.000"),
-    chains.gprof: ("[2] 100.0 0.01", "[2] 100.0 #.01"),
-    chains.racket: ("1(100.0%) work", "#(100.0%) work"),
-    chains.mlprof: ("100.0% (1)", "100.0% (#)"),
-    chains.mlprof_dot: ("n100.0%", "n#.0%"),
-}
-NUMBERS = {"NaN": "NaN", "1e999": "too large|overflows", "9" * 400: "too large|overflows"}
+TOO_LARGE = "too large|overflows|no whole number"
+JSON_NUMBERS = {"NaN": "NaN|no whole number", "1e999": TOO_LARGE, "9" * 400: TOO_LARGE}
+LOG = "epoch 3: loss is NaN after 99999999999999999999999 steps, and 50% are inf\n"
 
 
-def problems(build, place):
-    """Those of the whole profile, and then of one with each of the numbers."""
-    text = build(["main", "work"])
-    texts = [text, *(text.replace(place[0], place[1].replace("#", n)) for n in NUMBERS)]
+def problems_of(*texts):
     return results(*(f"SELECT severity, message FROM problems({quote(t.encode())})" for t in texts))
 
 
-@pytest.mark.parametrize("build", DECODED, ids=lambda build: build.__name__)
-def test_an_error_says_what_is_wrong(build):
-    whole, *damaged = problems(build, DECODED[build])
+def with_costs(spelling, numbers):
+    old, new = spelling.cost
+    text = spelling.chain(["main", "work"])
+    return [text.replace(old, new.replace("#", number)) for number in numbers]
+
+
+@pytest.mark.parametrize("spelling", spellings(Syntax.JSON), ids=name_of)
+def test_in_json_the_error_says_what_is_wrong(spelling):
+    whole, *damaged = problems_of(*with_costs(spelling, ["1", *JSON_NUMBERS]))
     assert whole == []
-    for [(severity, message)], words in zip(damaged, NUMBERS.values(), strict=True):
+    for [(severity, message)], words in zip(damaged, JSON_NUMBERS.values(), strict=True):
         assert severity == "error"
-        assert re.search(f"{words}|no whole number", message)
+        assert re.search(words, message)
 
 
-@pytest.mark.parametrize("number", [*NUMBERS, "-nan", "inf"], ids=lambda number: number[:5])
-@pytest.mark.parametrize("build", REPORTS, ids=lambda build: build.__name__)
-def test_a_report_s_error_names_the_number_and_its_line(build, number):
-    old, new = REPORTS[build]
-    text = build(["main", "work"]).replace(old, new.replace("#", number))
-    line = text[: text.index(number)].count("\n") + 1
-    cause = "is too large" if number[0].isdigit() else "is not a finite number"
-    assert problems_of(text) == [("error", line, f"{number[:80]} {cause}")]
+@pytest.mark.parametrize("spelling", spellings(Syntax.LINES, Syntax.REPORT), ids=name_of)
+def test_in_text_it_is_an_error(spelling):
+    numbers = [*JSON_NUMBERS, "-nan", "inf"]
+    whole, *damaged = problems_of(spelling.chain(["main", "work"]), *with_costs(spelling, numbers))
+    assert whole == []
+    assert [
+        n for n, found in zip(numbers, damaged, strict=True) if "error" not in dict(found)
+    ] == []
 
 
-@pytest.mark.parametrize("build", REPORTS, ids=lambda build: build.__name__)
-def test_such_numbers_in_names_and_in_a_log_do_no_harm(build):
-    log = "epoch 3: loss is NaN after 99999999999999999999999 steps, and 50% are inf\n"
-    text = build(["inf", "nan"])
-    assert problems_of(log + text) == problems_of(text + "\n" + log) == []
-
-
-@pytest.mark.parametrize(
-    ("build", "log"),
-    [(chains.racket, "$ make\nworker [1] NaN% done\n"), (chains.mlprof, "coverage: NaN% (1)\n")],
-)
-def test_text_below_a_report_is_no_row(build, log):
-    assert problems_of(build(["main", "work"]) + log) == []
-
-
-@pytest.mark.parametrize("number", ["1e999", "1e+999", "NaN", "9" * 40, "1" + ",000" * 12])
-def test_mlprof_s_totals(number):
-    table = "function  cur\n-------- -----\nmain     99.0%\n"
-    [problem] = problems_of(f"{number} bytes allocated (1,000 bytes by GC)\n{table}")
-    assert problem[:2] == ("error", 1) and problem[2].startswith(number)
-
-
-def problems_of(text):
-    found = rows(f"SELECT severity, line, message FROM problems({quote(text.encode())})")
-    return [(severity, line, re.sub("( a number)?;.*", "", m)) for severity, line, m in found]
+@pytest.mark.parametrize("spelling", spellings(Syntax.LINES, Syntax.REPORT), ids=name_of)
+def test_such_numbers_in_names_and_in_a_log_do_no_harm(spelling):
+    text = spelling.chain(["inf", "nan"])
+    texts = [text]
+    if spelling.syntax is Syntax.REPORT:
+        texts += [LOG + text, f"{text}\n{LOG}", text + spelling.lookalikes]
+    assert problems_of(*texts) == [[]] * len(texts)

@@ -10,17 +10,16 @@ import pytest
 from pytest import approx
 
 from harness import error, fixture, fixtures, quote, results, rows, value
+from manifests import Shape, all_fixtures
 from reports import FOLDED, RACKET
 
 EXTRA_STACKS = 4096
 MOST_REPEATS = 4
 ESTIMATE = "'stacks=estimate'"
 WORST_MISS = "SELECT meta ->> 'worst_miss_pct' FROM profiles({}, 'stacks=estimate')"
-SUMMARIES = sorted(
-    path
-    for kind in ("racket", "racket-json", "gprof", "callgrind", "pstats", "mlprof", "mlprof-dot")
-    for path in fixtures(kind).iterdir()
-)
+SUMMARIES = [
+    f.path for f in all_fixtures() if f.spelling.shape is not Shape.STACKS and not f.options
+]
 
 
 def summarise(stacks):

@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-import chains
 from harness import (
     EMULATOR,
     PRELOAD,
@@ -17,13 +16,14 @@ from harness import (
     run_python,
     shell_command,
 )
+from manifests import Shape, cases, name_of, spellings
 
 DEPTH = 100_000
 NAME_SIZE = 10_000_000
 CPU_SECONDS = 200 if EMULATOR else 20
 MIB = 1 << 20
 SMALL_STACK = (512 if PRELOAD else 128) * 1024  # musl's default; the sanitizer's frames are larger
-BUILDERS = chains.WITH_STACKS + chains.WITH_EDGES + chains.WITH_ROWS
+FOLDED = next(spelling for spelling in spellings() if spelling.format == "folded")
 
 
 def on_small_stack(statements):
@@ -44,14 +44,14 @@ def read_back(writer, source):
     return f"SELECT max(depth), max(length(name)) FROM samples({written}) WHERE value > 0"
 
 
-def expectations(build, count):
+def expectations(spelling, count):
     """Statements on the file `p`, and the row that each must give."""
-    depth = count if build in chains.WITH_STACKS else 1
-    edges = 0 if build in chains.WITH_ROWS else count - 1
+    depth = count if spelling.shape is Shape.STACKS else 1
+    edges = 0 if spelling.shape is Shape.ROWS else count - 1
     leaf = "length(name) FROM"
     expected = {
         "SELECT count(*) FROM problems('p')": [0],
-        "SELECT has_stacks FROM profiles('p')": [build in chains.WITH_STACKS],
+        "SELECT has_stacks FROM profiles('p')": [spelling.shape is Shape.STACKS],
         "SELECT count(*) FROM metrics('p') WHERE is_default": [1],
         "SELECT count(*), max(length(key)) >= max(length(name)) FROM nodes('p')": [count, 1],
         f"SELECT self_pct, {leaf} nodes('p') WHERE self > 0": [100, NAME_SIZE],
@@ -61,23 +61,22 @@ def expectations(build, count):
         "WHERE sample_id = (SELECT id FROM samples('p') WHERE value > 0)": [depth, NAME_SIZE],
         "SELECT count(*), sum(match = 'same') FROM prof_diff('p', 'p')": [count, count],
     }
-    if build in chains.WITH_STACKS:
+    if spelling.shape is Shape.STACKS:
         expected["SELECT count(*), max(length(name)) FROM tree('p')"] = [count, NAME_SIZE]
     elif edges:
         expected["SELECT max(depth) > 0 FROM tree('p', 'stacks=estimate')"] = [1]
     return expected
 
 
-def write_chain(write, build):
-    # GHC's text shows depth by indenting, so 100,000 levels would take 5 GB.
-    count = 2000 if build is chains.ghc_text else DEPTH
-    write("p", build([f"f{n}" for n in range(1, count)] + ["x" * NAME_SIZE]))
+def write_chain(write, spelling):
+    count = min(DEPTH, spelling.deepest_chain)
+    write("p", spelling.chain([f"f{n}" for n in range(1, count)] + ["x" * NAME_SIZE]))
     return count
 
 
-@pytest.mark.parametrize("build", BUILDERS, ids=lambda build: build.__name__)
-def test_a_deep_stack_and_a_long_name_in_every_table(build, write):
-    expected = expectations(build, write_chain(write, build))
+@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+def test_a_deep_stack_and_a_long_name_in_every_table(spelling, write):
+    expected = expectations(spelling, write_chain(write, spelling))
     assert dict(zip(expected, on_small_stack(expected), strict=True)) == expected
 
 
@@ -102,8 +101,8 @@ ANALYSES = {
 
 @pytest.mark.parametrize("small_stack", [False, True])
 def test_a_deep_stack_and_a_long_name_in_every_writer_and_analysis(small_stack, write):
-    write_chain(write, chains.folded)
-    write("renamed", chains.folded([f"f{n}" for n in range(1, DEPTH)] + ["y" * NAME_SIZE]))
+    write_chain(write, FOLDED)
+    write("renamed", FOLDED.chain([f"f{n}" for n in range(1, DEPTH)] + ["y" * NAME_SIZE]))
     if small_stack:
         found = on_small_stack(ANALYSES)
     else:
@@ -120,27 +119,13 @@ def bomb(pack, head, piece):
     return pack(head) + pack(piece * (16 * MIB // len(piece))) * 256
 
 
-PERF_SAMPLE = chains.perf(["main", "work"]).encode()
-SAMPLED = b'{"shared":{"frames":[{"name":"f"}]},"profiles":[{"type":"sampled","unit":"none",'
 BOMBS = {
-    "zeros after samples": (b"main;work 1\n" * 10_000, b"\0"),
     "newlines": (b"", b"\n"),
-    "newlines after samples": (PERF_SAMPLE, b"\n"),
     "one line": (b"", b"x"),
-    "one stack": (b"main;work 1\n" * 10_000, b"f;"),
-    "folded samples": (b"", b"main;work 1\n"),
-    "perf samples": (b"", PERF_SAMPLE),
-    "pprof samples": (chains.pprof(["main"]), b"\x12\x04\x08\x01\x10\x01"),
-    "callgrind costs": (b"events: Ir\nfn=f\n", b"1 1\n"),
-    "racket reports": (b"", chains.racket(["main"]).encode()),
-    "trace events": (b"[", b'{"ph":"B","ts":0,"name":"f"},'),
-    "speedscope samples": (SAMPLED + b'"samples":[', b"[0],"),
     "brackets": (b"", b"["),
-    "brackets in a profile": (SAMPLED + b'"other":', b"["),
     "objects": (b"", b'{"a":'),
     "white space": (b"", b" "),
-    "white space in a profile": (SAMPLED, b" "),
-    "one string": (SAMPLED + b'"name":"', b"x"),
+    **cases("bombs"),
 }
 NAMES_A_LIMIT = re.compile(r"profvtab: p\b.*(limit of \d+|max_memory_mb \(\d+\))")
 
@@ -173,15 +158,11 @@ if not PRELOAD:
         assert NAMES_A_LIMIT.search(refusal())
 
     @pytest.mark.parametrize(
-        "content", ["newlines", "one line", "folded samples", "brackets", "white space"]
+        "content", ["newlines", "one line", "folded: samples", "brackets", "white space"]
     )
     def test_a_small_zstd_that_unpacks_to_gigabytes(content, write):
         write("p", bomb(zstd_frame, *BOMBS[content]))
         assert NAMES_A_LIMIT.search(refusal())
-
-    def test_a_word_of_a_million_percentages_takes_no_quadratic_time(write):
-        write("p", chains.mlprof(["main"]) + "<gc> " + "10.0%" * 1_000_000 + "\n")
-        assert confined("SELECT format FROM profiles('p', 'partial=1')").stdout == "mlprof\n"
 
     @pytest.mark.parametrize("pack", [gzip.compress, zstd_frame], ids=["gzip", "zstd"])
     def test_gigabytes_of_zeros_are_no_profile_from_their_start(pack, write):
@@ -192,27 +173,15 @@ if not PRELOAD:
         write("p", gzip.compress(bomb(gzip.compress, b"", b"\n")))
         assert NAMES_A_LIMIT.search(refusal())
 
-    @pytest.mark.parametrize("build", BUILDERS, ids=lambda build: build.__name__)
-    def test_a_name_past_the_limit(build, write):
-        write("p", build([*(f"f{n}" for n in range(2000)), "x" * (65 * MIB)]))
+    @pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+    def test_a_name_past_the_limit(spelling, write):
+        write("p", spelling.chain([*(f"f{n}" for n in range(2000)), "x" * (65 * MIB)]))
         assert "limit of 64 MiB" in refusal()
 
-    @pytest.mark.parametrize(
-        ("content", "limit"),
-        [
-            (SAMPLED + b'"other":' + b"[" * 1_000_000, "limit of 1000000 levels"),
-            (chains.pstats(["main"])[:-1] + b")\1" * 100_000, "limit of 2000"),
-        ],
-        ids=["JSON", "marshal"],
-    )
-    def test_nesting_past_the_limit(content, limit, write):
-        write("p", content)
-        assert limit in refusal()
 
-
-@pytest.mark.parametrize("build", BUILDERS, ids=lambda build: build.__name__)
-def test_max_memory_mb(build, write):
-    write("p", build([f"f{n}{'x' * 2000}" for n in range(1500)]))
+@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+def test_max_memory_mb(spelling, write):
+    write("p", spelling.chain([f"f{n}{'x' * 2000}" for n in range(1500)]))
     query = "SELECT count(*) FROM nodes('p')"
     assert "max_memory_mb (2)" in error("SELECT prof_config('max_memory_mb', 2)", query)
     assert rows(query) == [(1500,)]

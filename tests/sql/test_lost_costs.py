@@ -5,26 +5,12 @@ import zlib
 
 import pytest
 
-from harness import error, fixture, quote, results, rows, value
+from harness import error, quote, results, rows, value
+from manifests import cases
 from reports import FOLDED, RACKET, TABLES
 
 CUT_RACKET = RACKET[: RACKET.index(" [2]  70")]
-SAMPLE = "mill 7 [001] 10.000100: 1000 cycles: \n\t403310 grind+0x1c (/bin/mill)\n\n"
 CALLGRIND = "events: A B\nevent: C = A + B\nfn=f\n1 5 7\n"
-
-
-def text_of(name):
-    return fixture(name).read_text(encoding="utf-8")
-
-
-def without_line(text, holding):
-    lines = text.splitlines(keepends=True)
-    lines.remove(next(line for line in lines if holding in line))
-    return "".join(lines)
-
-
-def span(name, start, length):
-    return {"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": start, "dur": length}
 
 
 def mark(phase, time):
@@ -37,35 +23,8 @@ def cut_gzip(text):
     return packer.compress(text.encode()) + packer.flush(zlib.Z_SYNC_FLUSH)
 
 
-LOSSES = {
-    "racket cut": CUT_RACKET,
-    "racket header alone": RACKET[: RACKET.index("  Number")],
-    "folded stack without a count": "a;b 1\na;c\na;d 2\n",
-    "callgrind cost line": "events: A\nfn=f\n1 1\n3 1x\n2 2\n",
-    "callgrind last line": "events: A\nfn=f\n1 1\n2 +4",
-    "callgrind totals above the costs": CALLGRIND + "totals: 6 7\n",
-    "perf chain without a heading": SAMPLE * 2 + SAMPLE.replace("10.000100", "1x.000100"),
-    "mlprof cut row": text_of("mlprof/time-raw-line.txt").rstrip()[:-3],
-    "mlprof-dot cut": text_of("mlprof-dot/time-stack-raw-line.dot").rstrip()[:-1],
-    "gprof row": without_line(text_of("gprof/orchard-flat.txt"), " 19.26"),
-    "pstats row": text_of("pstats/bakery.txt").rstrip().rpartition("\n")[0],
-    "trace negative dur": json.dumps([span("a", 0, 9), span("b", 10, -1)]),
-    "NUL block": FOLDED * 2000 + "\0" * 512,
-    "gzip cut": cut_gzip(FOLDED),
-}
-
-ODDITIES = {
-    "racket with text among its rows": RACKET.replace(" [2]  70", "retrying\n [2]  70"),
-    "folded with a log line": "a;b 1\nretrying now\na;d 2\n",
-    "callgrind with a log line": "events: A\nfn=f\n1 1\nretrying now\n2 2\n",
-    "callgrind totals below the costs": CALLGRIND + "totals: 4 7\n",
-    "perf's own lost samples": SAMPLE
-    + "mill 7 [001] 10.000200: PERF_RECORD_LOST lost 3\n"
-    + SAMPLE,
-    "trace span still open": json.dumps([mark("B", 0), span("a", 1, 9)]),
-    "trace begun inside a span": json.dumps([span("a", 1, 9), mark("E", 20)]),
-    "trace overlap": json.dumps([span("a", 0, 10), span("b", 5, 10)]),
-}
+LOSSES = {**cases("losses"), "NUL block": FOLDED * 2000 + "\0" * 512, "gzip cut": cut_gzip(FOLDED)}
+ODDITIES = cases("oddities")
 
 
 @pytest.mark.parametrize("name", LOSSES)

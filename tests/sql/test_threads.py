@@ -8,6 +8,7 @@ import time
 import pytest
 
 from harness import error, host_environment, results, shell_command, value
+from manifests import name_of, spellings
 from terminal import shown_by
 
 MEGABYTES = 7
@@ -21,32 +22,20 @@ EVERYTHING = [
 ]
 
 
-def stacks(chance):
+def big_records(spelling):
     """New functions keep appearing, so that their ids show the order of reading."""
-    for number in range(10**9):
-        yield [f"function_{chance.randrange(20 + number // 50)}_{'x' * 40}" for _ in range(12)]
-
-
-def folded_records(chance):
-    for stack in stacks(chance):
-        yield f"{';'.join(stack)} (f.py:{chance.randrange(9)}) {chance.randrange(99) / 10}\n"
-
-
-def perf_records(chance):
-    for number, stack in enumerate(stacks(chance)):
-        event = "faults" if number > 4000 and number % 3 == 0 else "cycles"
-        heading = f"job {number // 900} {100 + number % 4} {number / 1000:.6f}: {number} {event}:\n"
-        yield heading + "".join(f"\t  4010a0 {name}+0x1 (/bin/job)\n" for name in stack) + "\n"
+    chance = random.Random(1)
+    records, size = [], 0
+    while size <= MEGABYTES * 2**20:
+        known = 20 + len(records) // 50
+        stack = [f"function_{chance.randrange(known)}_{'x' * 40}" for _ in range(12)]
+        records.append(spelling.record(len(records), stack, chance))
+        size += len(records[-1])
+    return records
 
 
 def big_text(records, damage):
-    chance = random.Random(1)
-    parts, size = [], 0
-    for record in records(chance):
-        parts.append(record)
-        size += len(record)
-        if size > MEGABYTES * 2**20:
-            break
+    parts = list(records)
     if damage == "odd lines":
         for place in (0.4, 0.9):
             parts.insert(int(len(parts) * place), "a line that is no record\n")
@@ -55,8 +44,9 @@ def big_text(records, damage):
 
 
 @pytest.mark.parametrize("damage", ["none", "odd lines", "cut off", "gzip and CRLF"])
-@pytest.mark.parametrize("records", [folded_records, perf_records])
-def test_any_number_of_threads(records, damage, write):
+@pytest.mark.parametrize("spelling", [s for s in spellings() if s.record], ids=name_of)
+def test_any_number_of_threads(spelling, damage, write):
+    records = big_records(spelling)
     text = big_text(records, damage)
     if damage == "gzip and CRLF":
         write("big", gzip.compress(text.replace("\n", "\r\n").encode(), compresslevel=1))
@@ -69,9 +59,8 @@ def test_any_number_of_threads(records, damage, write):
     assert others == [alone, alone]
     assert len(alone[2]) == {"odd lines": 2, "cut off": 1}.get(damage, 0)
     if damage == "none":
-        record_end = "\n" if records is folded_records else "\n\n"
-        options = "" if records is folded_records else "metric=samples"
-        assert value(f"SELECT count(*) FROM samples('big', '{options}')") == text.count(record_end)
+        samples = f"samples('big', '{spelling.record_options}')"
+        assert value(f"SELECT count(*) FROM {samples}") == len(records)
 
 
 def test_damage_that_the_second_thread_meets_is_reported(write):

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, EMULATOR, ROOT, TIMEOUT_SECONDS
+from manifests import name_of, spellings
 
+LONG_PROFILE_RECORDS = 20_000
 PROGRAMS = sorted(source.stem for source in Path(__file__).parent.glob("test_*.c"))
 NEED_WRAPPING = {"test_json", "test_faults", "test_hosting", "test_interrupt"}
 MARKS = {"passed": "OK", "failed": "FAILED", "skipped": "SKIPPED"}
@@ -23,12 +25,11 @@ def count_cases(output):
     return {outcome: marks.count(mark) for outcome, mark in MARKS.items()}
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
-def test_program(program, request):
+def run_program(request, program, *arguments):
     if sys.platform == "darwin" and program in NEED_WRAPPING:
         pytest.skip("Apple's linker has no --wrap")
     process = subprocess.run(
-        [*EMULATOR, BUILD / "tests" / "unit" / program],
+        [*EMULATOR, BUILD / "tests" / "unit" / program, *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
@@ -42,3 +43,19 @@ def test_program(program, request):
     request.node.user_properties.append(("cases", cases))
     assert process.returncode == 0, process.stdout
     assert cases["passed"] > 0 and cases["failed"] == 0, process.stdout
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_program(program, request):
+    run_program(request, program)
+
+
+@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+def test_each_allocation_and_file_call_of_a_reader_may_fail(spelling, request):
+    run_program(request, "test_faults", "--source", spelling.example_fixture().arguments)
+
+
+@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+def test_a_reader_can_be_interrupted(spelling, request, write):
+    path = write(spelling.name, spelling.long_profile(LONG_PROFILE_RECORDS))
+    run_program(request, "test_interrupt", "--source", path)

@@ -1,5 +1,6 @@
 /* Fails each allocation, file call and poll in turn. The outcome must be an error or the right
- * rows, nothing may leak, and the connection must then give the right rows. */
+ * rows, nothing may leak, and the connection must then give the right rows.
+ * test_cmocka.py runs it on each format's example too, with --source "'PATH', 'OPTIONS'". */
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,7 +52,7 @@ static int set_up(void **state) {
     assert_int_equal(symlink("../elsewhere", "runs/linked"), 0);
     assert_int_equal(symlink("000001", "runs/latest"), 0);
     assert_int_equal(mkfifo("runs/pipe", S_IRWXU), 0);
-    write_file("saved", "> main;caf\xe9 1\r\n> main;\x1b[1mtea\x1b[0m 2\r\n");
+    write_file("saved", "main;caf\xe9 1\r\nmain;\x1b[1mtea\x1b[0m 2\r\n");
     write_generated("wide", 20, "SELECT printf('main;f%d (a.c:%d) %d\n', i, i, i) FROM n");
     write_generated("moved", 20, "SELECT printf('main;f%d (a.c:%d) 7\n', i + 2, i) FROM n");
     write_generated("big", SPLIT_RECORD_COUNT,
@@ -167,35 +168,16 @@ static void loading_again_keeps_the_open_set(void **state) {
     }
 }
 
-static void every_format(void **state) {
+static const char *source; /* a table's arguments */
+
+static void one_source(void **state) {
     (void)state;
-    static const char *const FIXTURES[] = {
-        "callgrind/fixtures/plain.out",
-        "cpuprofile/fixtures/head.cpuprofile",
-        "folded/fixtures/locations.folded",
-        "ghc/fixtures/no-source.prof",
-        "gprof/fixtures/shelf.txt",
-        "heapprofile/fixtures/node.heapprofile",
-        "mlprof/fixtures/time-stack-raw-line.txt",
-        "mlprof-dot/fixtures/alloc-raw.dot",
-        "perf/fixtures/dwarf.perf",
-        "pprof/fixtures/heap.pb.gz",
-        "pstats/fixtures/bakery.pstats",
-        "pstats/fixtures/bakery-top.txt",
-        "racket/fixtures/threads.txt",
-        "racket-json/fixtures/threads.json",
-        "speedscope/fixtures/evented.json",
-        "trace/fixtures/pairs.json",
-    };
-    for (size_t i = 0; i < COUNT_OF(FIXTURES); i++) {
-        char sql[SQL_SIZE];
-        (void)snprintf(sql, sizeof sql,
-                       "SELECT prof_open('formats/%s', 'on_error=skip'); SELECT * FROM nodes",
-                       FIXTURES[i]);
-        fail_each_allocation(sql);
-        (void)snprintf(sql, sizeof sql, "SELECT * FROM nodes('formats/%s')", FIXTURES[i]);
-        fail_each_call((Trial){sql, 1, FAIL_FILE_CALL, false});
-    }
+    char sql[SQL_SIZE];
+    (void)snprintf(sql, sizeof sql, "SELECT prof_open(%s || ' on_error=skip'); SELECT * FROM nodes",
+                   source);
+    fail_each_allocation(sql);
+    (void)snprintf(sql, sizeof sql, "SELECT * FROM nodes(%s)", source);
+    fail_each_call((Trial){sql, 1, FAIL_FILE_CALL, false});
 }
 
 static void every_table(void **state) {
@@ -281,7 +263,6 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loading),
         cmocka_unit_test(loading_again_keeps_the_open_set),
-        cmocka_unit_test(every_format),
         cmocka_unit_test(every_table),
         cmocka_unit_test(a_directory_on_threads),
         cmocka_unit_test(a_big_file_on_threads),
@@ -290,6 +271,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(analyses),
         cmocka_unit_test(every_writer),
     };
+    if (argc > 2 && strcmp(argv[1], "--source") == 0) {
+        source = argv[2];
+        const struct CMUnitTest only[] = {cmocka_unit_test(one_source)};
+        return cmocka_run_group_tests(only, set_up, remove_temporary_directory);
+    }
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     return cmocka_run_group_tests(tests, set_up, remove_temporary_directory);
 }

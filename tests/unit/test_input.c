@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "model/frame_text.h"
 #include "text/content.h"
+#include "text/log_prefix.h"
 #include "text/mend.h"
 
 enum {
@@ -41,14 +42,15 @@ static void mends_characters(void **state) {
     assert_mends(*state, "a\r\nb\rc\r\r\nd", "a\nb\nc\nd");
     assert_mends(*state, "\x1b[1;31mred\x1b[0m\x1b(B \x1b]0;title\a!", "red !");
     assert_mends(*state, "x\xc2\xa0y\xa0z\xe9\xa0.", "x y z\xe9 .");
-    assert_mends(*state, "&lt;gc&gt; &#955;&#x41; &amp;lt; &x;", "<gc> λA &lt; &x;");
-    assert_mends(*state, "<pre><b>x</b> <main><br>y</pre>", "x <main>\ny\n");
+    assert_mends(*state, "<html><pre>&lt;gc&gt; &#955;&#x41; &amp;lt; &x;", "<gc> λA &lt; &x;");
+    assert_mends(*state, "<html><pre><b>x</b> <main><br>y</pre>", "x <main>\ny\n");
 }
 
 static void leaves_clean_text(void **state) {
     static const char *const CLEAN[] = {
         "voilà † ⠠\n",
         "vector<span>;f(T&lt;x 1\n",
+        "main;a&lt;b 1\n",
         "  > [3] 100.0%\n  > [4] 1.0%\n  > [5] 1.0%\n[12] 5(1.0%)\n",
         "# one\n# two\n# three\nevents: Ir\n",
         "ERROR a;b 1\nERROR a;c 1\nERROR a;d 1\nmain;a 1\nmain;b 1\n",
@@ -73,7 +75,7 @@ static void mends_across_blocks(void **state) {
     Buffer saved = {.heap = *state};
     Buffer clean = {.heap = *state};
     for (int i = 0; i < LONG_LINE_PIECES; i++) {
-        buffer_add_string(&saved, "\x1b[1mà\xc2\xa0&lt;");
+        buffer_add_string(&saved, "\x1b[1mà\xc2\xa0<");
         buffer_add_string(&clean, "à <");
     }
     buffer_add_string(&saved, "\r\nlast");
@@ -90,17 +92,23 @@ static void mends_across_blocks(void **state) {
     }
 }
 
-static void learns_a_prefix_and_unreads(void **state) {
-    Input *input = input_from_text(*state, text_of("job 12> a\njob 34> b\nc\n"));
+static void a_prefix_may_differ_in_its_numbers(void **state) {
+    (void)state;
+    Text prefix = text_of("job 00> ");
+    assert_int_equal(log_prefix_size(prefix, text_of("job 12> a\n")), prefix.len);
+    assert_int_equal(log_prefix_size(prefix, text_of("job 345>\n")), strlen("job 345>"));
+    assert_int_equal(log_prefix_size(prefix, text_of("job x> c\n")), 0);
+}
+
+static void unreads_a_line(void **state) {
+    Input *input = input_from_text(*state, text_of("a\nb\n"));
     Text line;
-    input_learn_prefix(input, text_of("job 00> "));
     assert_true(input_next_line(input, &line) && text_is(line, "a"));
     input_unread_line(input, line);
     assert_true(input_next_line(input, &line) && text_is(line, "a"));
     assert_int_equal(input->line, 1);
     assert_true(input_next_line(input, &line) && text_is(line, "b"));
-    assert_true(input_next_line(input, &line) && text_is(line, "c"));
-    assert_int_equal(input->line, 3);
+    assert_int_equal(input->line, 2);
 }
 
 static void splits_only_locations(void **state) {
@@ -117,9 +125,9 @@ static void splits_only_locations(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mends_characters),      cmocka_unit_test(leaves_clean_text),
-        cmocka_unit_test(mends_across_blocks),   cmocka_unit_test(learns_a_prefix_and_unreads),
-        cmocka_unit_test(splits_only_locations),
+        cmocka_unit_test(mends_characters),    cmocka_unit_test(leaves_clean_text),
+        cmocka_unit_test(mends_across_blocks), cmocka_unit_test(a_prefix_may_differ_in_its_numbers),
+        cmocka_unit_test(unreads_a_line),      cmocka_unit_test(splits_only_locations),
     };
     return cmocka_run_group_tests(tests, make_heap, release_heap);
 }

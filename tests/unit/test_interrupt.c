@@ -1,5 +1,5 @@
 /* sqlite3_interrupt ends long work. Here that is counted in polls; `make measure-interrupt` times
- * it. */
+ * it. test_cmocka.py runs it on a long profile in each format too, with --source PATH. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -28,7 +28,6 @@ static int set_up(void **state) {
     (void)state;
     load_automatically();
     enter_temporary_directory();
-    write_long_inputs(RECORD_COUNT, FILE_COUNT);
     on_failed_poll = interrupt;
     return 0;
 }
@@ -61,9 +60,16 @@ static void check_interrupt(const LongWork *work) {
 
 static void long_work_ends_and_can_be_done_again(void **state) {
     (void)state;
+    write_long_inputs(RECORD_COUNT, FILE_COUNT);
     for (size_t i = 0; i < LONG_WORK_COUNT; i++) {
         check_interrupt(&LONG_WORK[i]);
     }
+}
+
+static void reading_ends_and_can_be_done_again(void **state) {
+    char sql[LONG_WORK_SQL_SIZE];
+    LongWork work = reading_of(*state, sql);
+    check_interrupt(&work);
 }
 
 static atomic_bool is_waiting;
@@ -107,6 +113,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(long_work_ends_and_can_be_done_again),
         cmocka_unit_test(another_thread_ends_the_wait_for_a_silent_pipe),
     };
+    if (argc > 2 && strcmp(argv[1], "--source") == 0) {
+        const struct CMUnitTest only[] = {
+            cmocka_unit_test_prestate(reading_ends_and_can_be_done_again, argv[2])};
+        return cmocka_run_group_tests(only, set_up, remove_temporary_directory);
+    }
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     return cmocka_run_group_tests(tests, set_up, remove_temporary_directory);
 }

@@ -1,4 +1,4 @@
-"""V8's CPU and heap profiles."""
+"""V8's CPU profiles."""
 
 import json
 
@@ -41,11 +41,9 @@ SAMPLES = [("main", 1, 1, 1), ("main;work", 2, 1, 3), ("main;work", 4, 1, 7)]
 HEAD = fixtures("cpuprofile") / "head.cpuprofile"
 
 
-@pytest.mark.parametrize(
-    ("kind", "name"), [("cpuprofile", "fibonacci"), ("heapprofile", "makeRows")]
-)
-def test_recording_equals_arithmetic(kind, name):
-    assert name in check_every_function(fixtures(kind) / f"node.{kind}", kind)
+def test_recording_equals_arithmetic():
+    path = fixtures("cpuprofile") / "node.cpuprofile"
+    assert "fibonacci" in check_every_function(path, "cpuprofile")
 
 
 def test_header_and_positions():
@@ -174,15 +172,3 @@ def test_deep_stack_and_long_name(tmp_path):
     assert rows(f"SELECT depth, length(name), value FROM samples({quote(path)})") == [
         (depth + 1, 10_000_000, 8)
     ]
-
-
-def test_heap_samples_are_counted_by_node():
-    work = node(3, "work", selfSize=300, children=[])
-    head = node(1, "(root)", selfSize=0, children=[node(2, "main", selfSize=50, children=[work])])
-    taken = [{"size": 150, "nodeId": id, "ordinal": 1} for id in (2, 3, 3, 77)]
-    profile = {"head": head, "samples": taken}
-    assert samples(profile) == [("main", 50, 1, None), ("main;work", 300, 2, None)]
-    assert rows(f"SELECT format, unit, total, meta FROM profiles({source(profile)})") == [
-        ("heapprofile", "bytes", 350, '{"samples_outside_tree":1}')
-    ]
-    assert samples({"head": head}) == [("main", 50, None, None), ("main;work", 300, None, None)]

@@ -1,0 +1,108 @@
+"""Every profile in a log is read, whatever its format."""
+
+from collections import defaultdict
+from itertools import product
+
+import pytest
+
+from harness import results, rows
+from manifests import Syntax, name_of, spellings
+
+# Those that have a start and an end of their own.
+IN_LOGS = [s for s in spellings(Syntax.JSON, Syntax.REPORT) if not s.example_fixture().options]
+EXAMPLES = {spelling.name: spelling.example_fixture().text() for spelling in IN_LOGS}
+BLOCK_SIZE = 128 * 1024
+
+
+def summaries(source, options="on_error=skip"):
+    """For each file, a row for each of its profiles."""
+    found = defaultdict(list)
+    query = f"SELECT path, format, total, warnings FROM profiles('{source}', '{options}')"
+    for path, *summary in rows(query):
+        found[path.partition("/")[2]].append(summary)
+    return found
+
+
+@pytest.fixture
+def alone(write):
+    for name, text in EXAMPLES.items():
+        write(f"alone/{name}", text)
+    found = summaries("alone")
+    assert set(found) == set(EXAMPLES)
+    return found
+
+
+def assert_logs_hold(alone, names_by_log):
+    found = summaries("logs")
+    wrong = [
+        log
+        for log, names in names_by_log.items()
+        if found[log] != [summary for name in names for summary in alone[name]]
+    ]
+    assert not wrong, "; ".join(wrong)
+
+
+@pytest.mark.parametrize("gap", [0, 10_000], ids=["adjacent", "far apart"])
+def test_any_two_profiles(gap, alone, write):
+    pairs = {f"{a} then {b}": (a, b) for a, b in product(EXAMPLES, repeat=2)}
+    for log, (first, second) in pairs.items():
+        write(f"logs/{log}", EXAMPLES[first] + "\n" + "and then\n" * gap + EXAMPLES[second])
+    assert_logs_hold(alone, pairs)
+
+
+def test_a_profile_deep_in_a_log(alone, write):
+    for name, text in EXAMPLES.items():
+        write(f"logs/{name}", "nothing to see here\n" * 20_000 + text)
+    assert_logs_hold(alone, {name: [name] for name in EXAMPLES})
+
+
+def test_a_profile_that_starts_across_two_blocks(alone, write):
+    first = spellings(Syntax.REPORT)[0].name
+    logs = {}
+    for name, shift in product(EXAMPLES, range(1, 60, 11)):
+        padded = EXAMPLES[first].encode().ljust(BLOCK_SIZE - shift, b"\n")
+        write(f"logs/{name} at {shift}", padded + EXAMPLES[name].encode())
+        logs[f"{name} at {shift}"] = [first, name]
+    assert_logs_hold(alone, logs)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_log_that_is_read_ahead(threads, alone, write):
+    write("log", ("\n" * BLOCK_SIZE).join(EXAMPLES.values()))
+    query = "SELECT format, total, warnings FROM profiles('log')"
+    found = rows(f"SELECT prof_config('threads', {threads})", query)
+    assert found == [tuple(summary) for name in EXAMPLES for summary in alone[name]]
+
+
+def test_naming_a_format_chooses_among_profiles(alone, write):
+    write("log", "\n".join(EXAMPLES.values()))
+    every = [tuple(summary) for name in EXAMPLES for summary in alone[name]]
+    formats = sorted({spelling.format for spelling in IN_LOGS})
+    query = "SELECT format, total, warnings FROM profiles('log', 'format={}')"
+    found = results(*map(query.format, formats))
+    assert found == [[row for row in every if row[0] == format] for format in formats]
+
+
+@pytest.mark.parametrize(
+    "between", ["\ufeff", "\n\ufeff", "\nRun 2\r\n", '\n{"a":\n{}}\n$ cat b\n']
+)
+def test_json_profiles_with_text_between_them(between, alone, write):
+    names = [spelling.name for spelling in IN_LOGS if spelling.syntax is Syntax.JSON]
+    for name in names:
+        write(f"logs/{name}", between.join([EXAMPLES[name]] * 3))
+    assert_logs_hold(alone, {name: [name] * 3 for name in names})
+
+
+def test_a_mention_of_a_profiler_is_no_profile(alone, write):
+    for name, text in EXAMPLES.items():
+        write(f"logs/{name}", text + "\nLots of CPU time! Try speedscope.app next.\n")
+    assert_logs_hold(alone, {name: [name] for name in EXAMPLES})
+
+
+@pytest.mark.parametrize("spelling", spellings(Syntax.LINES), ids=name_of)
+def test_a_report_below_a_file_of_lines_is_not_lost_in_silence(spelling, alone, write):
+    for name, text in EXAMPLES.items():
+        write(f"logs/{name}", spelling.long_profile(3000) + text.encode())
+    found = summaries("logs", "on_error=skip partial=1")
+    noticed = {path for (path,) in rows("SELECT path FROM problems('logs')")}
+    assert [n for n in EXAMPLES if alone[n][0] not in found[n] and f"logs/{n}" not in noticed] == []

@@ -1,0 +1,98 @@
+/* Every format bids on every fixture. None but its own may bid more than weakly, or as much. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <glob.h>
+
+#include "read/auction.h"
+#include "text/content.h"
+
+#define FOLDERS "tests/formats/"
+
+enum {
+    HEAD_SIZE = 64 * KIB
+};
+
+typedef struct {
+    Task task;
+    const char *path;
+    const Format *format;
+    Strength strength;
+} Bidding;
+
+static Probe probe_of(Input *input) {
+    bool is_whole = !input_need(input, HEAD_SIZE);
+    return (Probe){.head = input_window(input), .is_whole = is_whole};
+}
+
+/* A format sees the file as detection would show it to one of its syntax. */
+static void ask_for_bid(void *argument) {
+    Bidding *bidding = argument;
+    Syntax syntax = bidding->format->syntax;
+    Heap *heap = task_scratch(&bidding->task);
+    FileStamp *stamp = HEAP_NEW(heap, FileStamp);
+    Input *input = input_open(heap, stream_of_file(heap, NULL, bidding->path, false, stamp));
+    if (syntax != SYNTAX_BINARY && !input_decode_text(input)) {
+        return;
+    }
+    if (syntax == SYNTAX_LINES || syntax == SYNTAX_REPORT) {
+        input_mend_text(input);
+    }
+    Probe probe = probe_of(input);
+    if (syntax == SYNTAX_JSON) {
+        probe.outline = json_outline(heap, probe.head);
+    }
+    bidding->strength = offer_of(bidding->format, &probe).bid.strength;
+}
+
+static Strength bid_on(const char *path, const Format *format) {
+    Bidding bidding = {.path = path, .format = format};
+    task_init(&bidding.task, SIZE_MAX, NULL, NULL);
+    assert_true(task_try(&bidding.task, ask_for_bid, &bidding));
+    return bidding.strength;
+}
+
+static bool is_own(const char *path, const Format *format) {
+    const char *folder = path + strlen(FOLDERS);
+    return format->read && text_is(text_between(folder, strchr(folder, '/')), format->name);
+}
+
+static int count_rivals(const char *path) {
+    Strength own = BID_NONE;
+    for (size_t i = 0; i < format_count(); i++) {
+        Strength strength = is_own(path, format_at(i)) ? bid_on(path, format_at(i)) : BID_NONE;
+        own = strength > own ? strength : own;
+    }
+    int rivals = 0;
+    for (size_t i = 0; i < format_count(); i++) {
+        Strength strength = is_own(path, format_at(i)) ? BID_NONE : bid_on(path, format_at(i));
+        if (strength > BID_WEAK || strength >= own) {
+            print_error("%s: %s bids %d, and its own format %d\n", path, format_at(i)->name,
+                        strength, own);
+            rivals++;
+        }
+    }
+    return rivals;
+}
+
+static void each_fixture_is_won_by_its_own_format_alone(void **state) {
+    (void)state;
+    glob_t found;
+    assert_int_equal(glob(FOLDERS "*/fixtures/*", 0, NULL, &found), 0);
+    int rivals = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        rivals += count_rivals(found.gl_pathv[i]);
+    }
+    globfree(&found);
+    assert_int_equal(rivals, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_fixture_is_won_by_its_own_format_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
