@@ -240,14 +240,15 @@ static Bid bid_folded(const Probe *probe) {
     if (text_starts_with(rest, "#!/")) {
         return NO_BID;
     }
-    Text text;
-    for (int i = 0;
-         i < LINES_TRIED && census.run < CONVINCING_RUN && text_take_field(&rest, '\n', &text);
-         i++) {
+    size_t tried = 0;
+    for (Text text; tried < LINES_TRIED && census.run < CONVINCING_RUN &&
+                    text_take_field(&rest, '\n', &text);) {
         if (!census.stacks && text_ends_with(text, MARK) && text_is(after_log_prefix(text), MARK)) {
             return bid_at(BID_STRONG, text_end(text) - strlen(MARK));
         }
-        if (probe->is_whole || text_end(text) != text_end(probe->head)) {
+        bool is_whole = probe->is_whole || text_end(text) != text_end(probe->head);
+        if (is_whole && !text_starts_with(text, "# ")) {
+            tried++;
             count_line(&census, text);
         }
     }
@@ -327,10 +328,11 @@ static size_t common_prefix_size(Text a, Text b) {
 /* The semicolon of "&amp;" or "&lt;" is part of a name. */
 static bool is_separator(const FoldedReader *reader, Text stack, size_t at) {
     Text before = text_head(stack, at);
-    return stack.ptr[at] == ';' &&
-           (reader->is_marked ||
-            !(text_ends_with(before, "&amp") || text_ends_with(before, "&lt") ||
-              text_ends_with(before, "&gt") || text_ends_with(before, "&quot")));
+    if (stack.ptr[at] != ';') {
+        return false;
+    }
+    return reader->is_marked || !(text_ends_with(before, "&amp") || text_ends_with(before, "&lt") ||
+                                  text_ends_with(before, "&gt") || text_ends_with(before, "&quot"));
 }
 
 /* Keeps the last stack's frames that `stack` starts with, and returns the text after them. */
@@ -351,9 +353,11 @@ static Text keep_shared_frames(FoldedReader *reader, Text stack) {
 
 static StackId stack_of(FoldedReader *reader, Text stack) {
     Text rest = keep_shared_frames(reader, stack);
+    bool may_have_entity = text_find_char(rest, '&') != NULL;
     while (rest.len) {
         const char *semicolon = text_find_char(rest, ';');
-        while (semicolon && !is_separator(reader, stack, (size_t)(semicolon - stack.ptr))) {
+        while (may_have_entity && semicolon &&
+               !is_separator(reader, stack, (size_t)(semicolon - stack.ptr))) {
             semicolon = text_find_char(text_between(semicolon + 1, text_end(rest)), ';');
         }
         Text text = semicolon ? text_between(rest.ptr, semicolon) : rest;
@@ -608,12 +612,19 @@ static void read_stack(FoldedReader *reader, const FoldedLine *line) {
 }
 
 static void read_comment(FoldedReader *reader, Text text) {
-    if (!reader->profile && text_is(text_trim(text), MARK)) {
+    int64_t number = reader->reading->input->line;
+    if (!reader->profile && text_is(text, MARK)) {
         begin_profile(reader);
         use_one_count(reader);
         reader->is_marked = true;
         reader->held.count = 0;
-        reader->last_stack_number = reader->reading->input->line;
+        reader->last_stack_number = number;
+    }
+    /* Unlike a blank line, it sets nothing apart, so it joins the line above. */
+    int64_t *above =
+        reader->held.count ? &array_last(&reader->held).last_number : &reader->last_stack_number;
+    if (*above && *above + 1 == number) {
+        *above = number;
     }
 }
 
@@ -623,7 +634,8 @@ static bool is_counted(const FoldedReader *reader, Text text, const FoldedLine *
         return false;
     }
     Text root = root_of(line->shorter_stack);
-    if (reader->is_marked || is_name(root)) {
+    bool is_known = root.len && text_equal(root, text_head(buffer_text(&reader->stack), root.len));
+    if (reader->is_marked || is_known || is_name(root)) {
         return true;
     }
     bool is_remark = root.len == line->shorter_stack.len && text_starts_with(root, "#");
@@ -643,7 +655,9 @@ static void read_text(FoldedReader *reader, Text text, const FoldedLine *line) {
     }
     bool is_damaged =
         !is_command && (line->has_count ? is_name(own) : is_damaged_stack(reader, text));
-    reader->footer_size += text.len;
+    /* Damage that touches the stacks has a message of its own. */
+    reader->footer_size +=
+        is_damaged && input->line == reader->last_stack_number + 1 ? 0 : text.len;
     Text count = text_take_last_word(&text);
     if (is_damaged && is_grouped_number(count)) {
         input_fail(input,

@@ -112,6 +112,15 @@ def test_a_lone_name_that_stands_apart_is_left_out_with_a_warning():
     assert (samples(text), warned_lines(text)) == (SAMPLES, [1, 7])
 
 
+def test_a_comment_sets_nothing_apart():
+    text = "a 4\n# one\n" + STACKS + "# two\nb 5\n"
+    assert samples(text) == [("a", 4), *SAMPLES, ("b", 5)]
+
+
+def test_a_long_opening_comment_is_passed_over():
+    assert samples("# main;old 1\n" * 1000 + STACKS) == SAMPLES
+
+
 def test_much_text_below_the_stacks_gets_a_warning():
     text = STACKS + "what no reader knows\n" * 50
     assert (samples(text), warned_lines(text)) == (SAMPLES, [4])
