@@ -287,12 +287,12 @@ C_FILES = $(shell find ext include tests examples -name '*.[ch]' \
 TYPED_PYTHON = $(shell find . -name '*.py' -not -path './tests/*' -not -path './build/*' \
                             -not -path './.*' -not -path '*/node_modules/*' | sort)
 
-.PHONY: deps-lint lint lint-layout lint-python lint-warnings lint-tidy format
+.PHONY: deps-lint lint lint-layout lint-python lint-warnings lint-layers lint-tidy format
 deps-lint: deps
 	@.ci/install-packages clang-format clang-tidy mypy
 
 lint: | $(AFTER_DEPS)
-	@$(MAKE) --keep-going lint-layout lint-python lint-warnings lint-tidy
+	@$(MAKE) --keep-going lint-layout lint-python lint-warnings lint-layers lint-tidy
 
 lint-layout:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -304,6 +304,9 @@ lint-python:
 
 lint-warnings:
 	@$(MAKE) -s $(PARALLEL) programs BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+
+lint-layers: $(OBJECTS)
+	@$(PYTHON) tests/lint/layers.py $^
 
 # Without carets, clang does not count aloud the warnings that it hides in system headers.
 lint-tidy:

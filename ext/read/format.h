@@ -98,20 +98,6 @@ struct Format {
     void (*read)(Reading *reading);
     /* In place of `read`, for a format that we only know: "what this is; how to convert it". */
     const char *advice;
-
-    /* TRANSITION: these go once every format bids. */
-    bool (*sniff_binary)(const Probe *probe);
-    bool (*sniff_json)(const JsonOutline *outline);
-    bool (*sniff_text)(const Probe *probe);
-    bool can_be_deep_in_text;
-    bool is_last_resort;
-    const char *clues[4];
 };
-
-/* TRANSITION */
-static inline void reading_pass_over(Reading *reading, Text line) {
-    (void)reading;
-    (void)line;
-}
 
 #endif

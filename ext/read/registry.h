@@ -17,7 +17,7 @@ static inline bool format_is_listed(const Format *format) {
 
 /* Whether `format` may bid, if the user has named one, or NULL. */
 static inline bool format_takes_part(const Format *format, const Format *named) {
-    return format->bid && (!named || format->advice || strcmp(format->name, named->name) == 0);
+    return !named || format->advice || strcmp(format->name, named->name) == 0;
 }
 
 #endif

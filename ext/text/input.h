@@ -71,10 +71,4 @@ bool input_line_is_unterminated(const Input *input);
 /* Makes `line` the number of the line that `pos` is in. */
 void input_begin_line(Input *input);
 
-/* TRANSITION */
-static inline void input_learn_prefix(Input *input, Text prefix) {
-    (void)input;
-    (void)prefix;
-}
-
 #endif
