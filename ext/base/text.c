@@ -3,6 +3,10 @@
 #include "base/utf8.h"
 #include "base/word.h"
 
+enum {
+    LONGEST_PLAIN_SEARCH = 256 /* memmem first fills a table, which takes longer than a line does */
+};
+
 int text_quoted_length(Text text) {
     size_t len = 0;
     while (len < text.len) {
@@ -29,7 +33,18 @@ const char *text_find_last_char(Text text, char c) {
 }
 
 const char *text_find(Text text, const char *needle) {
-    return text.len ? memmem(text.ptr, text.len, needle, strlen(needle)) : NULL;
+    size_t size = strlen(needle);
+    if (text.len > LONGEST_PLAIN_SEARCH) {
+        return memmem(text.ptr, text.len, needle, size);
+    }
+    for (const char *first; (first = text_find_char(text, needle[0]));) {
+        text = text_between(first, text_end(text));
+        if (text_equal(text_head(text, size), (Text){needle, size})) {
+            return first;
+        }
+        text = text_from(text, 1);
+    }
+    return NULL;
 }
 
 size_t text_place_among(Text text, const char *const *words, size_t count) {

@@ -290,6 +290,7 @@ static const char *find_first_own_line(Text text) {
     return NULL;
 }
 
+/* Tracepoints without chains have no frames, and -F can leave the numbers or the heading out. */
 static Bid bid_without_proof(Text head) {
     if (!survey_lines(&(Probe){.head = head}, MOST_LINES_FOR_WEAK_BID).is_perf) {
         return NO_BID;
@@ -298,7 +299,10 @@ static Bid bid_without_proof(Text head) {
     for (Text line; text_take_field(&rest, '\n', &line);) {
         PerfHeading heading;
         if (parse_numbered_heading(line, &heading) && heading.fraction.len >= PERF_TIME_DIGITS) {
-            return (Bid){BID_WEAK, start_of_flat_heading(line, &heading), head.ptr};
+            return (Bid){BID_FAIR, start_of_flat_heading(line, &heading), head.ptr};
+        }
+        if (is_real_frame(line)) {
+            return bid_at(BID_FAIR, NULL);
         }
     }
     return bid_at(BID_WEAK, NULL);

@@ -287,10 +287,10 @@ def test_below_a_log(lines):
     assert (samples(text), warned_lines(text)) == ([WHOLE, WHOLE], [])
 
 
-def test_a_walk_takes_only_a_heading_with_a_frame(tmp_path):
+def test_a_walk_takes_frames_without_a_heading_too(tmp_path):
     (tmp_path / "whole").write_text(SAMPLE)
     (tmp_path / "bare").write_text(fixture("chains-no-heading"))
-    assert rows(f"SELECT total FROM profiles({quote(tmp_path)})") == [(1000,)]
+    assert rows(f"SELECT total FROM profiles({quote(tmp_path)})") == [(10,), (1000,)]
 
 
 @pytest.mark.parametrize("time", ["nan", "710.00x100", "71O.000100"])
