@@ -150,6 +150,16 @@ def test_a_value_that_has_lost_its_start_is_an_error(write, line):
     assert "whose start is missing" in error(f"SELECT * FROM nodes({source}, 'partial=1')")
 
 
+def test_indented_json_behind_a_prefix_is_an_error():
+    text = "> " + json.dumps(example(), indent=2).replace("\n", "\n> ")
+    assert "mixed with other text" in error(f"SELECT * FROM nodes({blob(text)})")
+
+
+def test_json_around_profiles_that_is_cut_off_is_an_error():
+    text = json.dumps({"runs": [example(), example()]})[:-2]
+    assert "cut off" in error(f"SELECT * FROM nodes({blob(text)})")
+
+
 def test_racket_string_escapes():
     text = printed(example()).replace("main", r"\101\x42\u03BB\U0001F600\'")
     assert value(f"SELECT name FROM nodes({blob(text)}) WHERE id = 1") == "ABλ😀'"

@@ -180,6 +180,15 @@ def test_a_row_with_a_bad_figure_is_an_error(figure):
     assert ":8: a figure in this row" in error(f"SELECT * FROM nodes({blob(text)})")
 
 
+def test_an_excerpt_deep_in_a_log_needs_its_format_named(tmp_path):
+    text = report("threads")
+    (tmp_path / "log").write_text("compiling a module\n" * 20000 + text[text.index("[1]") :])
+    assert "format=" in error("SELECT * FROM nodes('log')", cwd=tmp_path)
+    assert (
+        rows(f"SELECT {NODES} FROM nodes('log', 'format=racket')", cwd=tmp_path) == tables(text)[1]
+    )
+
+
 def test_the_header_is_in_meta():
     text = report("hidden")
     cpu_time, interval = re.search(r"out of (\d+)ms.*?every (\d+)ms", text, re.DOTALL).groups()
