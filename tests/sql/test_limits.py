@@ -18,8 +18,9 @@ from harness import (
 )
 from manifests import Shape, cases, name_of, spellings
 
-DEPTH = 100_000
-NAME_SIZE = 10_000_000
+# The plain build shows the limits. A tenth of them takes the sanitizers down the same paths.
+DEPTH = 10_000 if PRELOAD else 100_000
+NAME_SIZE = 1_000_000 if PRELOAD else 10_000_000
 CPU_SECONDS = 200 if EMULATOR else 20
 MIB = 1 << 20
 SMALL_STACK = (512 if PRELOAD else 128) * 1024  # musl's default; the sanitizer's frames are larger
@@ -44,26 +45,33 @@ def read_back(writer, source):
     return f"SELECT max(depth), max(length(name)) FROM samples({written}) WHERE value > 0"
 
 
-def expectations(spelling, count):
+def expected_of_reader(spelling, count):
     """Statements on the file `p`, and the row that each must give."""
     depth = count if spelling.shape is Shape.STACKS else 1
     edges = 0 if spelling.shape is Shape.ROWS else count - 1
-    leaf = "length(name) FROM"
-    expected = {
+    return {
         "SELECT count(*) FROM problems('p')": [0],
         "SELECT has_stacks FROM profiles('p')": [spelling.shape is Shape.STACKS],
         "SELECT count(*) FROM metrics('p') WHERE is_default": [1],
-        "SELECT count(*), max(length(key)) >= max(length(name)) FROM nodes('p')": [count, 1],
-        f"SELECT self_pct, {leaf} nodes('p') WHERE self > 0": [100, NAME_SIZE],
+        "SELECT count(*) FROM nodes('p')": [count],
+        "SELECT self_pct, length(name) FROM nodes('p') WHERE self > 0": [100, NAME_SIZE],
         "SELECT count(*) FROM edges('p')": [edges],
-        f"SELECT depth, {leaf} samples('p') WHERE value > 0": [depth, NAME_SIZE],
+        "SELECT depth, length(name) FROM samples('p') WHERE value > 0": [depth, NAME_SIZE],
+    }
+
+
+def expected_of_model(spelling, count):
+    """The same, for work that depends on the shape of a profile and not on its format."""
+    depth = count if spelling.shape is Shape.STACKS else 1
+    expected = {
+        "SELECT max(length(key)) >= max(length(name)) FROM nodes('p')": [1],
         "SELECT count(*), max(length(name)) FROM frames('p') "
         "WHERE sample_id = (SELECT id FROM samples('p') WHERE value > 0)": [depth, NAME_SIZE],
         "SELECT count(*), sum(match = 'same') FROM prof_diff('p', 'p')": [count, count],
     }
     if spelling.shape is Shape.STACKS:
         expected["SELECT count(*), max(length(name)) FROM tree('p')"] = [count, NAME_SIZE]
-    elif edges:
+    elif spelling.shape is Shape.EDGES:
         expected["SELECT max(depth) > 0 FROM tree('p', 'stacks=estimate')"] = [1]
     return expected
 
@@ -76,7 +84,11 @@ def write_chain(write, spelling):
 
 @pytest.mark.parametrize("spelling", spellings(), ids=name_of)
 def test_a_deep_stack_and_a_long_name_in_every_table(spelling, write):
-    expected = expectations(spelling, write_chain(write, spelling))
+    count = write_chain(write, spelling)
+    expected = expected_of_reader(spelling, count)
+    alike = [other for other in spellings() if other.shape is spelling.shape]
+    if spelling is max(alike, key=lambda other: other.deepest_chain):
+        expected |= expected_of_model(spelling, count)
     assert dict(zip(expected, on_small_stack(expected), strict=True)) == expected
 
 
@@ -99,13 +111,13 @@ ANALYSES = {
 }
 
 
-@pytest.mark.parametrize("small_stack", [False, True])
+@pytest.mark.parametrize("small_stack", [False, True] if PRELOAD else [True])
 def test_a_deep_stack_and_a_long_name_in_every_writer_and_analysis(small_stack, write):
     write_chain(write, FOLDED)
     write("renamed", FOLDED.chain([f"f{n}" for n in range(1, DEPTH)] + ["y" * NAME_SIZE]))
     if small_stack:
         found = on_small_stack(ANALYSES)
-    else:
+    else:  # leaks show only in the shell
         found = [list(*answer) for answer in results(*ANALYSES)]
     assert dict(zip(ANALYSES, found, strict=True)) == ANALYSES
 

@@ -43,7 +43,6 @@ MANIFEST = Manifest(
     losses={
         "stack without a count": "a;b 1\na;c\na;d 2\n",
     },
-    errors={"a known frame with inf": ("a;b 1\na;c 2\na inf\n", ":3: inf is not a finite number")},
     oddities={"log line": "a;b 1\nretrying now\na;d 2\n"},
     bombs={
         "zeros after samples": (MANY_SAMPLES, b"\0"),

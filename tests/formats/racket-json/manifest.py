@@ -24,17 +24,20 @@ def json_chain(names):
     return json.dumps({"cpu_time": 1, "total_time": 1, "sample_number": 1, "nodes": nodes})
 
 
-def written(item):
-    """As Racket's `write` prints what the JSON holds."""
-    if isinstance(item, dict):
-        return f"#hasheq({' '.join(f'({key} . {written(item[key])})' for key in item)})"
-    if isinstance(item, list):
-        return f"({' '.join(map(written, item))})"
-    return "#f" if item is False else json.dumps(item)
-
-
 def written_chain(names):
-    return written(json.loads(json_chain(names))) + "\n"
+    """As Racket's `write` prints what the JSON holds."""
+
+    def edge(caller):
+        ends = f"(caller . {caller % count}) (callee . {(caller + 1) % count})"
+        return f"#hasheq({ends} (total . 1) (caller_time . 1) (callee_time . 1))"
+
+    count = len(names) + 1
+    nodes = " ".join(
+        f"#hasheq((id . {id}) (src . #f) (self . {int(n == len(names))}) (total . 1) "
+        f"(callers . ({edge(n - 1)})) (callees . ({edge(n)})))"
+        for n, id in enumerate(["#f", *(f'"{name}"' for name in names)])
+    )
+    return f"#hasheq((cpu_time . 1) (total_time . 1) (sample_number . 1) (nodes . ({nodes})))\n"
 
 
 MANIFEST = Manifest(
