@@ -79,7 +79,7 @@ class Manifest:
     # A fixture and the text after which to cut it. The cut must be noticed.
     half_records: list = field(default_factory=list)
     # Where no reader could notice a cut: the excuse, and a test of a cuts.SilentCut.
-    # docs/damage.md tells users of each.
+    # The manual tells users of each.
     silent_cuts: dict = field(default_factory=dict)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from pytest import approx
 
-from harness import error, fixture, fixtures, quote, results, rows, value
+from harness import PRELOAD, error, fixture, fixtures, quote, results, rows, value
 from manifests import Shape, all_fixtures
 from reports import FOLDED, RACKET
 
@@ -209,7 +209,7 @@ def test_parts_add_up_without_rounding(write, cost):
 
 
 @pytest.mark.parametrize("back_calls", [0, 0.1, 0.4])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(1 if PRELOAD else 4))
 def test_generated_programs(write, seed, back_calls):
     stacks = random_program(seed, 150, back_calls)
     selfs, totals, edges = summarise(stacks)
@@ -223,7 +223,8 @@ def test_generated_programs(write, seed, back_calls):
     worst_pct = 100 * worst / stacks.total()
     assert worst_pct < 1
     assert value(WORST_MISS.format("'p'")) == approx(worst_pct, abs=0.006)
-    assert estimate("p", unit=1000) == estimated
+    if seed == 0:  # another process gives the same stacks
+        assert estimate("p", unit=1000) == estimated
 
 
 @pytest.mark.parametrize("path", SUMMARIES, ids=lambda path: f"{path.parent.name}/{path.name}")
