@@ -107,7 +107,7 @@ PASTED = {
     "coloured lines": lambda text: each_line(text, lambda line: f"\x1b[32m{line}\x1b[0m"),
     "coloured words": coloured_words,
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
-    "entities": html.escape,
+    "entities": lambda text: html.escape(text, quote=False),
     "page": lambda text: PAGE.format(f"<pre><code>{html.escape(text)}</code></pre>"),
     "page with breaks": page_with_breaks,
     "quoted": prefixed("> "),

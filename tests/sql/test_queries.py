@@ -33,7 +33,7 @@ def test_hottest_ranks_each_metric_apart(mixed):
 
 
 def test_hottest_gives_ten_rows_unless_told(write):
-    write("p", "".join(f"f{i} {i}\n" for i in range(1, 30)))
+    write("p", "".join(f"main;f{i} {i}\n" for i in range(1, 30)))
     assert [row[3] for row in answer("hottest")] == list(range(29, 19, -1))
 
 
@@ -104,13 +104,13 @@ def test_by_file_joins_cut_paths_to_the_one_that_fits(mixed, write):
 def test_my_code(write):
     write(
         "p",
-        "a (/app/src/a.js:1) 40\n"
-        "b (/app/tools/b.js:1) 25\n"
-        "c (/app/node_modules/c.js:1) 15\n"
-        "d (/usr/share/racket/collects/racket/contract/private/arrow.rkt:1) 10\n"
-        "<gc> 6\n"
-        "e 3\n"
-        "f (...e/f.rkt:1) 1\n",
+        "main;a (/app/src/a.js:1) 40\n"
+        "main;b (/app/tools/b.js:1) 25\n"
+        "main;c (/app/node_modules/c.js:1) 15\n"
+        "main;d (/usr/share/racket/collects/racket/contract/private/arrow.rkt:1) 10\n"
+        "main;<gc> 6\n"
+        "main;e 3\n"
+        "main;f (...e/f.rkt:1) 1\n",
     )
     rest = {"contracts": 10, "gc": 6, "unknown": 4}
     assert {r[1]: r[3] for r in answer("my_code")} == {**rest, "libraries": 15, "unknown": 69}
@@ -235,8 +235,8 @@ def test_gate_escapes_names_for_markdown(write):
 
 
 def test_gate_lets_noise_pass(write):
-    write("1", "a 10\nb 90\n")
-    write("2", "a 15\nb 90\n")
+    write("1", "main;a 10\nmain;b 90\n")
+    write("2", "main;a 15\nmain;b 90\n")
     assert passes(gate(opening(".")))
     assert not passes(gate(opening("."), max_p=1))
 
