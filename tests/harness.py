@@ -3,6 +3,7 @@
 PROFVTAB_BUILD names the build directory, SQLITE3 the shell, and PROFVTAB_PRELOAD the sanitizer
 runtime that a sanitized library needs in its host. For a build for another processor,
 PROFVTAB_EMULATOR is the command that runs its programs, and PROFVTAB_PYTHON a Python to load it.
+PROFVTAB_NEWEST is a directory of newer profilers than those on PATH, for the live tests.
 """
 
 import json
@@ -43,6 +44,18 @@ def need(*programs):
     """Skips the test unless all these programs are on PATH."""
     if missing := [program for program in programs if not shutil.which(program)]:
         pytest.skip(f"not installed: {', '.join(missing)}")
+
+
+def each_version(tool):
+    """The paths to parametrize a live test with: the tool on PATH, and that in PROFVTAB_NEWEST.
+
+    If it is in neither, this gives its bare name, which need() and run_in() skip.
+    """
+    directories = [os.environ.get("PATH", os.defpath)]
+    if newest := os.environ.get("PROFVTAB_NEWEST"):
+        directories.append(str(ROOT / newest))
+    found = [shutil.which(tool, path=directory) for directory in directories]
+    return list(dict.fromkeys(filter(None, found))) or [tool]
 
 
 def run_in(directory, *command):

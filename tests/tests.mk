@@ -61,11 +61,22 @@ test-sanitized: sanitized-programs
 LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go nodejs npm ghc ghc-prof php-cli
 LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema
 
+# The live tests also run the newer profilers in this directory.
+NEWEST_PREFIX := $(CURDIR)/build/newest
+NEWEST_PACKAGES := 'python>=3.15' clang go valgrind py-spy
+PROFVTAB_NEWEST ?= $(NEWEST_PREFIX)/bin
+
 deps-live: deps
 	@.ci/install-packages $(LIVE_PACKAGES)
+	@if command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p '$(NEWEST_PREFIX)' -c conda-forge $(NEWEST_PACKAGES); \
+	else \
+		echo "micromamba is not on PATH, so py-spy and the newest profilers are left out"; \
+	fi
 
 # -rs lists each test that was skipped, and why.
 .PHONY: deps-live test-live
+test-live: export PROFVTAB_NEWEST := $(PROFVTAB_NEWEST)
 test-live: plain-programs
 	@$(RUN_TESTS) $(PLAIN_RUN) -- -rs tests/live tests/formats/*/live_*.py
 

@@ -7,14 +7,15 @@ from collections import Counter
 
 import pytest
 
-from harness import FORMATS_DIR, need, quote, rows
+from harness import FORMATS_DIR, each_version, need, quote, rows
 
 
-def test_self_and_total(tmp_path):
-    need("py-spy")
+@pytest.mark.parametrize("py_spy", each_version("py-spy"))
+def test_self_and_total(py_spy, tmp_path):
+    need(py_spy)
     path = tmp_path / "profile.json"
     program = FORMATS_DIR / "speedscope" / "record" / "work.py"
-    command = ["py-spy", "record", "-f", "speedscope", "-o", path, "--", sys.executable, program]
+    command = [py_spy, "record", "-f", "speedscope", "-o", path, "--", sys.executable, program]
     process = subprocess.run(command, capture_output=True, text=True, check=False)
     if not path.exists() or not path.stat().st_size:
         pytest.skip(f"py-spy cannot record here: {process.stderr.strip()}")
