@@ -40,6 +40,8 @@ Metric *profile_add_metric(Profile *profile, Text name, Text unit) {
     TimeScale scale = {1, 1};
     if (time_unit_scale(unit, &scale)) {
         unit = text_of("ms");
+    } else if (memory_unit_size(unit, &scale.multiplier)) {
+        unit = text_of("bytes");
     }
     Metric *metric = HEAP_NEW(profile->heap, Metric);
     metric->name = profile_string(profile, name);

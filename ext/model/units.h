@@ -1,4 +1,5 @@
-/* The units that files name. */
+/* The units that files name. A unit is a word, an abbreviation or a symbol, in any case, singular
+ * or plural, as in pprof. */
 #ifndef PROFVTAB_MODEL_UNITS_H
 #define PROFVTAB_MODEL_UNITS_H
 
@@ -12,5 +13,13 @@ typedef struct {
 
 /* False if `unit` is no unit of time. */
 bool time_unit_scale(Text unit, TimeScale *scale);
+
+/* How many bytes one of the unit is. False if it is no unit of memory. */
+bool memory_unit_size(Text unit, double *bytes);
+
+bool is_known_unit(Text unit);
+
+/* The last word in the brackets of "inuse_space(kB)" or "sysTime (elapsed ns)", or NO_TEXT. */
+Text unit_in_brackets(Text label);
 
 #endif

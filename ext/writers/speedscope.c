@@ -35,7 +35,8 @@ static void *begin(Heap *heap, Text options) {
     if (time_unit_scale(values[OPTION_UNIT], &state->scale)) {
         state->unit = "milliseconds";
     } else {
-        state->unit = text_is(values[OPTION_UNIT], "bytes") ? "bytes" : "none";
+        bool is_memory = memory_unit_size(values[OPTION_UNIT], &state->scale.multiplier);
+        state->unit = is_memory ? "bytes" : "none";
     }
     return state;
 }

@@ -14,6 +14,9 @@ enum {
     DENSE_START = 256 * KIB,
 };
 
+/* The clock has been past this since 2001, and no function runs for so long. */
+static const double CLOCK_MS = 1e12;
+
 static const RoutineName UNSTATED = {NO_ID, NO_ID, NO_ID};
 
 static inline bool is_blank(char c) {
@@ -183,6 +186,23 @@ static void open_routine(CallgrindRun *run, int64_t line) {
     }
 }
 
+/* At exit, Xdebug 2 can end a function that has already ended. It then writes the record again,
+ * with the time since 1970 as its cost. */
+static bool skips_repeated_record(CallgrindRun *run, const double *costs, size_t count) {
+    CallgrindBody *body = &run->body;
+    if (!body->is_repeat && run->writer == WRITER_XDEBUG && count &&
+        metric_scale(run->part.events[0]->metric, costs[0]) >= CLOCK_MS) {
+        body->is_repeat = true;
+        profile_warn(run->graph.profile, run->reading->input->line,
+                     "Xdebug wrote this function again, with the clock as its time; the repeat is "
+                     "left out");
+    }
+    if (body->is_repeat) {
+        body->is_in_call = false;
+    }
+    return body->is_repeat;
+}
+
 static StringId stated_or(StringId stated, StringId otherwise) {
     return stated == NO_ID ? otherwise : stated;
 }
@@ -220,7 +240,11 @@ static void add_call(CallgrindRun *run, const double *costs, size_t count) {
 static inline void add_cost_line(CallgrindRun *run, int64_t line, const double *costs,
                                  size_t count) {
     CallgrindBody *body = &run->body;
+    body->is_source_unused = false;
     if (body->routine == NO_ID) {
+        if (skips_repeated_record(run, costs, count)) {
+            return;
+        }
         open_routine(run, line);
     }
     if (body->is_in_call) {
@@ -282,18 +306,33 @@ static void define_alias(Heap *heap, NameAliases *aliases, uint64_t alias, Strin
     }
 }
 
-static StringId look_up_alias(const CallgrindRun *run, const NameAliases *aliases, uint64_t alias) {
+/* A function is called by its number, which keeps it apart from others that have no name. */
+static StringId define_missing_alias(CallgrindRun *run, NameAliases *aliases, uint64_t alias) {
+    int64_t line = run->reading->input->line;
+    StringId id = NO_STRING;
+    if (aliases == &run->body.functions) {
+        Buffer name = {.heap = run->heap};
+        buffer_printf(&name, "(%" PRIu64 ")", alias);
+        id = profile_string(run->graph.profile, buffer_text(&name));
+        heap_free(run->heap, name.data);
+        if (!run->part.unnamed_function_line) {
+            run->part.unnamed_function_line = line;
+        }
+    } else {
+        profile_warn(run->graph.profile, line,
+                     "the name of the %s (%" PRIu64 ") was never defined; it is NULL",
+                     aliases == &run->body.files ? "file" : "object", alias);
+    }
+    define_alias(run->heap, aliases, alias, id);
+    return id;
+}
+
+static StringId look_up_alias(CallgrindRun *run, NameAliases *aliases, uint64_t alias) {
     StringId id = alias < aliases->dense.count ? aliases->dense.items[alias] : NO_ID;
     if (id == NO_ID) {
         id = id_map_get(&aliases->sparse, alias);
     }
-    if (id == NO_ID) {
-        input_fail(run->reading->input,
-                   "the name (%" PRIu64 ") was never defined; the file has lost lines before this "
-                   "one, so record it again",
-                   alias);
-    }
-    return id;
+    return id == NO_ID ? define_missing_alias(run, aliases, alias) : id;
 }
 
 /* --compress-mangled=yes spells a function and its callers as "(20) (12)'(7)'(3)". */
@@ -351,6 +390,11 @@ static StringId read_name(CallgrindRun *run, NameAliases *aliases, Text text) {
 static void read_function(CallgrindRun *run, Text value) {
     CallgrindBody *body = &run->body;
     body->named.name = read_name(run, &body->functions, value);
+    /* Python's writers put fi= where fl= belongs. */
+    if (body->is_source_unused) {
+        body->named.file = body->source;
+    }
+    body->is_repeat = false;
     body->function = body->named;
     body->source = body->named.file;
     body->routine = NO_ID;
@@ -371,6 +415,10 @@ static void read_call(CallgrindRun *run, Text value) {
     if (!take_unsigned(&value, &body->call_count) || !ends_word(*value.ptr)) {
         input_fail(run->reading->input,
                    "'calls=' has no count that fits 64 bits; the file is damaged");
+    }
+    /* Callgrind's 0 is a call that began before the dump. Others write it as they do not count. */
+    if (!body->call_count && run->writer != WRITER_CALLGRIND) {
+        body->call_count = UNKNOWN;
     }
     int64_t target = 0;
     body->call_target = scan_positions(run, value.ptr, &target) ? known_line(target) : NO_LINE;
@@ -400,6 +448,7 @@ static bool read_other_setting(CallgrindRun *run, Text key, Text value) {
         read_function(run, value);
     } else if (text_is(key, "fi") || text_is(key, "fe")) {
         body->source = read_name(run, &body->files, value);
+        body->is_source_unused = text_is(key, "fi");
     } else if (text_is(key, "fl")) {
         body->source = body->named.file = read_name(run, &body->files, value);
     } else if (text_is(key, "ob")) {

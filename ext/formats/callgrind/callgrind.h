@@ -76,7 +76,8 @@ typedef struct {
     Text totals;
     int64_t summary_line;
     int64_t totals_line;
-    Buffer descriptions; /* the items of a JSON array */
+    int64_t unnamed_function_line; /* the first with a number that has no name; 0 for none */
+    Buffer descriptions;           /* the items of a JSON array */
     bool has_header;
     bool has_body;
     bool is_closed; /* its last line has been read */
@@ -107,6 +108,8 @@ typedef struct {
     StringId source;      /* the file of the running code, which inlining changes */
     uint32_t routine;     /* NO_ID until `function` has a cost */
     int64_t line;
+    bool is_source_unused; /* no cost line has followed the last fi= */
+    bool is_repeat;        /* this record is left out */
 
     /* Here NO_ID is what no line has stated. */
     RoutineName callee;
@@ -148,7 +151,7 @@ void callgrind_end_header(CallgrindRun *run);
 
 static inline bool callgrind_begins_body(Text line) {
     return text_starts_with(line, "fn=") || text_starts_with(line, "fl=") ||
-           text_starts_with(line, "ob=");
+           text_starts_with(line, "fi=") || text_starts_with(line, "ob=");
 }
 
 void callgrind_reset_body(CallgrindRun *run);

@@ -32,7 +32,7 @@ uint32_t routine_graph_arc(RoutineGraph *graph, uint32_t caller, uint32_t callee
         }
     }
     id = (uint32_t)graph->arcs.count;
-    array_append(graph->heap, &graph->arcs, (CallgrindArc){caller, callee, 0});
+    array_append(graph->heap, &graph->arcs, (CallgrindArc){caller, callee, UNKNOWN});
     hash_insert(graph->heap, &graph->arc_index, hash, id);
     return id;
 }

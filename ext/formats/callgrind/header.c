@@ -15,21 +15,6 @@ static const double TEN_NANOSECONDS_PER_MS = 1e5;
 
 /* Events, as metrics. */
 
-static bool is_time_unit(Text unit) {
-    TimeScale scale;
-    return time_unit_scale(unit, &scale);
-}
-
-/* The last word in the brackets of "Time_(10ns)" or "sysTime (elapsed ns)". */
-static Text bracketed_unit(Text text) {
-    const char *bracket = text_find_last_char(text, '(');
-    if (!bracket || !text_take_suffix(&text, ")")) {
-        return NO_TEXT;
-    }
-    Text inside = text_between(bracket + 1, text_end(text));
-    return text_take_last_word(&inside);
-}
-
 static Text take_event_name(Text *text) {
     *text = text_trim_start(*text);
     size_t len = 0;
@@ -41,14 +26,31 @@ static Text take_event_name(Text *text) {
     return name;
 }
 
-static Text noted_unit(const CallgrindHeader *header, Text name) {
+/* What the event's "event:" line says after its name. */
+static Text event_note(const CallgrindHeader *header, Text name) {
     for (size_t i = 0; i < header->event_notes.count; i++) {
         Text note = header->event_notes.items[i];
         if (text_equal(take_event_name(&note), name)) {
-            return bracketed_unit(note);
+            return note;
         }
     }
     return NO_TEXT;
+}
+
+/* The plural that ends "Definitely lost Bytes (direct plus indirect)", but not "ops per second". */
+static Text described_unit(Text note) {
+    Text description = NO_TEXT;
+    (void)text_take_field(&note, '(', &description);
+    description = text_trim(description);
+    (void)text_take_prefix(&description, ":");
+    Text word = text_take_last_word(&description);
+    return word.len > 1 && text_ends_with(word, "s") ? word : NO_TEXT;
+}
+
+/* Events have short names with capitals, and "PB" or "S" is no unit there. */
+static Text name_as_unit(Text name) {
+    bool is_like_symbol = name.len <= strlen("min") && name.ptr[0] >= 'A' && name.ptr[0] <= 'Z';
+    return is_like_symbol || text_is(name, "b") ? NO_TEXT : name;
 }
 
 static Text event_unit(const CallgrindRun *run, Text name) {
@@ -58,10 +60,12 @@ static Text event_unit(const CallgrindRun *run, Text name) {
     if (run->writer == WRITER_XDEBUG && text_is(name, "Memory")) {
         return text_of("bytes");
     }
-    const Text candidates[] = {bracketed_unit(name), noted_unit(&run->header, name), name};
+    Text note = event_note(&run->header, name);
+    const Text candidates[] = {unit_in_brackets(name), unit_in_brackets(note), name_as_unit(name),
+                               described_unit(note)};
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         Text unit = candidates[i];
-        if (is_time_unit(unit) || text_is(unit, "10ns") || text_is(unit, "bytes")) {
+        if (is_known_unit(unit) || text_is(unit, "10ns")) {
             return unit;
         }
     }
@@ -350,6 +354,15 @@ static void warn_of_cut(CallgrindRun *run, const char *key) {
                  key);
 }
 
+/* The lines that named the function may have had costs too. Only "totals:" can rule that out. */
+static void warn_of_unnamed_function(CallgrindRun *run) {
+    bool is_loss = !run->part.totals.ptr;
+    run->graph.is_cut |= is_loss;
+    profile_note(run->graph.profile, is_loss, run->part.unnamed_function_line,
+                 "the function's name was never defined; it is shown as its number%s",
+                 is_loss ? ", and its own costs may be missing" : "");
+}
+
 /* Only cachegrind's summary is the sum of the costs. Callgrind's also counts code that was still
  * running, and Xdebug's is the elapsed time and the peak of memory. */
 static void check_part(CallgrindRun *run) {
@@ -427,6 +440,9 @@ void callgrind_end_part(CallgrindRun *run) {
                      "the last call has no cost line; the profile is cut off");
     }
     check_part(run);
+    if (run->part.unnamed_function_line) {
+        warn_of_unnamed_function(run);
+    }
     describe_part(run);
     heap_free(run->heap, run->part.descriptions.data);
     run->part = (CallgrindPart){.descriptions.heap = run->heap};

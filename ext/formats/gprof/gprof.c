@@ -178,7 +178,8 @@ static void read_flat_heads(GprofReader *reader, const GprofLine *line) {
         report->unit = strings_intern(report->heap, &report->labels, line->counted);
     }
     TimeScale scale;
-    if (time_unit_scale(line->unit, &scale)) {
+    /* To gprof, "Ms" is a million seconds. */
+    if (!text_is(line->unit, "Ms") && time_unit_scale(line->unit, &scale)) {
         report->per_call_divisor = THOUSANDTHS * scale.divisor / scale.multiplier;
     }
 }

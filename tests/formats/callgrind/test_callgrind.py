@@ -222,7 +222,6 @@ def test_half_a_record_from_any_writer(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("events: A\nfn=(3)\n1 1\n", ":2: the name (3) was never defined"),
         (
             "events: A\nfn=f\n1 99999999999999999999\n",
             ":3: the cost 99999999999999999999 overflows",
@@ -316,3 +315,76 @@ def test_a_damaged_last_cost_is_a_loss(line):
     text = f"events: A\nfn=f\n1 1\n{line}\n"
     assert select("severity, line", "problems", text) == [("error", 4)]
     assert costs(text, "partial=1") == {"f": (1, None)}
+
+
+def test_fi_before_a_function_is_its_file():
+    text = (
+        "events: Ticks\nfi=b.py\nfn=g\n7 5\n\n"
+        "fi=a.py\nfn=f\n1 1\ncfn=g\ncfi=b.py\ncalls=2 7\n1 5\n"
+    )
+    assert select(COSTS, "nodes", text) == [
+        ("g", "b.py", 7, 5, 5, 2),
+        ("f", "a.py", None, 1, 6, None),
+    ]
+
+
+def test_fi_of_inlined_code_does_not_reach_the_next_function():
+    text = "events: A\nfl=a.c\nfn=f\n1 1\nfi=a.h\n2 2\nfn=g\n3 4\n"
+    assert select("name, file, self", "nodes", text) == [("f", "a.c", 3), ("g", "a.c", 4)]
+
+
+@pytest.mark.parametrize(("end", "severity"), [("", "error"), ("totals: 7\n", "warning")])
+def test_functions_never_named_are_a_loss_unless_the_totals_agree(end, severity):
+    text = f"events: A\nfn=(3)\n1 1\nfn=(4)\n1 2\nfn=(3)\n1 4\n{end}"
+    assert select("severity, line", "problems", text) == [(severity, 2)]
+    assert costs(text, "partial=1") == {"(3)": (5, None), "(4)": (2, None)}
+
+
+def test_file_and_object_never_named():
+    text = "events: A\nob=(2)\nfl=(5)\nfn=f\n1 1\nob=(2)\nfn=f\n1 2\n"
+    assert select("name, file, module, self", "nodes", text) == [("f", None, None, 3)]
+    assert [line for line, _ in warnings(text)] == [2, 3]
+
+
+def test_xdebug_repeats_main_with_the_clock():
+    text = fixture("xdebug2-old")
+    again = text[text.index("fl=/srv/shop/index.php") :]
+    late = "fl=/srv/shop/lib.php\nfn=bye\n9 500\n"
+    repeated = text + again.replace("0 2000", "0 1400000000002000") + late
+    assert costs(repeated) == costs(text + late)
+    assert select("calls", "edges", repeated) == [(1,), (1,)]
+    assert select("severity", "problems", repeated) == [("warning",)]
+    assert costs(text + again)["{main}"][0] == 2 * 2  # as with auto_prepend_file
+
+
+@pytest.mark.parametrize("last", ["2 +400", "2 4,000", "2 40x"])
+def test_odd_last_line_is_a_loss(last):
+    assert select("severity, line", "problems", f"events: A\nfn=f\n1 1\n{last}") == [("error", 4)]
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "total"),
+    [
+        ("events: alloc_space(kB)", "bytes", 3 * 1024),
+        ("events: alloc_space(B)", "bytes", 3),
+        ("events: cpu(hrs)", "ms", 3 * 3_600_000),
+        ("events: samples(count)", "count", 3),
+        ("events: Microseconds", "ms", 0.003),
+        ("event: T : Nanoseconds\nevents: T", "ms", 3e-6),
+        ("event: PB : Possibly lost Bytes\nevents: PB", "bytes", 3),
+        ("event: DB : Definitely lost Bytes (direct plus indirect)\nevents: DB", "bytes", 3),
+        ("event: PBk : Possibly lost Blocks\nevents: PBk", "count", 3),
+        ("event: R : requests per second\nevents: R", "count", 3),
+        ("events: PB", "count", 3),
+        ("events: S", "count", 3),
+    ],
+)
+def test_unit_of_an_event(header, unit, total):
+    assert select("unit, total", "profiles", f"{header}\nfn=f\n1 3\n") == [(unit, total)]
+
+
+@pytest.mark.parametrize(("creator", "calls"), [("xtree-1", None), ("callgrind-3.19.0", 0)])
+def test_no_calls_means_not_counted(creator, calls):
+    text = f"creator: {creator}\nevents: A\nfn=f\ncfn=g\ncalls=0 1\n1 5\nfn=g\n1 5\ntotals: 5\n"
+    assert select("calls, total", "edges", text) == [(calls, 5)]
+    assert select("calls", "nodes", text, "WHERE name = 'g'") == [(calls,)]
