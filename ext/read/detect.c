@@ -148,18 +148,24 @@ static Find find_in_head(Detector *detector) {
     }
     Offer best = best_offer(SYNTAX_LINES, &probe, detector->named);
     if (signed_find.format) {
-        /* A report's first rows can have lost their heading, while a later part has its own. */
-        if (signed_find.format->syntax == SYNTAX_REPORT && best.bid.strength < BID_STRONG) {
-            Offer own = offer_of(signed_find.format, &probe);
-            if (own.bid.strength > BID_WEAK) {
-                return find_of_offer(finder, own);
+        /* Rows that have lost their heading can stand above a profile that has its own. */
+        if (best.bid.strength < BID_STRONG) {
+            Offer rows = best_offer(SYNTAX_REPORT, &probe, detector->named);
+            if (rows.bid.strength > BID_WEAK) {
+                return find_of_offer(finder, rows);
             }
         }
         return best.bid.strength >= signed_find.strength ? find_of_offer(finder, best)
                                                          : signed_find;
     }
     if (best.bid.strength < BID_STRONG) {
-        Offer report = best_offer(SYNTAX_REPORT, &probe, detector->named);
+        /* Past the head, a report's bid could be on part of a profile that the finder will find.
+         * Below a file of lines it will not look. */
+        Probe near = probe;
+        if (best.bid.strength <= BID_WEAK && probe.head.len > HEAD_SIZE) {
+            near = (Probe){.head = text_head(probe.head, HEAD_SIZE)};
+        }
+        Offer report = best_offer(SYNTAX_REPORT, &near, detector->named);
         best = report.bid.strength >= best.bid.strength ? report : best;
     }
     if (!best.format && detector->named) {

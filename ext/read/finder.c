@@ -5,10 +5,12 @@
 
 enum {
     STRETCH = 64 * KIB,
+    /* What a bid sees around a sign: a report's heading above it, and some rows below. */
     LOOK_BEHIND = 2 * KIB,
     LOOK_AHEAD = 16 * KIB,
-    LONGEST_FIRST_LINE =
-        256, /* a report that was collapsed to one line may have another after it */
+    /* The search goes on below a find's first line, or this far into it: a report that was
+     * collapsed to one line may have another after it. */
+    LONGEST_FIRST_LINE = 256,
 };
 
 struct Finder {
@@ -219,5 +221,9 @@ int64_t finder_clear_until(const Finder *finder) {
     if (!is_stretch_done(finder)) {
         return finder->floor;
     }
-    return finder->is_at_end ? finder->searched : finder->searched - LOOK_BEHIND;
+    if (finder->is_at_end) {
+        return finder->searched;
+    }
+    /* A section that paused inside a line's prefix would give the rest of that to its reader. */
+    return start_of_line(finder, later_of(finder->searched - LOOK_BEHIND, lowest_offset(finder)));
 }

@@ -106,3 +106,59 @@ def test_a_report_below_a_file_of_lines_is_not_lost_in_silence(spelling, alone, 
     found = summaries("logs", "on_error=skip partial=1")
     noticed = {path for (path,) in rows("SELECT path FROM problems('logs')")}
     assert [n for n in EXAMPLES if alone[n][0] not in found[n] and f"logs/{n}" not in noticed] == []
+
+
+GPROF_GRAPH = """\
+index  % time    self  children called     name
+                                             <spontaneous>
+[1]    100.00    0.50     0.00    1      main [1]
+-----------------------------------------------
+"""
+GPROF_FLAT = """\
+Flat profile:
+
+Each sample counts as 0.01 seconds.
+  %   cumulative   self              self     total
+ time   seconds   seconds    calls  Ts/call  Ts/call  name
+100.00      0.50     0.50                             main
+"""
+PSTATS_HEADS = "ncalls tottime percall cumtime percall filename:lineno(function)\n"
+
+
+def pstats_rows(count):
+    return "".join(f"1 0.001 0.001 0.001 0.001 app.py:{i}(f{i})\n" for i in range(count))
+
+
+def behind(prefix, text):
+    return "".join(f"{prefix}{line}\n" for line in text.splitlines())
+
+
+def test_a_long_report_loses_every_prefix(write):
+    report = "2000 function calls in 2.000 seconds\n" + PSTATS_HEADS + pstats_rows(2000)
+    shifts = range(0, 60, 10)
+    for shift in shifts:
+        write(f"logs/{shift}", "\n" * shift + behind("Jan  2 03:04:05 host app[7]: ", report))
+    assert summaries("logs") == {str(shift): [["pstats", 2000, 0]] for shift in shifts}
+
+
+def test_a_profile_just_past_the_head(alone, write):
+    for name, text in EXAMPLES.items():
+        write(f"logs/{name}", "\n" * 70_000 + text + "\n" * 20_000)
+    assert_logs_hold(alone, {name: [name] for name in EXAMPLES})
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_rows_with_no_heading_above_another_profile(name, alone, write):
+    write("log", pstats_rows(3) + "\n" + EXAMPLES[name])
+    found = rows("SELECT format, total FROM profiles('log')")
+    assert found == [("pstats", None)] + [(format, total) for format, total, _ in alone[name]]
+
+
+def test_call_graph_heads_with_other_spacing(write):
+    write("log", behind("> ", GPROF_GRAPH))
+    assert rows("SELECT name, self FROM nodes('log')") == [("main", 500)]
+
+
+def test_a_title_goes_with_its_report(write):
+    write("logs/log", "events: Ir\nfn=main\n1 5\n" + GPROF_FLAT)
+    assert summaries("logs")["log"] == [["callgrind", 5, 0], ["gprof", 500, 0]]

@@ -504,6 +504,6 @@ const Format gprof_format = {
     .syntax = SYNTAX_REPORT,
     .bid = gprof_bid,
     .signs = {"Each sample counts as", "granularity: each", "/call  name", "/call name",
-              "index % time"},
+              " % time "},
     .read = read_gprof,
 };

@@ -289,7 +289,7 @@ static bool starts_with_heading(Text text) {
 
 const char *gprof_find_heading(Text text) {
     static const char *const openings[] = {PERIOD_START, GRANULARITY_START, "time ", "% ",
-                                           "index %"};
+                                           "index "};
     const char *first = NULL;
     for (size_t i = 0; i < COUNT_OF(openings); i++) {
         Text rest = first ? text_between(text.ptr, first) : text;
@@ -326,7 +326,19 @@ static Bid bid_on_rows(Text rest) {
     return NO_BID;
 }
 
+/* The flat profile's title stands two lines above its first heading. NULL if it does not. */
+static const char *title_above(Text head, const char *heading) {
+    Text above = text_between(head.ptr, heading);
+    for (int i = 0; i < 2; i++) {
+        const char *newline = text_find_last_char(above, '\n');
+        above = text_between(above.ptr, newline ? newline : above.ptr);
+    }
+    above = text_trim_end(above);
+    return text_take_suffix(&above, FLAT_TITLE) ? text_end(above) : NULL;
+}
+
 Bid gprof_bid(const Probe *probe) {
     const char *heading = gprof_find_heading(probe->head);
-    return heading ? bid_at(BID_STRONG, heading) : bid_on_rows(probe->head);
+    return heading ? (Bid){BID_STRONG, heading, title_above(probe->head, heading)}
+                   : bid_on_rows(probe->head);
 }
