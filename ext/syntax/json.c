@@ -23,6 +23,7 @@ struct Json {
     Heap *heap;
     Buffer string; /* one that had escapes, or crossed the window's end */
     size_t depth;
+    bool allows_slips;
     bool is_first;        /* the innermost array or object has had no member yet */
     ARRAY(bool) in_array; /* for each level that json_skip or json_copy is inside */
 };
@@ -34,6 +35,10 @@ Json *json_open(Heap *heap, Input *input) {
     json->string.heap = heap;
     input_begin_line(input);
     return json;
+}
+
+void json_allow_slips(Json *json) {
+    json->allows_slips = true;
 }
 
 /* Errors. */
@@ -125,14 +130,14 @@ static bool peek_code_unit(Input *input, uint32_t *unit) {
     return true;
 }
 
-static void add_unicode_escape(Input *input, Buffer *string) {
+static bool take_unicode_escape(Input *input, Buffer *string) {
     uint32_t code_point = 0;
     if (!peek_code_unit(input, &code_point)) {
         if (!text_find_char(input_window(input), '"') &&
             !input_need(input, UNICODE_ESCAPE_LENGTH)) {
             fail_cut_off(input);
         }
-        fail_expected(input, "four hex digits after \\u");
+        return false;
     }
     input->pos += UNICODE_ESCAPE_LENGTH;
     uint32_t low = 0;
@@ -142,24 +147,60 @@ static void add_unicode_escape(Input *input, Buffer *string) {
     }
     char *room = buffer_room(string, UTF8_MAX_BYTES);
     string->len += utf8_encode(code_point, room);
+    return true;
 }
 
-static void add_escape(Input *input, Buffer *string) {
-    static const char LETTERS[] = "\"\\/bfnrt";
-    static const char MEANINGS[] = "\"\\/\b\f\n\r\t";
+static const char ESCAPE_LETTERS[] = "\"\\bfnrt/";
+static const char ESCAPE_MEANINGS[] = "\"\\\b\f\n\r\t/";
+
+/* False, with nothing taken, if it is not valid. */
+static bool take_escape(Input *input, Buffer *string) {
     if (!input_need(input, 2)) {
         fail_cut_off(input);
     }
     if (input->pos[1] == 'u') {
-        add_unicode_escape(input, string);
-        return;
+        return take_unicode_escape(input, string);
     }
-    const char *letter = text_find_char(text_of(LETTERS), input->pos[1]);
+    const char *letter = text_find_char(text_of(ESCAPE_LETTERS), input->pos[1]);
     if (!letter) {
-        fail_expected(input, "a valid escape");
+        return false;
     }
-    buffer_add_char(string, MEANINGS[letter - LETTERS]);
+    buffer_add_char(string, ESCAPE_MEANINGS[letter - ESCAPE_LETTERS]);
     input->pos += 2;
+    return true;
+}
+
+/* An invalid escape shows that the writer escapes nothing: "C:\new\app" has no line end in it. */
+static RARE void undo_escapes(Json *json) {
+    Input *input = json->input;
+    if (!json->allows_slips) {
+        fail_expected(input, input->pos[1] == 'u' ? "four hex digits after \\u" : "a valid escape");
+    }
+    Heap *heap = heap_child(json->heap);
+    Buffer decoded = {.heap = heap};
+    buffer_add(&decoded, buffer_text(&json->string));
+    json->string.len = 0;
+    for (size_t i = 0; i < decoded.len; i++) {
+        char byte = decoded.data[i];
+        const char *meaning = text_find_char(text_of(ESCAPE_MEANINGS), byte);
+        if (meaning && byte != '/') {
+            buffer_add_char(&json->string, '\\');
+            byte = ESCAPE_LETTERS[meaning - ESCAPE_MEANINGS];
+        }
+        buffer_add_char(&json->string, byte);
+    }
+    heap_release(heap);
+}
+
+/* A NUL is never a writer's slip, but a hole in the file. */
+static RARE void take_raw_byte(Json *json) {
+    Input *input = json->input;
+    if (!json->allows_slips || *input->pos == '\0') {
+        input_fail(input, "a JSON string is cut off by a line end or control character; "
+                          "check that the file is undamaged");
+    }
+    input->line += *input->pos == '\n';
+    buffer_add_char(&json->string, *input->pos++);
 }
 
 /* From after the opening quote. */
@@ -167,7 +208,7 @@ static RARE Text assemble_string(Json *json) {
     Input *input = json->input;
     Buffer *string = &json->string;
     string->len = 0;
-    for (;;) {
+    for (bool has_escapes = true;;) {
         if (!input_need(input, 1)) {
             fail_cut_off(input);
         }
@@ -186,11 +227,12 @@ static RARE Text assemble_string(Json *json) {
             input->pos++;
             return buffer_text(string);
         }
-        if (*input->pos != '\\') {
-            input_fail(input, "a JSON string is cut off by a line end or control character; "
-                              "check that the file is undamaged");
+        if (*input->pos != '\\' || !has_escapes) {
+            take_raw_byte(json);
+        } else if (!take_escape(input, string)) {
+            undo_escapes(json);
+            has_escapes = false;
         }
-        add_escape(input, string);
     }
 }
 
@@ -411,11 +453,24 @@ static RARE Text keep_key_past_colon(Json *json, Text key) {
     return buffer_text(&json->string);
 }
 
-static HOT bool next_key(Json *json, Text *key) {
-    if (!next_member(json, '}', "a comma or }")) {
-        return false;
+/* Where a member should start. False if the array or object ends instead. */
+static RARE bool pass_stray_commas(Json *json, char closer) {
+    if (!json->allows_slips) {
+        return true;
     }
     Input *input = json->input;
+    while (peek_byte(input) == ',') {
+        input->pos++;
+    }
+    return peek_byte(input) != closer || next_member(json, closer, "a value");
+}
+
+static HOT bool next_key(Json *json, Text *key) {
+    Input *input = json->input;
+    if (!next_member(json, '}', "a comma or }") ||
+        (peek_byte(input) != '"' && !pass_stray_commas(json, '}'))) {
+        return false;
+    }
     Text name = read_string(json, "a key");
     if (input->pos < input->end && *input->pos == ':') {
         input->pos++;
@@ -454,6 +509,25 @@ static HOT void put(Buffer *out, const char *string) {
     }
 }
 
+/* What printf, Python and JavaScript write for a number that is none, or nothing at all. */
+static RARE bool take_slipped_value(Input *input) {
+    static const char *const WORDS[] = {"Infinity",  "inf", "Inf", "INF", "nan(ind)",
+                                        "nan(snan)", "nan", "NaN", "NAN"};
+    (void)input_need(input, SHOWN_LENGTH);
+    Text rest = input_window(input);
+    if (text_starts_with(rest, ",") || text_starts_with(rest, "}")) {
+        return true;
+    }
+    (void)(text_take_prefix(&rest, "-") || text_take_prefix(&rest, "+"));
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (text_take_prefix(&rest, WORDS[i])) {
+            input->pos = rest.ptr;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Passes over a scalar, or enters an array or object. */
 static HOT void pass_token(Json *json, Buffer *out) {
     Input *input = json->input;
@@ -461,7 +535,9 @@ static HOT void pass_token(Json *json, Buffer *out) {
     JsonType type = type_of(first);
     if (type == JSON_NUMBER) {
         int64_t unused = 0;
-        if (out) {
+        if (first == '-' && json->allows_slips && take_slipped_value(input)) {
+            put(out, "null");
+        } else if (out) {
             buffer_add(out, number_text(input));
         } else if (!take_short_integer(input, &unused)) {
             (void)number_text(input);
@@ -478,9 +554,19 @@ static HOT void pass_token(Json *json, Buffer *out) {
     } else if (type == JSON_BOOLEAN) {
         put(out, json_boolean(json) ? "true" : "false");
     } else {
-        expect_word(input, "null");
+        if (!json->allows_slips || !take_slipped_value(input)) {
+            expect_word(input, "null");
+        }
         put(out, "null");
     }
+}
+
+static HOT bool next_passed_item(Json *json) {
+    if (!next_item(json)) {
+        return false;
+    }
+    int first = peek_byte(json->input);
+    return (first != ',' && first != ']') || pass_stray_commas(json, ']');
 }
 
 /* Moves to the next value, leaving the arrays and objects that end before it. */
@@ -489,7 +575,7 @@ static HOT bool pass_to_next_value(Json *json, Buffer *out) {
         bool in_array = array_last(&json->in_array);
         const char *separator = json->is_first ? "" : ",";
         Text key = NO_TEXT;
-        if (in_array ? next_item(json) : next_key(json, &key)) {
+        if (in_array ? next_passed_item(json) : next_key(json, &key)) {
             put(out, separator);
             if (out && !in_array) {
                 json_put_string(out, key);

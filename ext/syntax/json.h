@@ -31,6 +31,12 @@ typedef struct Json Json;
 
 Json *json_open(Heap *heap, Input *input);
 
+/* For files that their writers print by hand. From here on, a string can hold control characters
+ * other than NUL, and one with an invalid escape keeps all its backslashes. Objects can have stray
+ * commas. So can arrays that are skipped or copied, and a value that is skipped or copied can be
+ * inf, nan or missing, which is null. Numbers that are read stay strict. */
+void json_allow_slips(Json *json);
+
 /* The type of the next value, which stays unread. */
 JsonType json_peek(Json *json);
 

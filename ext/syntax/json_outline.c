@@ -63,7 +63,7 @@ static bool take_string(Heap *heap, JsonOutline *outline, Text *text, int64_t de
 }
 
 static bool take_word(Text *text) {
-    static const char *const WORDS[] = {"true", "false", "null", "NaN", "Infinity"};
+    static const char *const WORDS[] = {"true", "false", "null", "NaN", "Infinity", "nan", "inf"};
     for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
         Text word = text_head(text_of(WORDS[i]), text->len);
         if (text_equal(text_head(*text, word.len), word)) {

@@ -12,6 +12,7 @@ typedef struct {
     V8Cpu cpu;
     uint32_t thread; /* the one sampled; chunks come from the profiler's own */
     double ts;
+    bool is_in_chunks;
 } CpuRecording;
 
 typedef struct {
@@ -22,6 +23,8 @@ typedef struct {
     bool *has_recording;     /* by thread */
     RealArray sampled_until; /* by thread, in microseconds */
     int64_t stray_chunks;
+    int64_t lost_nodes;
+    CallFrameId unknown; /* stands for them, once there is one */
 } CpuGathering;
 
 /* A Profile event goes before all chunks of its time. */
@@ -67,7 +70,7 @@ static void read_event(CpuGathering *gathering, const CpuEvent *event) {
         gathering->has_recording[event->thread] |= event->kind == CPU_START;
         V8Cpu cpu = v8_cpu_new(trace->heap, trace->profile, gathering->frames);
         array_append(trace->heap, &gathering->recordings,
-                     (CpuRecording){cpu, event->thread, event->ts});
+                     (CpuRecording){cpu, event->thread, event->ts, event->kind == CPU_START});
     }
     if (*index == NO_ID) {
         gathering->stray_chunks++;
@@ -93,10 +96,44 @@ static void add_cpu_metrics(Trace *trace) {
     }
 }
 
+static void supply_node(CpuGathering *gathering, V8Tree *tree, IdMap *places, int64_t id) {
+    Heap *heap = gathering->trace->heap;
+    task_step(gathering->trace->task);
+    if (id_map_get(places, (uint64_t)id) != NO_ID) {
+        return;
+    }
+    *id_map_at(heap, places, (uint64_t)id) = (uint32_t)tree->nodes.count;
+    if (!gathering->lost_nodes++) {
+        CallFrameDraft draft = v8_empty_draft(heap);
+        buffer_add_string(&draft.name, "(unknown)");
+        gathering->unknown = v8_intern_draft(gathering->frames, &draft);
+    }
+    array_append(tree->heap, &tree->nodes,
+                 (V8Node){.id = id, .parent = NO_ID, .frame = gathering->unknown, .stack = NO_ID});
+}
+
+/* Each node is in one chunk only. When a full buffer drops that, later chunks still refer to it. */
+static void supply_lost_nodes(CpuGathering *gathering, V8Cpu *cpu) {
+    V8Tree *tree = &cpu->tree;
+    IdMap places = {0};
+    for (uint32_t i = 0; i < tree->nodes.count; i++) {
+        *id_map_at(gathering->trace->heap, &places, (uint64_t)tree->nodes.items[i].id) = i;
+    }
+    for (size_t i = 0; i < tree->links.count; i++) {
+        supply_node(gathering, tree, &places, tree->links.items[i].other_id);
+    }
+    for (size_t i = 0; i < cpu->samples.count; i++) {
+        supply_node(gathering, tree, &places, cpu->samples.items[i]);
+    }
+}
+
 /* Tracing and the inspector can each profile one thread at once. The first to start counts. */
 static void add_recording(CpuGathering *gathering, CpuRecording *recording, V8Target *target) {
     Trace *trace = gathering->trace;
     V8Cpu *cpu = &recording->cpu;
+    if (recording->is_in_chunks) {
+        supply_lost_nodes(gathering, cpu);
+    }
     v8_settle_cpu(cpu);
     if (!cpu->samples.count) {
         return;
@@ -120,14 +157,16 @@ static void add_recording(CpuGathering *gathering, CpuRecording *recording, V8Ta
 }
 
 /* With no sample left there is no metric to blame, and spans would pass for the whole trace. */
-static void lose_chunks(Trace *trace, int64_t count) {
-    static const char message[] =
-        "ProfileChunk events that follow no Profile event: %" PRId64 "; their samples are left out";
-    if (!trace->cpu) {
-        profile_lose(trace->profile, NO_POSITION, message, count);
+static void lose_chunks(Trace *trace, int64_t count, const char *which, const char *result) {
+    if (!count) {
         return;
     }
-    metric_note(trace->profile, trace->cpu, true, NO_POSITION, message, count);
+    if (!trace->cpu) {
+        profile_lose(trace->profile, NO_POSITION, "%s: %" PRId64 "; %s", which, count, result);
+        return;
+    }
+    metric_note(trace->profile, trace->cpu, true, NO_POSITION, "%s: %" PRId64 "; %s", which, count,
+                result);
     metric_share_loss(trace->profile, trace->cpu_count, trace->cpu);
 }
 
@@ -148,9 +187,10 @@ void trace_add_cpu_samples(Trace *trace) {
         add_recording(&gathering, &gathering.recordings.items[i], &target);
     }
     v8_write_extras(gathering.frames);
-    if (gathering.stray_chunks) {
-        lose_chunks(trace, gathering.stray_chunks);
-    }
+    lose_chunks(trace, gathering.stray_chunks, "ProfileChunk events that follow no Profile event",
+                "their samples are left out");
+    lose_chunks(trace, gathering.lost_nodes, "nodes of a ProfileChunk that is missing",
+                "its samples are lost, and those nodes are (unknown)");
 }
 
 /* The "samples" beside a trace's events, and the tree of "stackFrames" that they point into.

@@ -37,18 +37,18 @@ static void end_span(MarkPairing *pairing, size_t place, uint32_t end_mark) {
     Trace *trace = pairing->trace;
     OpenMark *open = &pairing->open.items[place];
     TraceSpan span = trace->marks.items[open->mark];
-    span.first_mark = open->mark;
-    span.last_mark = end_mark;
     if (end_mark == NO_ID) {
         span.kind = SPAN_UNCLOSED;
         span.thread_time = NAN;
     } else {
         const TraceSpan *end = &trace->marks.items[end_mark];
-        span.kind = SPAN_PAIR;
+        span.kind = end->first_mark == span.first_mark + 1 ? SPAN_ADJACENT : SPAN_PAIR;
         span.end = end->start;
         span.end_args = end->args;
         span.thread_time = end->thread_time - span.thread_time;
     }
+    span.first_mark = open->mark;
+    span.last_mark = end_mark;
     array_append(trace->heap, &trace->spans, span);
 
     pairing->innermost_named[span.name] = open->outer_namesake;
@@ -183,8 +183,12 @@ static bool lists_children_first(const TraceSpanArray *spans) {
     return votes > 0;
 }
 
+static bool is_pair(const TraceSpan *span) {
+    return span->kind == SPAN_PAIR || span->kind == SPAN_ADJACENT;
+}
+
 static bool are_pairs(const TraceSpan *a, const TraceSpan *b) {
-    return a->kind == SPAN_PAIR && b->kind == SPAN_PAIR;
+    return is_pair(a) && is_pair(b);
 }
 
 static bool opens_before(const void *left, const void *right, const void *children_first) {
@@ -205,7 +209,8 @@ static bool opens_before(const void *left, const void *right, const void *childr
     if (a->kind != b->kind) {
         return a->kind > b->kind;
     }
-    if (a->kind == SPAN_PAIR || (a->kind == SPAN_COMPLETE && *(const bool *)children_first)) {
+    /* A writer that puts each B beside its E writes both as the span ends. */
+    if (a->kind == SPAN_ADJACENT || (a->kind == SPAN_COMPLETE && *(const bool *)children_first)) {
         return a->last_mark > b->last_mark;
     }
     return a->first_mark < b->first_mark;
@@ -213,6 +218,10 @@ static bool opens_before(const void *left, const void *right, const void *childr
 
 static FrameId frame_of(SpanNesting *nesting, const TraceSpan *span) {
     Profile *profile = nesting->trace->profile;
+    FrameId placed = NO_ID;
+    if (trace_placed_frame(nesting->trace, span, &placed)) {
+        return placed;
+    }
     FrameId *frame = &nesting->frames[span->name];
     if (*frame == NO_ID) {
         Function function = trace_function(nesting->trace, span->name);
@@ -287,7 +296,9 @@ static bool ends_later(const void *a, const void *b, const void *context) {
 }
 
 static void keep_rest(SpanNesting *nesting, SpanPiece piece) {
-    nesting->overlapping += piece.cuts == 0;
+    /* It is usual for a header to start or end inside a declaration. */
+    bool is_usual = nesting->trace->threads.items[piece.span->thread].has_headers;
+    nesting->overlapping += piece.cuts == 0 && !is_usual;
     piece.cuts++;
     SpanPieceArray *rests = piece.cuts > MOST_CUTS ? &nesting->waiting : &nesting->resuming;
     array_append(nesting->trace->heap, rests, piece);

@@ -58,14 +58,54 @@ Json *trace_open_args(Heap *heap, Text args, int64_t line) {
     return json;
 }
 
-/* Adds those of the members whose keys are new. */
-static void merge_members(Heap *heap, StringTable *keys, Text members, Buffer *labels) {
+/* A parser that stands before the first of the members. */
+static Json *open_members(Heap *heap, Text members) {
     Buffer object = {.heap = heap};
     buffer_add_char(&object, '{');
     buffer_add(&object, members);
     buffer_add_char(&object, '}');
     Json *json = trace_open_args(heap, buffer_text(&object), NO_POSITION);
     json_enter_object(json);
+    return json;
+}
+
+static FrameId read_py_spy_frame(Trace *trace, const TraceSpan *span) {
+    Profile *profile = trace->profile;
+    Function function = trace_function(trace, span->name);
+    Frame frame = {.line = NO_LINE};
+    Heap *heap = heap_child(trace->heap);
+    Json *json = open_members(heap, strings_text(&trace->texts, span->args));
+    for (Text key; json_next_key(json, &key);) {
+        if (text_is(key, "filename") && json_peek(json) == JSON_STRING) {
+            function.file = profile_optional_string(profile, json_string(json));
+        } else if (text_is(key, "line") && json_peek(json) == JSON_NUMBER) {
+            int64_t line = json_integer(json);
+            frame.line = line ? to_line(line) : NO_LINE;
+        } else {
+            json_skip(json);
+        }
+    }
+    heap_release(heap);
+    frame.function = profile_intern_function(profile, function);
+    return profile_intern_frame(profile, frame);
+}
+
+/* In other writers' args, a file is what the span worked on. */
+bool trace_placed_frame(Trace *trace, const TraceSpan *span, FrameId *frame) {
+    if (!span->args || !text_is(strings_text(&trace->texts, span->category), "py-spy")) {
+        return false;
+    }
+    FrameId *known = id_map_at(trace->heap, &trace->placed_frames, id_pair(span->name, span->args));
+    if (*known == NO_ID) {
+        *known = read_py_spy_frame(trace, span);
+    }
+    *frame = *known;
+    return true;
+}
+
+/* Adds those of the members whose keys are new. */
+static void merge_members(Heap *heap, StringTable *keys, Text members, Buffer *labels) {
+    Json *json = open_members(heap, members);
     for (Text key; json_next_key(json, &key);) {
         if (strings_find(keys, key) == NO_STRING) {
             strings_intern(heap, keys, key);

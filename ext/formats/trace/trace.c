@@ -34,9 +34,23 @@ typedef struct {
     Arena cpu_args;
     HashIndex process_index;
     HashIndex thread_index;
+    TraceSpanArray async_marks; /* kept only while there is no other span */
     bool has_events;
     double events_left_out;
 } TraceReader;
+
+/* Members that can come first and be longer than any head: DevTools saves source maps there. */
+static bool has_preamble(const JsonOutline *outline) {
+    if (json_outline_has(outline, 1, "metadata") &&
+        (json_outline_has(outline, 2, "enhancedTraceVersion") ||
+         json_outline_has(outline, 2, "dataOrigin") ||
+         json_outline_has(outline, 2, "sourceMaps"))) {
+        return true;
+    }
+    return json_outline_has(outline, 1, "systemTraceEvents") ||
+           json_outline_has(outline, 1, "stackFrames") ||
+           json_outline_has(outline, 1, "displayTimeUnit");
+}
 
 /* Without "traceEvents", "ph" and "ts" alone could be a table of measurements. */
 static Bid bid(const Probe *probe) {
@@ -45,7 +59,8 @@ static Bid bid(const Probe *probe) {
         return bid_at(BID_STRONG, NULL);
     }
     if (!json_outline_has(outline, 2, "ph")) {
-        return NO_BID;
+        return json_outline_is_cut(outline) && has_preamble(outline) ? bid_at(BID_FAIR, NULL)
+                                                                     : NO_BID;
     }
     bool has_time = json_outline_has(outline, 2, "ts");
     if (json_outline_has(outline, 2, "pid") ||
@@ -70,16 +85,25 @@ static TraceId read_id(Trace *trace, Json *json) {
         json_copy(json, &trace->draft);
         text = buffer_text(&trace->draft);
     }
-    if (type != JSON_NULL && !parse_integer(text, &id.number)) {
-        id = (TraceId){UNKNOWN, profile_optional_string(trace->profile, text)};
+    if (type == JSON_NULL || parse_integer(text, &id.number)) {
+        return id;
     }
-    return id;
+    double real = NAN;
+    if (type == JSON_NUMBER && parse_real(text, &real) && is_whole(real)) {
+        return (TraceId){.number = (int64_t)real};
+    }
+    return (TraceId){UNKNOWN, profile_optional_string(trace->profile, text)};
+}
+
+/* Skipping would also pass over nan, which is damage in a time. */
+static bool is_at_null(Input *input) {
+    return input_need(input, 2) && input->pos[1] == 'u';
 }
 
 static double read_number(const TraceReader *reader, Json *json) {
     JsonType type = json_peek(json);
     double number = NAN;
-    if (type == JSON_NULL) {
+    if (type == JSON_NULL && is_at_null(reader->input)) {
         json_skip(json);
     } else if (type != JSON_STRING) {
         number = json_number(json);
@@ -122,7 +146,7 @@ static void read_member(TraceReader *reader, Json *json, Text key, TraceEvent *e
         event->frame = trace_read_text(trace, json);
     } else if (text_is(key, "weight")) {
         event->weight = read_number(reader, json);
-    } else if (text_is(key, "id")) {
+    } else if (text_is(key, "id") || text_is(key, "id2")) {
         json_copy(json, &reader->id);
     } else {
         json_skip(json);
@@ -149,22 +173,32 @@ static uint32_t find_process(TraceReader *reader, TraceId pid) {
     return (uint32_t)trace->processes.count - 1;
 }
 
-static uint32_t find_thread(TraceReader *reader, const TraceEvent *event) {
+/* `track` is NO_STRING but for async spans, which can end on another thread than they began on. */
+static uint32_t find_track(TraceReader *reader, const TraceEvent *event, StringId track) {
     Trace *trace = &reader->trace;
     uint32_t process = find_process(reader, event->pid);
-    uint64_t hash =
-        hash_mix(hash_mix(0, id_pair(process, event->tid.word)), (uint64_t)event->tid.number);
+    TraceId key = track ? (TraceId){.word = track} : event->tid;
+    uint64_t hash = hash_mix(hash_mix(0, id_pair(process, key.word)), (uint64_t)key.number);
     HashProbe probe = hash_probe(&reader->thread_index, hash);
     for (uint32_t at; hash_next(&probe, &at);) {
         const TraceThread *thread = &trace->threads.items[at];
-        if (thread->process == process && same_id(thread->id, event->tid)) {
+        if (thread->process == process && thread->track == track &&
+            (track || same_id(thread->id, event->tid))) {
             return at;
         }
     }
     hash_insert(trace->heap, &reader->thread_index, hash, (uint32_t)trace->threads.count);
-    array_append(trace->heap, &trace->threads,
-                 (TraceThread){.process = process, .id = event->tid, .last_time = -INFINITY});
+    TraceThread thread = {.process = process,
+                          .id = event->tid,
+                          .track = track,
+                          .header = NO_ID,
+                          .last_time = -INFINITY};
+    array_append(trace->heap, &trace->threads, thread);
     return (uint32_t)trace->threads.count - 1;
+}
+
+static uint32_t find_thread(TraceReader *reader, const TraceEvent *event) {
+    return find_track(reader, event, NO_STRING);
 }
 
 /* Events. */
@@ -206,38 +240,118 @@ static double nanoseconds(double microseconds) {
     return rint(microseconds * NANOSECONDS_PER_MICROSECOND);
 }
 
-static void take_span(TraceReader *reader, const TraceEvent *event, uint32_t thread) {
+/* A span of no length yet, which is to be the next in `list`. */
+static TraceSpan span_of(TraceReader *reader, const TraceEvent *event, uint32_t thread,
+                         const TraceSpanArray *list) {
     Trace *trace = &reader->trace;
     if (isnan(event->ts)) {
         input_fail(reader->input, "an event of phase %c has no ts; record the trace again",
                    event->phase);
     }
-    TraceSpan span = {
-        .start = trace_time(trace, event->ts),
-        .thread_time = nanoseconds(event->phase == 'X' ? event->tdur : event->tts),
+    double start = trace_time(trace, event->ts);
+    return (TraceSpan){
+        .start = start,
+        .end = start,
+        .thread_time = NAN,
         .thread = thread,
         .name = event->name,
         .category = event->category,
         .args = trace_keep_text(trace, members_of_args(reader)),
-        .first_mark = (uint32_t)trace->spans.count,
-        .last_mark = (uint32_t)trace->spans.count,
+        .first_mark = (uint32_t)list->count,
+        .last_mark = (uint32_t)list->count,
         .kind = SPAN_UNCLOSED,
     };
-    span.end = span.start;
+}
+
+static void add_span(Trace *trace, TraceSpanArray *list, const TraceSpan *span) {
+    array_append(trace->heap, list, *span);
+    double *last_time = &trace->threads.items[span->thread].last_time;
+    *last_time = fmax(*last_time, span->end);
+}
+
+static void take_complete(TraceReader *reader, const TraceEvent *event, uint32_t thread) {
+    Trace *trace = &reader->trace;
+    TraceSpan span = span_of(reader, event, thread, &trace->spans);
+    span.thread_time = nanoseconds(event->tdur);
     double length = isnan(event->dur) ? event->tdur : event->dur;
-    if (event->phase != 'X') {
-        span.kind = event->phase == 'B' ? SPAN_BEGIN : SPAN_END;
-    } else if (length >= 0) {
+    if (length >= 0) {
         (void)trace_time(trace, event->ts + length);
         span.end = span.start + nanoseconds(length);
         span.kind = SPAN_COMPLETE;
     } else if (length < 0) {
         trace->negative_spans++;
     }
-    TraceSpanArray *spans = event->phase == 'X' ? &trace->spans : &trace->marks;
-    array_append(trace->heap, spans, span);
-    double *last_time = &trace->threads.items[thread].last_time;
-    *last_time = fmax(*last_time, span.end);
+    add_span(trace, &trace->spans, &span);
+}
+
+static void take_mark(TraceReader *reader, const TraceEvent *event, uint32_t thread) {
+    Trace *trace = &reader->trace;
+    TraceSpan mark = span_of(reader, event, thread, &trace->marks);
+    mark.thread_time = nanoseconds(event->tts);
+    mark.kind = event->phase == 'B' ? SPAN_BEGIN : SPAN_END;
+    add_span(trace, &trace->marks, &mark);
+}
+
+/* From version 19 on, clang writes a header as an async span, though it is the thread's work. */
+static bool is_clang_header(const TraceEvent *event, Text name) {
+    return (event->phase == 'b' || event->phase == 'e') && event->category == event->name &&
+           text_is(name, "Source");
+}
+
+/* All have one id, and the file's order pairs them. An open one's `last_mark` is the next open. */
+static void take_clang_header(TraceReader *reader, const TraceEvent *event, uint32_t thread_index) {
+    Trace *trace = &reader->trace;
+    TraceThread *thread = &trace->threads.items[thread_index];
+    TraceSpan span = span_of(reader, event, thread_index, &trace->spans);
+    thread->has_headers = true;
+    if (event->phase == 'b') {
+        span.last_mark = thread->header;
+        thread->header = span.first_mark;
+        add_span(trace, &trace->spans, &span);
+    } else if (thread->header == NO_ID || span.end < trace->spans.items[thread->header].start) {
+        trace->stray_ends++;
+    } else {
+        TraceSpan *header = &trace->spans.items[thread->header];
+        thread->header = header->last_mark;
+        thread->last_time = fmax(thread->last_time, span.end);
+        header->last_mark = header->first_mark;
+        header->end = span.end;
+        header->kind = SPAN_COMPLETE;
+    }
+}
+
+static bool has_costs_of_threads(const Trace *trace) {
+    return trace->spans.count || trace->marks.count || trace->cpu_events.count ||
+           trace->samples.count;
+}
+
+/* S and F are the older spelling of b and e. */
+static void keep_if_async(TraceReader *reader, const TraceEvent *event) {
+    Trace *trace = &reader->trace;
+    bool begins = event->phase == 'b' || event->phase == 'S';
+    bool ends = event->phase == 'e' || event->phase == 'F';
+    if (!(begins || ends) || isnan(event->ts) || has_costs_of_threads(trace)) {
+        return;
+    }
+    buffer_add_char(&reader->id, ' ');
+    buffer_add(&reader->id, strings_text(&trace->texts, event->category));
+    uint32_t track = find_track(reader, event, trace_keep_text(trace, buffer_text(&reader->id)));
+    TraceSpan mark = span_of(reader, event, track, &reader->async_marks);
+    mark.kind = begins ? SPAN_BEGIN : SPAN_END;
+    add_span(trace, &reader->async_marks, &mark);
+}
+
+/* Beside a thread's spans they would count its time again. Alone, they are what was measured. */
+static void use_async_spans_if_alone(TraceReader *reader) {
+    Trace *trace = &reader->trace;
+    if (!reader->async_marks.count || has_costs_of_threads(trace)) {
+        return;
+    }
+    trace->marks = reader->async_marks;
+    reader->events_left_out -= (double)trace->marks.count;
+    profile_warn(trace->profile, NO_POSITION,
+                 "the trace has only async spans; each id is read as a thread, so the times of "
+                 "those that run at once add up");
 }
 
 /* False if the event is no part of a CPU profile. */
@@ -269,6 +383,15 @@ static bool is_clang_total(const TraceReader *reader, Text name) {
     return text_starts_with(name, "Total ") && text_find(members_of_args(reader), "\"avg ms\":");
 }
 
+/* PyTorch marks the whole recording with a span, in a process that it makes up. */
+static bool is_pytorch_recording(const Trace *trace, const TraceEvent *event) {
+    if (!event->pid.word || !text_is(strings_text(&trace->texts, event->category), "Trace")) {
+        return false;
+    }
+    Text process = profile_text(trace->profile, event->pid.word);
+    return text_is(process, "Spans") || text_is(process, "Traces");
+}
+
 static void leave_out(TraceReader *reader, const TraceEvent *event, TraceThread *thread) {
     reader->events_left_out++;
     if (event->ts > 0) {
@@ -280,13 +403,18 @@ static void take_event(TraceReader *reader, const TraceEvent *event) {
     Trace *trace = &reader->trace;
     Text name = strings_text(&trace->texts, event->name);
     uint32_t thread = find_thread(reader, event);
-    bool is_span = event->phase == 'X' || event->phase == 'B' || event->phase == 'E';
     if (event->phase == 'M') {
         take_metadata(reader, name, &trace->threads.items[thread]);
-    } else if (is_span && !is_clang_total(reader, name)) {
-        take_span(reader, event, thread);
+    } else if (event->phase == 'X' && !is_clang_total(reader, name) &&
+               !is_pytorch_recording(trace, event)) {
+        take_complete(reader, event, thread);
+    } else if (event->phase == 'B' || event->phase == 'E') {
+        take_mark(reader, event, thread);
+    } else if (is_clang_header(event, name)) {
+        take_clang_header(reader, event, thread);
     } else if (!take_cpu_event(reader, event, name, thread)) {
         leave_out(reader, event, &trace->threads.items[thread]);
+        keep_if_async(reader, event);
     }
 }
 
@@ -339,7 +467,7 @@ static void read_events(TraceReader *reader, Json *json) {
     json_enter_array(json);
     while (!has_writer_stopped(reader->input, json) && json_next_item(json) &&
            !has_writer_stopped(reader->input, json)) {
-        if (*reader->input->pos != ']') {
+        if (*reader->input->pos != ']' && *reader->input->pos != ',') {
             read_event(reader, json);
         }
     }
@@ -391,6 +519,7 @@ static void add_header(const TraceReader *reader) {
 
 static void read_trace(Reading *reading) {
     Json *json = json_open(reading->scratch, reading->input);
+    json_allow_slips(json);
     Heap *heap = reading->scratch;
     TraceReader reader = {
         .trace = {.task = reading->task,
@@ -413,6 +542,7 @@ static void read_trace(Reading *reading) {
         task_fail_at(reading->task, FAULT_NOT_PROFILE, NO_POSITION,
                      "this is not a trace, as it has no traceEvents; check the file");
     }
+    use_async_spans_if_alone(&reader);
     trace_pair_marks(&reader.trace);
     trace_add_spans(&reader.trace);
     trace_add_cpu_samples(&reader.trace);

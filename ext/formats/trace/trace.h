@@ -25,12 +25,16 @@ typedef struct {
     uint32_t process;
     TraceId id;
     StringId name;
+    StringId track;  /* if it stands for async spans: their category and id, in Trace.texts */
+    uint32_t header; /* the innermost of clang's that is open: a place in Trace.spans, or NO_ID */
+    bool has_headers;
     double last_time; /* of any of its events */
 } TraceThread;
 
 typedef enum {
     SPAN_COMPLETE, /* an X event */
-    SPAN_PAIR,     /* a B and its E */
+    SPAN_ADJACENT, /* a B, and its E as the next of them in the file */
+    SPAN_PAIR,     /* any other B and its E */
     SPAN_UNCLOSED, /* never ended */
     SPAN_BEGIN,    /* these two are still to be paired */
     SPAN_END,
@@ -46,7 +50,7 @@ typedef struct {
     StringId category;
     StringId args; /* the members of a JSON object, without its braces */
     StringId end_args;
-    uint32_t first_mark; /* where its B and E are among the trace's; for an X, its own place */
+    uint32_t first_mark; /* where its B and E are among the trace's; else its own place */
     uint32_t last_mark;
     SpanKind kind;
 } TraceSpan;
@@ -98,6 +102,7 @@ typedef struct {
     int64_t stray_ends;     /* E events that have no B */
     int64_t misnamed_ends;  /* E events whose name no open B has */
     int64_t negative_spans; /* X events whose dur is below 0 */
+    IdMap placed_frames;    /* by name and args */
     Metric *cpu;            /* NULL until there is a sample, as is the next */
     Metric *cpu_count;
     double base;  /* the first `ts` that was read, in microseconds; NAN before that */
@@ -116,6 +121,9 @@ StringId trace_keep_text(Trace *trace, Text text);
 StringId trace_read_text(Trace *trace, Json *json);
 
 Function trace_function(Trace *trace, StringId name);
+
+/* False, with `frame` untouched, unless the span's args say where in the source it is. */
+bool trace_placed_frame(Trace *trace, const TraceSpan *span, FrameId *frame);
 
 /* NO_ID for each of `texts`, and for NO_STRING. */
 uint32_t *trace_ids_by_name(const Trace *trace);

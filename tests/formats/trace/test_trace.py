@@ -80,6 +80,9 @@ NESTING = {
     "+a0 +b1 -3 -4": {"a": 2, "a;b": 2},
     "-a4 -b3 +b1 +a0": {"a": 2, "a;b": 2},
     "+a0 +b0 -b4 -a4": {"a": 0, "a;b": 4},
+    "+a0 +b0 -a4 -b4": {"a": 0, "a;b": 4},
+    "+a0 +b0 +c0 -a4 -b4 -c4": {"a": 0, "a;b": 0, "a;b;c": 4},
+    "+b0 -b4 +a0 -a4": {"a": 0, "a;b": 4},
     "+b0 -b2 +a0 -a5": {"a": 3, "a;b": 2},
     "+a0 +b2 -a2 -b5": {"a": 2, "b": 3},
     "+a0 +b4 -4 -4 +c4 -4 +d4 -5": {"a": 4, "a;b": 0, "c": 0, "d": 1},
@@ -267,9 +270,131 @@ def test_thread_duration_stands_in_for_a_missing_one():
     assert (stacks(events), warnings(events)) == ({"a": 5, "a;b": 4}, "")
 
 
-def test_async_source_events_change_no_total():
-    events = [event("b", "Source", 1, id=0), event("e", "Source", 4, id=0), span("Frontend", 0, 9)]
-    assert (stacks(events), warnings(events)) == ({"Frontend": 9}, "")
+def header(file, start, end):
+    shared = {"cat": "Source", "id": 0}
+    return [
+        event("b", "Source", start, args={"detail": file}, **shared),
+        event("e", "Source", end, **shared),
+    ]
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_clangs_async_headers_are_spans(is_sorted):
+    events = [*header("in.h", 2, 4), *header("out.h", 1, 7), span("Parse", 6, 8), span("All", 0, 9)]
+    if is_sorted:
+        events.sort(key=lambda event: event["ts"])
+    assert rows(
+        f"SELECT stack, labels ->> 'detail', value FROM samples({source(events)}, 'strict=1')"
+    ) == [
+        ("All", None, 2),
+        ("All;Source", "out.h", 3),
+        ("All;Source;Source", "in.h", 2),
+        ("All;Source;Parse", None, 1),
+        ("All;Parse", None, 1),
+    ]
+
+
+@pytest.mark.parametrize(("begin", "end"), ["be", "SF"])
+def test_async_spans_count_only_when_alone(begin, end):
+    events = [
+        event(begin, "get", 0, id=1),
+        event(begin, "get", 1, id=2),
+        event(begin, "parse", 2, id=1),
+        event(end, "parse", 3, id=1),
+        event(end, "get", 5, id=1, tid=2),
+        event(end, "get", 8, id=2),
+    ]
+    assert stacks(events) == {"get": 4 + 7, "get;parse": 1}
+    assert "only async spans" in warnings(events)
+    events.append(span("main", 0, 9))
+    assert (stacks(events), warnings(events)) == ({"main": 9}, "")
+
+
+@pytest.mark.parametrize("process", ["Spans", "Traces"])
+def test_pytorchs_span_of_the_recording_is_no_work(process):
+    recording = span("PyTorch Profiler (0)", 0, 9, cat="Trace", pid=process, tid="PyTorch Profiler")
+    assert stacks([span("aten::mul", 1, 3, cat="Trace"), recording]) == {"aten::mul": 2}
+
+
+def test_py_spy_gives_files_and_lines():
+    def call(file, line, start, end, cat="py-spy"):
+        return span("load", start, end, cat=cat, args={"filename": file, "line": line})
+
+    trace = source(
+        [
+            call("x.py", 4, 0, 1),
+            call("x.py", 5, 1, 3),
+            call("y.py", None, 3, 7),
+            call("data.csv", 1, 7, 12, cat="io"),
+        ]
+    )
+    assert set(rows(f"SELECT file, self FROM nodes({trace})")) == {
+        ("x.py", 3),
+        ("y.py", 4),
+        (None, 5),
+    }
+    assert rows(f"SELECT line FROM frames({trace})") == [(4,), (5,), (None,), (None,)]
+
+
+def test_whole_reals_are_the_same_ids():
+    assert stacks([span("a", 0, 5), span("b", 1, 2, pid=1.0, tid=1.0)]) == {"a": 4, "a;b": 1}
+
+
+def test_lost_chunk_is_a_loss_for_cpu_alone():
+    last = chunk(9, [], [3, 7], [1000, 4000])
+    trace = source([span("task", 0, 9), START, CHUNKS[1], last])
+    query = f"SELECT stack, sum(value) FROM samples({trace}, 'partial=1') GROUP BY 1"
+    assert dict(rows(query)) == {"(unknown);work": 6, "(unknown)": 4}
+    assert value(f"SELECT total FROM profiles({trace}, 'metric=time strict=1')") == 9
+
+
+def test_start_inside_a_span_does_not_touch_cpu():
+    trace = source([event("E", "task", 0), START, *CHUNKS])
+    assert value(f"SELECT total FROM profiles({trace}, 'strict=1')") == 6
+
+
+def printed(name="a", args="{}", dur="2000"):
+    members = f'"ph":"X","name":"{name}","pid":1,"ts":0,"dur":{dur},"args":{args}'
+    return quote(f'{{"traceEvents":[{{{members}}}]}}'.encode())
+
+
+@pytest.mark.parametrize(
+    "name",
+    [r"C:\new\table\app.py", r"C:\users\bin", r"\\host\share", "C:\\lib\\", "a\x01\tb", "a\nb"],
+)
+def test_name_that_was_not_escaped(name):
+    assert rows(f"SELECT name, self FROM nodes({printed(name)}, 'strict=1')") == [(name, 2)]
+
+
+SLIPS = {
+    '{"a":inf,"b":-inf,"c":[nan,-nan(ind),-1]}': {"a": None, "b": None, "c": [None, None, -1]},
+    '{"a":NaN,"b":-Infinity}': {"a": None, "b": None},
+    '{"a": ,"b":}': {"a": None, "b": None},
+    '{,"a":1,,"b":[,1,,2,],"c":[,],"d":{,},}': {"a": 1, "b": [1, 2], "c": [], "d": {}},
+}
+
+
+@pytest.mark.parametrize("args", SLIPS)
+def test_slips_in_args(args):
+    [(labels, cost)] = rows(f"SELECT labels, value FROM samples({printed(args=args)}, 'strict=1')")
+    assert (json.loads(labels), cost) == (SLIPS[args], 2)
+
+
+@pytest.mark.parametrize("dur", ["nan", "inf", "-inf", ""])
+def test_slip_in_a_time_is_an_error(dur):
+    assert "expected a number" in error(f"SELECT * FROM nodes({printed(dur=dur)})")
+
+
+def test_stray_commas_between_events():
+    first, second = json.dumps(span("a", 0, 2)), json.dumps(span("b", 2, 3))
+    content = f"[,{first},\n,{second},,]".encode()
+    assert rows(f"SELECT total, warnings FROM profiles({quote(content)})") == [(3, 0)]
+
+
+def test_events_after_long_metadata(write):
+    metadata = {"dataOrigin": "TraceEvents", "resources": ["x" * 2**20] * 17}
+    write("runs/saved.json", json.dumps({"metadata": metadata, "traceEvents": [span("a", 0, 2)]}))
+    assert rows("SELECT total FROM profiles('runs')") == [(2,)]
 
 
 DAMAGE = {
@@ -277,7 +402,8 @@ DAMAGE = {
     "has no ph": json.dumps([span("a", 0, 1), {"ts": 4}]),
     "not a number": json.dumps([span("a", 0, 1) | {"dur": "long"}]),
     "overflows": json.dumps([span("a", 0, 1e300)]),
-    "node 2 is referred to": json.dumps([START, CHUNKS[1]]),
+    "ProfileChunk that is missing: 1": json.dumps([START, CHUNKS[1]]),
+    "control character": json.dumps([span("a?", 0, 1)]).replace("?", "\0"),
     "one of timeDeltas": json.dumps([START, chunk(3, NODES, [2, 3], [1000])]),
     "JSON is cut off": json.dumps([span("a", 0, 10)])[:-3],
     "cut off": json.dumps({"traceEvents": [span("a", 0, 10)]})[:-2],
