@@ -220,6 +220,17 @@ static Detection detect_in_log(Detector *detector, Heap *heap) {
     return detection;
 }
 
+/* Source code quotes such JSON in comments, so by itself it does not stop a directory's query. */
+static void refuse_prefixed_json(const Detector *detector) {
+    int64_t line = detector->finder ? finder_prefixed_json_line(detector->finder) : 0;
+    if (line) {
+        task_fail_at(detector->input->task, detector->has_found ? FAULT_ERROR : FAULT_NOT_PROFILE,
+                     line,
+                     "this JSON profile has a log's prefix on each of its lines; remove the "
+                     "prefix, or have the JSON written on one line");
+    }
+}
+
 Detection detect_next(Detector *detector, Heap *heap) {
     Detection detection = {0};
     if (detector->stage == STAGE_BYTES) {
@@ -233,12 +244,20 @@ Detection detect_next(Detector *detector, Heap *heap) {
     if (detector->stage == STAGE_LOG) {
         detection = detect_in_log(detector, heap);
     }
+    if (!detection.format) {
+        refuse_prefixed_json(detector);
+    }
     if (!detection.format && detector->is_binary) {
         fail_not_profile(
             detector,
             "this is not a profile in any known format, nor UTF-8 text; if it "
             "is UTF-16 without a byte-order mark, convert it with "
             "`iconv -f UTF-16LE -t UTF-8`, or if it is a profile, name its kind with format=NAME");
+    }
+    if (!detection.format && !detector->has_found && input_has_nuls(detector->input)) {
+        fail_not_profile(detector, "this is not a profile in any known format, or its heading is "
+                                   "lost: the text has NUL bytes, so a part of it is wiped or in "
+                                   "another encoding; save it again");
     }
     if (!detection.format && !detector->has_found) {
         fail_not_profile(detector, "this is not a profile in any known format; if it is one that "

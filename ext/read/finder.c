@@ -29,6 +29,8 @@ struct Finder {
     int64_t *judged_until; /* by format: its signs before this have had their bid */
     int64_t json_judged_until;
     Find next;
+    int64_t prefixed_json_line;
+    int64_t prefixed_json_judged_until;
 };
 
 Finder *finder_new(Heap *heap, Input *log, const Format *named) {
@@ -129,14 +131,63 @@ static int64_t start_of_json(const Finder *finder, int64_t brace) {
     return is_in_long_line || text_find_char(prefix, '"') ? -1 : start;
 }
 
+/* The value that opens on the first of `lines` without their prefix, as far as that goes on. */
+static Text take_prefixed_json(Heap *heap, Text prefix, Text *lines) {
+    Buffer json = {.heap = heap};
+    for (Text line; text_take_field(lines, '\n', &line);) {
+        size_t size = log_prefix_size(prefix, line);
+        if (!size) {
+            break;
+        }
+        line = text_from(line, size);
+        buffer_add(&json, line);
+        if (text_starts_with(line, "}")) {
+            break;
+        }
+    }
+    return buffer_text(&json);
+}
+
+/* JSON of several lines behind a prefix is not read, but must not be passed over in silence. */
+static void note_prefixed_json(Finder *finder, int64_t brace) {
+    if (finder->prefixed_json_line || brace < finder->prefixed_json_judged_until ||
+        !text_starts_with(text_from_offset(finder, brace), "{\n")) {
+        return;
+    }
+    Text lines = text_head(text_from_offset(finder, start_of_line(finder, brace)), LOOK_AHEAD);
+    Text prefix = text_between(lines.ptr, log_place(finder->log, brace));
+    if (!text_trim(prefix).len || text_find_char(prefix, '"')) {
+        return;
+    }
+    Heap *heap = heap_child(finder->heap);
+    Text rest = lines;
+    Probe probe = {.head = take_prefixed_json(heap, prefix, &rest)};
+    probe.outline = json_outline(heap, probe.head);
+    Offer offer = best_offer(SYNTAX_JSON, &probe, finder->named);
+    /* The values inside it are not tried, or each line would be copied for every one around it. */
+    finder->prefixed_json_judged_until = brace + (int64_t)probe.head.len;
+    heap_release(heap);
+    if (offer.bid.strength == BID_STRONG && offer.format->read) {
+        input_begin_line(finder->log);
+        finder->prefixed_json_line = finder->log->line;
+        for (const char *at = finder->log->pos; at < lines.ptr; at++) {
+            finder->prefixed_json_line += *at == '\n';
+        }
+    }
+}
+
 static Find find_json_before(Finder *finder, int64_t end) {
     for (int64_t at; (at = later_of(finder->json_judged_until, lowest_offset(finder))) < end;) {
         task_step(finder->log->task);
         const char *brace =
             text_find_char(text_head(text_from_offset(finder, at), (size_t)(end - at)), '{');
         finder->json_judged_until = brace ? offset_of(finder, brace + 1) : end;
-        int64_t start = brace ? start_of_json(finder, offset_of(finder, brace)) : -1;
+        if (!brace) {
+            break;
+        }
+        int64_t start = start_of_json(finder, offset_of(finder, brace));
         if (start < 0) {
+            note_prefixed_json(finder, offset_of(finder, brace));
             continue;
         }
         size_t length = 0;
@@ -199,6 +250,10 @@ bool finder_advance(Finder *finder, const Format *current) {
 
 Find finder_next(const Finder *finder) {
     return finder->next;
+}
+
+int64_t finder_prefixed_json_line(const Finder *finder) {
+    return finder->prefixed_json_line;
 }
 
 void finder_pass(Finder *finder, Find find) {

@@ -28,6 +28,9 @@ bool finder_advance(Finder *finder, const Format *current);
 /* The next find, if the stretches so far have one. */
 Find finder_next(const Finder *finder);
 
+/* The line of the first JSON profile so far that has a prefix on each of its lines, or 0. */
+int64_t finder_prefixed_json_line(const Finder *finder);
+
 /* Goes on from after this find, which need not be the finder's own. */
 void finder_pass(Finder *finder, Find find);
 

@@ -1,11 +1,12 @@
 """Every profile in a log is read, whatever its format."""
 
+import json
 from collections import defaultdict
 from itertools import product
 
 import pytest
 
-from harness import results, rows
+from harness import error, results, rows
 from manifests import Syntax, name_of, spellings
 
 # Those that have a start and an end of their own.
@@ -162,3 +163,18 @@ def test_call_graph_heads_with_other_spacing(write):
 def test_a_title_goes_with_its_report(write):
     write("logs/log", "events: Ir\nfn=main\n1 5\n" + GPROF_FLAT)
     assert summaries("logs")["log"] == [["callgrind", 5, 0], ["gprof", 500, 0]]
+
+
+@pytest.mark.parametrize("above", ["starting\n", GPROF_FLAT], ids=["alone", "below a report"])
+def test_json_of_several_lines_behind_a_prefix_is_refused(above, write):
+    profile = json.dumps(json.loads(EXAMPLES["cpuprofile-json"]), indent=2)
+    write("log", behind("web-1 | ", above + profile))
+    line = above.count("\n") + 1
+    assert f"log:{line}: this JSON profile has a log's prefix" in error(
+        "SELECT * FROM nodes('log')"
+    )
+
+
+def test_a_wiped_heading_names_the_cause(write):
+    write("log", "running the program\n" * 50 + "12 ti\0\0\0\0\nmain 100.0%\n")
+    assert "NUL bytes" in error("SELECT * FROM nodes('log')")
