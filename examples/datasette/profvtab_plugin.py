@@ -22,6 +22,13 @@ SELECT key, sum(self) AS cost, unit, count(DISTINCT profile) AS runs
   FROM nodes(served_directory() || '/' || :below)
  GROUP BY key, metric, unit ORDER BY cost DESC, key LIMIT 20"""
 
+# Profiles with no running lines are left out. `lines` may be another plugin's.
+HOTTEST_LINES = """\
+SELECT name, file, line, sum(self) AS cost, unit
+  FROM prof_lines(served_directory() || '/' || :below, 'on_error=skip')
+ WHERE line IS NOT NULL
+ GROUP BY name, file, line, metric, unit ORDER BY cost DESC, name, line LIMIT 20"""
+
 
 def authorize(action: int, _: str | None, name: str | None, *__: str | None) -> int:
     is_stateful = action == sqlite3.SQLITE_FUNCTION and name in STATEFUL_FUNCTIONS
@@ -40,4 +47,7 @@ def prepare_connection(conn: sqlite3.Connection) -> None:
 
 @hookimpl
 def canned_queries() -> dict[str, dict[str, str]]:
-    return {"hottest": {"title": "The hottest functions", "sql": HOTTEST}}
+    return {
+        "hottest": {"title": "The hottest functions", "sql": HOTTEST},
+        "hottest_lines": {"title": "The hottest lines", "sql": HOTTEST_LINES},
+    }

@@ -11,6 +11,7 @@ struct Scan {
     Task *task;
     FaultHandling handling;
     bool needs_stacks;
+    bool needs_lines;
     Loader loader;
     Scope *scope;
     Text blob;
@@ -55,6 +56,10 @@ Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling) {
 
 void scan_require_stacks(Scan *scan) {
     scan->needs_stacks = true;
+}
+
+void scan_require_lines(Scan *scan) {
+    scan->needs_lines = true;
 }
 
 static const char *describe_problem(Scan *scan, const Source *source) {
@@ -249,8 +254,10 @@ static void find_view(void *argument) {
     release_view(scan);
     size_t spare_count =
         snapshot_spare_views(scan->scope->snapshot, entry, scan->scope->does_recur);
+    Shape shape = item->options->shape;
+    shape.is_for_lines = scan->needs_lines;
     item->view = view_of(&entry->views[item->place.part - 1], viewing->profile, viewing->metric,
-                         &item->options->shape, spare_count);
+                         &shape, spare_count);
     scan->held_view = item->view;
     scan->held_view->holders++;
 }
@@ -302,6 +309,12 @@ static bool enter_profile(Scan *scan, uint32_t part) {
         return handle_fault(scan, FAULT_ERROR, NO_POSITION,
                             "this needs stacks, and a summary report has none; add "
                             "stacks=estimate to infer them from its call graph");
+    }
+    if ((scan->needs_lines || shape_needs_lines(shape)) && !profile->has_lines &&
+        profile->functions.count) {
+        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
+                            "this needs the lines that were running, and the profile has none; "
+                            "record it with lines, or use `nodes` without by=line");
     }
     Viewing viewing = {scan, profile, metric};
     if (!task_try(scan->task, find_view, &viewing)) {

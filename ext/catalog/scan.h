@@ -38,6 +38,8 @@ Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling);
 
 /* Makes a summary report a fault, unless its stacks are to be estimated. */
 void scan_require_stacks(Scan *scan);
+/* Makes a profile without running lines a fault, and gives views whose lines can be summed. */
+void scan_require_lines(Scan *scan);
 
 /* Each of these starts the scan again. `blob` is the source's bytes, if it is a BLOB. */
 void scan_all(Scan *scan, Scope *scope, Text blob);

@@ -16,7 +16,8 @@ static void make_view(void *argument) {
                    .profile = making->profile,
                    .metric = making->metric,
                    .original_metric = making->metric};
-    if (making->shape->text.len) {
+    if (shape_changes_profile(making->shape, making->profile)) {
+        view->is_for_lines = making->shape->is_for_lines;
         view->shape_text = heap_text(heap, making->shape->text);
         view->profile = reshape(heap, making->profile, making->metric, making->shape);
         view->metric = view->profile->default_metric;
@@ -27,7 +28,8 @@ static void prune(View **list, size_t spare_count) {
     size_t spare = 0;
     while (*list) {
         View *view = *list;
-        if (view->shape_text.len && !view->holders && ++spare > spare_count) {
+        if ((view->shape_text.len || view->is_for_lines) && !view->holders &&
+            ++spare > spare_count) {
             *list = view->next;
             heap_release(view->heap);
         } else {
@@ -48,7 +50,8 @@ View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape,
     shape = shape_changes_profile(shape, profile) ? shape : &unchanged;
     for (View **link = list; *link; link = &(*link)->next) {
         View *view = *link;
-        if (view->original_metric == metric && text_equal(view->shape_text, shape->text)) {
+        if (view->original_metric == metric && view->is_for_lines == shape->is_for_lines &&
+            text_equal(view->shape_text, shape->text)) {
             *link = view->next;
             return put_first(list, view);
         }

@@ -18,6 +18,7 @@ typedef struct View {
     Metric *metric;
     const Metric *original_metric; /* with `shape_text`, what it was asked for by */
     Text shape_text;
+    bool is_for_lines;
     ARRAY(Attachment) attachments;
     uint32_t holders;  /* the scans that are at it */
     struct View *next; /* of the same profile */

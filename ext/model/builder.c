@@ -133,6 +133,7 @@ FrameId profile_intern_frame(Profile *profile, Frame frame) {
         }
     }
     id = add_frame(profile, frame);
+    profile->has_lines |= frame.line != NO_LINE;
     hash_insert(interning->heap, &interning->frames, hash, id);
     return id;
 }

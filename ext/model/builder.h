@@ -13,7 +13,8 @@ void profile_finish(Profile *profile);
  * samples or costs. `shown` becomes its default metric. Totals stay those of the original. */
 Profile *profile_derive(Heap *heap, const Profile *original, const Metric *shown, bool has_stacks);
 void profile_copy_functions(Profile *derived, const Profile *original);
-/* In place of profile_finish. A sample takes the time and context of the original's of its id. */
+/* In place of profile_finish. A sample takes the time of the original's of its id, and its context
+ * too unless any has been set. */
 void profile_finish_derived(Profile *derived, const Profile *original);
 
 StringId profile_string(Profile *profile, Text text);

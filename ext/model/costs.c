@@ -60,6 +60,11 @@ void metric_need_costs(Profile *profile, Metric *metric) {
         costs[frames[run[stack->length - 1]].function].self += visit.self;
         task_step(task);
     }
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        if (profile->functions.items[i].lacks_total) {
+            costs[i].total = NAN;
+        }
+    }
     if (profile->samples.calls.count) {
         metric->derived->calls = sum_calls(profile, walk);
     }

@@ -54,6 +54,8 @@ void profile_finish_derived(Profile *derived, const Profile *original) {
     }
     /* Borrowed, now that nothing will change or free them. */
     derived->contexts = original->contexts;
-    derived->samples.contexts = original->samples.contexts;
+    if (!derived->samples.contexts.count) {
+        derived->samples.contexts = original->samples.contexts;
+    }
     derived->samples.times = original->samples.times;
 }

@@ -91,6 +91,7 @@ static void finish_metric(Profile *profile, Metric *metric) {
     if (!profile->has_stacks) {
         array_pad(heap, &metric->costs, profile->functions.count, UNKNOWN_COST);
         array_pad(heap, &metric->edge_totals, profile->edges.count, NAN);
+        array_pad(heap, &metric->line_costs, profile->lines.count, (Cost){0, 0});
     } else if (metric->samples_taken == UNKNOWN && metric->counting != COUNT_UNKNOWN) {
         metric->samples_taken = count_samples(metric);
     }
@@ -100,6 +101,7 @@ static void finish_metric(Profile *profile, Metric *metric) {
     array_trim(heap, &metric->sample_ids);
     array_trim(heap, &metric->costs);
     array_trim(heap, &metric->edge_totals);
+    array_trim(heap, &metric->line_costs);
 }
 
 static void trim_samples(Heap *heap, Samples *samples) {
@@ -121,6 +123,9 @@ static void give_back_memory(Profile *profile) {
     array_trim(heap, &profile->stacks);
     array_trim(heap, &profile->stack_frames);
     array_trim(heap, &profile->edges);
+    array_trim(heap, &profile->lines);
+    array_trim(heap, &profile->line_shares);
+    array_trim(heap, &profile->stack_shares);
     trim_samples(heap, &profile->samples);
 }
 

@@ -18,6 +18,7 @@ typedef uint32_t StackId;
 typedef uint32_t ContextId;
 typedef uint32_t SampleId;
 typedef uint32_t EdgeId;
+typedef uint32_t LineId;
 
 /* What a file does not say is NO_STRING, UNKNOWN or NAN, and shows as NULL. */
 #define UNKNOWN INT64_MIN
@@ -35,9 +36,10 @@ typedef struct {
     StringId extra; /* a JSON object */
     int32_t line;
     int32_t col;
-    int64_t id;     /* as shown, and unique; its index plus 1 unless the report has its own */
-    int64_t calls;  /* in summary reports; with stacks, samples carry the calls */
-    bool is_absent; /* an end of an edge whose own row is missing: it is no row of `nodes` */
+    int64_t id;       /* as shown, and unique; its index plus 1 unless the report has its own */
+    int64_t calls;    /* in summary reports; with stacks, samples carry the calls */
+    bool is_absent;   /* an end of an edge whose own row is missing: it is no row of `nodes` */
+    bool lacks_total; /* with by=line: its frames do */
 } Function;
 
 /* A place in a function. */
@@ -46,7 +48,29 @@ typedef struct {
     StringId file; /* only where it differs from the function's */
     int32_t line;  /* the line running */
     bool is_inlined;
+    bool lacks_total; /* calls may have been made from this line that no stack shows */
 } Frame;
+
+/* A running line of a function. */
+typedef struct {
+    FunctionId function;
+    StringId file; /* of the line, even where it is the function's */
+    int32_t line;  /* NO_LINE for the cost that has none */
+} SourceLine;
+
+typedef ARRAY(SourceLine) SourceLineArray;
+
+/* A stack's self cost is divided among the lines of its leaf in proportion to these weights. */
+typedef struct {
+    StringId file; /* NO_STRING for the function's */
+    int32_t line;
+    double weight;
+} LineShare;
+
+typedef struct {
+    uint32_t first; /* in Profile.line_shares */
+    uint32_t count;
+} ShareRange;
 
 /* The frames of `parent`, then a run of its own, root first. A tree adds one frame at a time and
  * stays linear in size; a list of stacks adds each as one run, at one look-up a sample. So equal
@@ -108,6 +132,7 @@ typedef enum {
 } Counting;
 
 typedef struct Derived Derived;
+typedef struct SummedLines SummedLines;
 
 /* One measure. Costs are kept raw, in the file's own unit, so that whole numbers add up exactly
  * and in any order. metric_scale turns them into `unit`. */
@@ -134,10 +159,12 @@ struct Metric {
     CostArray costs;        /* by FunctionId */
     CostArray printed_pcts; /* by FunctionId; shown where `total` is not known */
     RealArray edge_totals;  /* by EdgeId */
+    CostArray line_costs;   /* by LineId */
 
     Warnings warnings; /* of this metric alone */
 
-    Derived *derived; /* private to costs.c */
+    Derived *derived;          /* private to costs.c */
+    SummedLines *summed_lines; /* private to lines.c */
 };
 
 typedef struct Interning Interning;
@@ -157,6 +184,13 @@ struct Profile {
     ARRAY(Context) contexts;
     Samples samples;
     EdgeArray edges; /* of a summary report */
+
+    /* Running lines are in the frames, in `lines`, or in shares. See lines.h. */
+    bool has_lines;
+    bool lacks_call_lines; /* only leaves have lines */
+    SourceLineArray lines; /* of a summary report */
+    ARRAY(LineShare) line_shares;
+    ARRAY(ShareRange) stack_shares; /* by StackId; may end early */
 
     ARRAY(Metric *) metrics;
     Metric *default_metric; /* the first, unless the reader sets it */

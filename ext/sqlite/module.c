@@ -6,8 +6,8 @@
 #include "sqlite/statement.h"
 
 static const Table *const TABLES[] = {
-    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE, &EDGES_TABLE,    &SAMPLES_TABLE, &FRAMES_TABLE,
-    &TREE_TABLE,     &DIFF_TABLE,    &GATE_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
+    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE, &EDGES_TABLE, &SAMPLES_TABLE,  &FRAMES_TABLE,
+    &TREE_TABLE,     &LINES_TABLE,   &DIFF_TABLE,  &GATE_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
 };
 
 static int declare_columns(sqlite3 *db, const Table *table) {
@@ -110,11 +110,38 @@ static int register_table(Connection *connection, const Table *table, const char
     return sqlite3_create_module_v2(connection->db, name, &MODULE, registration, registration_free);
 }
 
+static bool has_module(sqlite3 *db, const char *name) {
+    sqlite3_stmt *list = NULL;
+    bool is_listed = false;
+    sqlite3_prepare_v2(db, "PRAGMA module_list", -1, &list, NULL);
+    while (list && !is_listed && sqlite3_step(list) == SQLITE_ROW) {
+        is_listed = sqlite3_stricmp((const char *)sqlite3_column_text(list, 0), name) == 0;
+    }
+    sqlite3_finalize(list);
+    return is_listed;
+}
+
+static bool can_prepare(sqlite3 *db, const char *sql) {
+    sqlite3_stmt *statement = NULL;
+    int result = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+    sqlite3_finalize(statement);
+    return result == SQLITE_OK;
+}
+
+/* A well-known extension has a module `lines`. Loaded later, it replaces ours by itself. One that
+ * is left from an earlier load of this library is known by its columns. */
+static bool is_lines_taken(sqlite3 *db) {
+    return has_module(db, "lines") &&
+           !(has_module(db, "prof_lines") && can_prepare(db, "SELECT self_pct FROM main.lines"));
+}
+
 int register_tables(Connection *connection) {
+    const Table *without_short_name = is_lines_taken(connection->db) ? &LINES_TABLE : NULL;
     int result = SQLITE_OK;
     for (size_t i = 0; i < COUNT_OF(TABLES) && result == SQLITE_OK; i++) {
         result = register_table(connection, TABLES[i], "prof_");
-        if (result == SQLITE_OK && TABLES[i]->origin != ROWS_OF_COMPARISON) {
+        if (result == SQLITE_OK && TABLES[i]->origin != ROWS_OF_COMPARISON &&
+            TABLES[i] != without_short_name) {
             result = register_table(connection, TABLES[i], "");
         }
     }

@@ -44,6 +44,9 @@ Search *search_new(Heap *heap, Snapshot *snapshot, const Table *table) {
     search->rows.state = heap_zeroed(heap, 1, table->state_size);
     search->scan = scan_new(heap, snapshot,
                             table->origin == ROWS_OF_PROBLEMS ? FAULTS_ARE_ITEMS : FAULTS_FAIL);
+    if (table->needs_lines) {
+        scan_require_lines(search->scan);
+    }
     if (table->needs_stacks) {
         scan_require_stacks(search->scan);
     }

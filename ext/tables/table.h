@@ -102,6 +102,7 @@ typedef struct {
     const char *const *own_keys; /* options beside those for reading */
     uint8_t own_key_count;
     bool needs_stacks;
+    bool needs_lines;
     bool is_verdict;        /* no rows means that all is well, so a NULL source is an error */
     double usual_row_count; /* in one profile, for the planner */
     size_t state_size;
@@ -123,6 +124,7 @@ extern const Table EDGES_TABLE;
 extern const Table SAMPLES_TABLE;
 extern const Table FRAMES_TABLE;
 extern const Table TREE_TABLE;
+extern const Table LINES_TABLE;
 extern const Table DIFF_TABLE;
 extern const Table GATE_TABLE;
 extern const Table PROBLEMS_TABLE;

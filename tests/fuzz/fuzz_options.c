@@ -10,6 +10,7 @@ static const char *const QUERIES[] = {
     "SELECT * FROM nodes(?2, ?1)",
     "SELECT * FROM edges(?2, ?1)",
     "SELECT * FROM tree(?2, ?1)",
+    "SELECT * FROM lines(?2, ?1)",
     "SELECT prof_folded(stack, value) FROM samples(?2, ?1)",
     "SELECT * FROM problems(?2, ?1)",
     "SELECT * FROM prof_diff(?2, CAST('main;a (x.c:1) 2' AS BLOB), ?1)",

@@ -21,6 +21,9 @@ JOINS = [
     ("frames", "samples", SAME_PROFILE + "b.id = a.sample_id"),
     ("nodes", "frames", SAME_PROFILE + "b.node_id = a.id"),
     ("nodes", "nodes", SAME_PROFILE + "b.name = a.name"),
+    ("nodes", "lines", SAME_PROFILE + "b.node_id = a.id"),
+    ("lines", "nodes", SAME_PROFILE + "b.id = a.node_id"),
+    ("nodes", "lines", "b.name = a.name"),
     ("nodes", "nodes", "b.name = a.name"),
     ("nodes", "nodes", "b.key = a.key"),
     ("nodes", "edges", "b.caller = a.name"),
@@ -44,7 +47,7 @@ JOINS = [
 def write_profiles(write, directory, files, stacks):
     """No name comes twice, so every join's result is as large as its input."""
     for file in range(files):
-        lines = (f"f{file}_{n};g{file}_{n} 1\n" for n in range(stacks))
+        lines = (f"f{file}_{n};g{file}_{n} (g.c:1) 1\n" for n in range(stacks))
         write(f"{directory}/{file}", "".join(lines))
 
 

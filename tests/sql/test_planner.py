@@ -47,6 +47,17 @@ CALLS = [
     (None, None),
     (None, "format=folded on_error=skip"),
 ]
+# Only these have running lines, so `lines` has calls of its own.
+FILES_WITH_LINES = {
+    "1.lines": "main (3.c:1);42 (3.c:3) 3\nmain (3.c:2);Main 2\nmain (3.c:1);work (w.c:42) 1\n",
+    "2.lines": "MAIN (3.c:3);work (w.c:3) 3\nmain (3.c:3);work (w.c:2) 1\n",
+}
+CALLS_FOR_LINES = [
+    ("1.lines", None),
+    ("2.lines", NULL),
+    ("*.lines", "by=name"),
+    ('["a.txt", "2.lines"]', "on_error=skip"),
+]
 
 COLUMNS = {
     "profiles": {"text": ["profile", "path", "metric"], "number": ["total"]},
@@ -55,6 +66,7 @@ COLUMNS = {
     "edges": {"text": ["profile", "caller", "callee"], "number": ["caller_id", "callee_id"]},
     "samples": {"text": ["profile", "name", "stack"], "number": ["id", "node_id", "value"]},
     "frames": {"text": ["profile", "name"], "number": ["sample_id", "node_id", "depth"]},
+    "lines": {"text": ["profile", "name", "file"], "number": ["node_id", "line", "self"]},
     "problems": {"text": ["profile", "path", "severity"], "number": ["line"]},
 }
 TABLE_CHOICES = [*COLUMNS, "nodes", "nodes", "nodes", "edges", "edges"]
@@ -90,11 +102,17 @@ def call_of(table, source, options):
     return f"{table}({quote(source)}{f', {quote(options)}' if options else ''})"
 
 
+def calls_for(table):
+    return CALLS_FOR_LINES if table == "lines" else CALLS
+
+
 def copy_statements(table):
-    for index, (source, options) in enumerate(CALLS):
+    for index, (source, options) in enumerate(calls_for(table)):
         where = f"WHERE options = {quote(options)}" if options and not source else ""
         call = call_of(table, source, options)
         yield f"CREATE TABLE {table}_{index} AS SELECT * FROM {call} {where}"
+    if table == "lines":
+        return
     yield (
         f"CREATE TABLE every_{table} AS "
         f"SELECT '' AS given_source, '' AS given_options, * FROM {table}('a.txt') LIMIT 0"
@@ -168,7 +186,7 @@ class Generator:
         alias = f"t{self.aliases}"
         table = self.pick(TABLE_CHOICES)
         givers = [r for r in earlier if r.table in ("files", "profiles")]
-        if givers and may_correlate and self.chance(0.7):
+        if givers and may_correlate and table != "lines" and self.chance(0.7):
             return self.correlated_call(table, alias, self.pick(givers))
         if self.chance(0.3):
             table = self.pick(["mixed", "mixed", "files", "profiles"])
@@ -177,8 +195,8 @@ class Generator:
         return self.constant_call(table, alias)
 
     def constant_call(self, table, alias):
-        index = self.random.randrange(len(CALLS))
-        source, options = CALLS[index]
+        index = self.random.randrange(len(calls_for(table)))
+        source, options = calls_for(table)[index]
         sql = either(call_of(table, source, options), f"{table}_{index}")
         relation = Relation(table, alias, f"{sql} {alias}")
         if options and not source:
@@ -330,7 +348,7 @@ def has_call_after_right_join(query):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_same_rows_as_on_plain_tables(seed, write):
-    for name, content in FILES.items():
+    for name, content in (FILES | FILES_WITH_LINES).items():
         write(name, content)
     generator = Generator(seed)
     pairs = [both_forms(generator.query()) for _ in range(QUERIES_PER_SEED)]
@@ -351,7 +369,7 @@ def test_same_rows_as_on_plain_tables(seed, write):
 
 
 def assert_same_rows(write, *queries):
-    for name, content in FILES.items():
+    for name, content in (FILES | FILES_WITH_LINES).items():
         write(name, content)
     forms = [form for query in queries for form in both_forms(query)]
     outcomes = run_queries(forms, cache_mb=64)

@@ -20,6 +20,7 @@ COLUMNS = {
     "samples": "profile id node_id name stack depth value unit metric count time pid tid thread"
     " labels",
     "frames": "profile sample_id depth node_id name file line is_leaf inlined",
+    "lines": "profile node_id name file line self total self_pct total_pct unit metric",
     "problems": "path profile severity line message",
     "formats": "format description has_stacks produced_by",
 }

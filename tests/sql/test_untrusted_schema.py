@@ -10,7 +10,9 @@ from harness import error, results, rows, shell, value
 from reports import FOLDED, TABLES
 from watch import counting_opens
 
-FILE_TABLES = [prefix + table for table in (*TABLES, "problems") for prefix in ("", "prof_")]
+FILE_TABLES = [
+    prefix + table for table in (*TABLES, "lines", "problems") for prefix in ("", "prof_")
+]
 
 
 @pytest.fixture(autouse=True)

@@ -236,6 +236,10 @@ static void analyses(void **state) {
         "hide=z by=file invert=1 recursion=collapse names=full on_error=skip')");
     fail_each_allocation(
         "SELECT * FROM tree('formats/gprof/fixtures/shelf.txt', 'stacks=estimate')");
+    fail_each_allocation("SELECT * FROM lines('formats/cpuprofile/fixtures/node.cpuprofile')");
+    fail_each_allocation(
+        "SELECT * FROM lines('formats/callgrind/fixtures/xdebug3.out', 'by=name'); "
+        "SELECT * FROM lines('formats/callgrind/fixtures/xdebug3.out', 'stacks=estimate by=line')");
     fail_each_allocation("SELECT * FROM prof_diff('wide', 'moved', 'on_error=skip')");
     fail_each_allocation("SELECT * FROM prof_diff('runs/00000[01]', 'runs/00000[23]')");
     fail_each_allocation("SELECT * FROM prof_gate('runs/00000[01]', 'runs/00000[23]', 'max_p=1')");

@@ -1,6 +1,7 @@
 #include "analysis/reshape/grouping.h"
 
 #include "model/builder.h"
+#include "model/lines.h"
 
 static const char UNKNOWN_GROUP[] = "(unknown)";
 
@@ -36,7 +37,7 @@ static Function node_of(Grouper *grouper, Frame frame) {
         node.file = frame_file(grouper->original, &frame);
     } else if (grouper->grouping == GROUP_BY_MODULE) {
         node = group_named_after(grouper, function->module);
-    } else if (grouper->grouping == GROUP_BY_LINE && frame.line != NO_LINE) {
+    } else if (grouper->grouping == GROUP_BY_LINE) {
         node.file = frame_file(grouper->original, &frame);
         node.line = frame.line;
         node.col = NO_LINE;
@@ -165,4 +166,26 @@ void group_summary(Grouper *grouper, const Metric *metric, Metric *into) {
                         original->functions.items[i].calls, is_first);
     }
     group_edges(grouper, groups, metric, into);
+}
+
+void group_summary_lines(Grouper *grouper, const Metric *metric, Metric *into) {
+    Profile *grouped = grouper->grouped;
+    bool lines_are_nodes = grouper->grouping == GROUP_BY_LINE;
+    HashIndex index = {0};
+    for (LineId i = 0; i < grouper->original->lines.count; i++) {
+        SourceLine line = grouper->original->lines.items[i];
+        Frame frame = {.function = line.function, .line = NO_LINE};
+        if (lines_are_nodes) {
+            frame.file = line.file;
+            frame.line = line.line;
+        }
+        line.function = group_of(grouper, frame);
+        size_t count = grouped->lines.count;
+        LineId id = lines_intern(grouped->heap, &grouped->lines, grouper->heap, &index, line);
+        Cost *cost = metric_line_cost(grouped, into, id);
+        add_cost(cost, metric->line_costs.items[i], id == count);
+        if (lines_are_nodes) {
+            *metric_cost(grouped, into, line.function) = *cost;
+        }
+    }
 }

@@ -15,4 +15,8 @@ FunctionId group_of(Grouper *grouper, Frame frame);
 /* Fills `grouped`, with the costs and edges of a summary report. */
 void group_summary(Grouper *grouper, const Metric *metric, Metric *grouped_metric);
 
+/* Gives `grouped` the lines of a summary report. With by=line these are its nodes too, and it has
+ * no edges: the report does not say which lines of a callee a call paid for. */
+void group_summary_lines(Grouper *grouper, const Metric *metric, Metric *grouped_metric);
+
 #endif

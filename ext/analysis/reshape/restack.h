@@ -4,7 +4,7 @@
 
 #include "analysis/reshape/grouping.h"
 
-/* Fills `reshaped` and its default metric. Samples keep their ids. */
+/* Fills `reshaped` and its default metric. Samples keep their ids, unless lines divide them. */
 void restack(Heap *scratch, const Profile *original, const Metric *metric, const Shape *shape,
              Grouper *grouper, Profile *reshaped);
 

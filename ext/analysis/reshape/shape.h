@@ -29,7 +29,12 @@ typedef struct {
     bool collapses_recursion;
     bool inverts;
     bool estimates_stacks;
+    bool is_for_lines; /* no option, and not in `text`: the table `lines` is asking */
 } Shape;
+
+static inline bool shape_needs_lines(const Shape *shape) {
+    return shape->is_for_lines || shape->grouping == GROUP_BY_LINE;
+}
 
 static inline bool shape_has_filters(const Shape *shape) {
     for (Filter filter = 0; filter < FILTER_COUNT; filter++) {

@@ -225,13 +225,35 @@ static uint32_t called_routine(CallgrindRun *run) {
     return id;
 }
 
-static void add_call(CallgrindRun *run, const double *costs, size_t count) {
+/* This line of the running routine, in the running file. 0 is callgrind's unknown line. */
+static ALWAYS_INLINE LineId running_line(CallgrindRun *run, int64_t position) {
+    RoutineGraph *graph = &run->graph;
+    SourceLine line = {run->body.routine, run->body.source, known_line(position)};
+    uint32_t number = line.line == NO_LINE ? 0 : (uint32_t)line.line;
+    int32_t start = (int32_t)(number - number % LINES_PER_BLOCK);
+    LineBlock *block = graph->last_block;
+    if (!block || block->start.line != start || block->start.function != line.function ||
+        block->start.file != line.file) {
+        block = callgrind_find_block(graph, (SourceLine){line.function, line.file, start});
+        graph->last_block = block;
+    }
+    LineId *id = &block->ids[number % LINES_PER_BLOCK];
+    if (*id == 0) {
+        *id = profile_add_line(graph->profile, line) + 1;
+    }
+    return *id - 1;
+}
+
+static void add_call(CallgrindRun *run, int64_t position, const double *costs, size_t count) {
     CallgrindBody *body = &run->body;
     RoutineGraph *graph = &run->graph;
     uint32_t arc = routine_graph_arc(graph, body->routine, called_routine(run));
     add_calls(run->reading->task, &graph->arcs.items[arc].count, body->call_count);
+    LineId line = running_line(run, position);
+    callgrind_note_call_line(graph, arc, line);
     for (size_t i = 0; i < count; i++) {
         routine_graph_add_cost(graph, &run->part.events[i]->arc_cost, arc, costs[i]);
+        metric_line_cost(graph->profile, run->part.events[i]->metric, line)->total += costs[i];
     }
     body->since_cfn = body->since_call = UNSTATED;
     body->is_in_call = false;
@@ -248,13 +270,16 @@ static inline void add_cost_line(CallgrindRun *run, int64_t line, const double *
         open_routine(run, line);
     }
     if (body->is_in_call) {
-        add_call(run, costs, count);
+        add_call(run, line, costs, count);
         /* Callgrind itself does not count later positions from that of a call. */
         body->line = run->writer == WRITER_CALLGRIND ? body->line : line;
         return;
     }
     body->line = line;
+    /* Xdebug puts all of a function's own cost on one line, wherever it ran. */
+    LineId id = running_line(run, run->writer == WRITER_XDEBUG ? 0 : line);
     for (size_t i = 0; i < count; i++) {
+        metric_line_cost(run->graph.profile, run->part.events[i]->metric, id)->self += costs[i];
         run->part.events[i]->self.items[body->routine] += costs[i];
         run->part.sums[i] += costs[i];
     }

@@ -2,12 +2,15 @@
 #ifndef PROFVTAB_FORMATS_CALLGRIND_CALLGRIND_H
 #define PROFVTAB_FORMATS_CALLGRIND_CALLGRIND_H
 
+#include "model/cycles.h"
+#include "model/lines.h"
 #include "read/format.h"
 
 #define CALLGRIND_MARKER "# callgrind format"
 
 enum {
     EVENT_LIMIT = 256,
+    LINES_PER_BLOCK = 16,
     POSITION_LIMIT = 3, /* instr, bb and line */
 };
 
@@ -29,7 +32,19 @@ typedef struct {
     uint32_t caller;
     uint32_t callee;
     int64_t count;
+    LineId first_line; /* from which it was called; any others are in RoutineGraph.later_calls */
 } CallgrindArc;
+
+typedef struct {
+    uint32_t arc;
+    LineId line;
+} CallLine;
+
+/* Neighbouring lines of a routine. Costs come line after line, so most need no hashing. */
+typedef struct {
+    SourceLine start;
+    LineId ids[LINES_PER_BLOCK]; /* plus 1, or 0 for a line that has not been met */
+} LineBlock;
 
 /* Both arrays may end early, where the rest is 0. */
 typedef struct {
@@ -45,6 +60,11 @@ typedef struct {
     HashIndex routine_index;
     ARRAY(CallgrindArc) arcs;
     HashIndex arc_index;
+    ARRAY(LineBlock) blocks;
+    HashIndex block_index;
+    LineBlock *last_block; /* or NULL */
+    ARRAY(CallLine) later_calls;
+    IdMap later_call_index;
     ARRAY(CallgrindEvent *) events;
     bool records_calls; /* so a function with no calls made none */
     bool is_cut;
@@ -176,5 +196,13 @@ static inline void routine_graph_add_cost(RoutineGraph *graph, RealArray *costs,
 
 /* Gives the profile its functions, edges and costs. */
 void routine_graph_finish(RoutineGraph *graph);
+
+/* lines.c */
+
+/* Adds it if it is new. The pointer lasts until the next call. */
+LineBlock *callgrind_find_block(RoutineGraph *graph, SourceLine start);
+void callgrind_note_call_line(RoutineGraph *graph, uint32_t arc, LineId line);
+/* `functions` has the function of each routine. */
+void callgrind_finish_lines(RoutineGraph *graph, const FunctionId *functions, Cycles cycles);
 
 #endif

@@ -32,7 +32,7 @@ uint32_t routine_graph_arc(RoutineGraph *graph, uint32_t caller, uint32_t callee
         }
     }
     id = (uint32_t)graph->arcs.count;
-    array_append(graph->heap, &graph->arcs, (CallgrindArc){caller, callee, UNKNOWN});
+    array_append(graph->heap, &graph->arcs, (CallgrindArc){caller, callee, UNKNOWN, NO_ID});
     hash_insert(graph->heap, &graph->arc_index, hash, id);
     return id;
 }
@@ -239,8 +239,7 @@ static void note_cycles(Heap *scratch, Profile *profile, Cycles cycles) {
     }
 }
 
-static void settle_totals(Heap *scratch, Profile *profile) {
-    Cycles cycles = find_cycles(scratch, profile->functions.count, &profile->edges);
+static void settle_totals(Heap *scratch, Profile *profile, Cycles cycles) {
     note_cycles(scratch, profile, cycles);
     for (size_t i = 0; i < profile->metrics.count; i++) {
         settle_metric(scratch, profile, cycles, profile->metrics.items[i]);
@@ -255,7 +254,10 @@ void routine_graph_finish(RoutineGraph *graph) {
         add_costs(graph, graph->events.items[i], functions, edges);
         task_poll(heap_task(graph->heap));
     }
+    Profile *profile = graph->profile;
+    Cycles cycles = find_cycles(graph->heap, profile->functions.count, &profile->edges);
     if (graph->records_calls || graph->arcs.count) {
-        settle_totals(graph->heap, graph->profile);
+        settle_totals(graph->heap, profile, cycles);
     }
+    callgrind_finish_lines(graph, functions, cycles);
 }

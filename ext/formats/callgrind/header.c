@@ -152,6 +152,14 @@ static void add_scaled(RoutineGraph *graph, RealArray *sums, const RealArray *co
     task_poll(heap_task(graph->heap));
 }
 
+static void add_scaled_lines(Profile *profile, Metric *sums, const Metric *term, double factor) {
+    for (LineId line = 0; line < term->line_costs.count; line++) {
+        Cost *sum = metric_line_cost(profile, sums, line);
+        sum->self += factor * term->line_costs.items[line].self;
+        sum->total += factor * term->line_costs.items[line].total;
+    }
+}
+
 static void derive_event(CallgrindRun *run, Text name, Text formula) {
     EventTerm terms[EVENT_LIMIT];
     size_t count = parse_terms(run, formula, terms);
@@ -169,6 +177,8 @@ static void derive_event(CallgrindRun *run, Text name, Text formula) {
         metric_share_loss(run->graph.profile, event->metric, terms[i].event->metric);
         add_scaled(&run->graph, &event->self, &terms[i].event->self, terms[i].factor);
         add_scaled(&run->graph, &event->arc_cost, &terms[i].event->arc_cost, terms[i].factor);
+        add_scaled_lines(run->graph.profile, event->metric, terms[i].event->metric,
+                         terms[i].factor);
     }
 }
 

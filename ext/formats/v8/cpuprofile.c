@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/v8/v8.h"
+#include "model/lines.h"
 #include "read/json_profiles.h"
 
 static const double MICROSECONDS_PER_SECOND = 1e6;
@@ -214,6 +215,23 @@ static void add_hit_counts(V8Cpu *cpu, const V8Target *target) {
     }
 }
 
+/* Where samples have lines of their own, positionTicks only repeat them. */
+static void share_out_lines(const V8Cpu *cpu) {
+    const V8Tree *tree = &cpu->tree;
+    tree->profile->lacks_call_lines = true;
+    for (size_t i = 0; i < cpu->lines.count; i++) {
+        if (cpu->lines.items[i] > 0) {
+            return;
+        }
+    }
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const V8Node *node = &tree->nodes.items[i];
+        if (node->ticks.count && node->stack != NO_ID && node->stack != EMPTY_STACK) {
+            stack_set_shares(tree->profile, node->stack, node->ticks);
+        }
+    }
+}
+
 void v8_add_cpu_samples(V8Cpu *cpu, const V8Target *target) {
     if (!cpu->samples.count) {
         add_hit_counts(cpu, target);
@@ -222,6 +240,7 @@ void v8_add_cpu_samples(V8Cpu *cpu, const V8Target *target) {
     } else {
         add_untimed_samples(cpu, target);
     }
+    share_out_lines(cpu);
 }
 
 /* `depth` is that of the profile's own keys. */

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "model/lines.h"
+
 enum {
     SMALL_IDS_PER_NODE = 4
 };
@@ -45,6 +47,23 @@ static void open_node(V8NodeReader *reader) {
                  (V8Node){.id = UNKNOWN, .parent = parent, .frame = NO_ID, .stack = NO_ID});
 }
 
+/* Hits that no line accounts for are a share too. */
+static ShareRange add_line_shares(const V8NodeReader *reader, size_t first_ticks, double hits) {
+    Profile *profile = reader->tree->profile;
+    uint32_t first = (uint32_t)profile->line_shares.count;
+    for (size_t i = first_ticks; i < reader->ticks.count; i++) {
+        PendingTicks pending = reader->ticks.items[i];
+        if (pending.ticks > 0) {
+            profile_add_line_share(profile, (LineShare){NO_STRING, pending.line, pending.ticks});
+            hits -= pending.ticks;
+        }
+    }
+    if (hits > 0 && profile->line_shares.count > first) {
+        profile_add_line_share(profile, (LineShare){NO_STRING, NO_LINE, hits});
+    }
+    return (ShareRange){first, (uint32_t)profile->line_shares.count - first};
+}
+
 static void close_node(V8NodeReader *reader) {
     V8Tree *tree = reader->tree;
     V8OpenNode *open = &reader->open.items[--reader->depth];
@@ -62,6 +81,7 @@ static void close_node(V8NodeReader *reader) {
         PendingTicks pending = reader->ticks.items[i];
         v8_add_line_ticks(tree->frames, node->frame, pending.line, pending.ticks);
     }
+    node->ticks = add_line_shares(reader, open->first_ticks, node->self);
     reader->ticks.count = open->first_ticks;
 }
 

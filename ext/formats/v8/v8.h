@@ -56,7 +56,8 @@ typedef struct {
     double self;     /* hitCount or selfSize */
     uint32_t parent; /* an index, or NO_ID */
     CallFrameId frame;
-    StackId stack; /* NO_ID until a sample needs it */
+    StackId stack;    /* NO_ID until a sample needs it */
+    ShareRange ticks; /* its positionTicks, in Profile.line_shares */
 } V8Node;
 
 /* A link by id, which waits until all nodes are read. */

@@ -128,3 +128,35 @@ def test_xdebug(tmp_path):
     # Xdebug rounds each line by itself, so a call and its parts differ by up to a unit a line.
     lines = len(re.findall(r"(?m)^\d", (tmp_path / "out").read_text()))
     check_totals(tmp_path / "out", "Time_(10ns)", scale=1e5, slack=lines)
+
+
+def annotated_lines(profile, source):
+    """The self cost, and the cost of the calls, that the script prints for each line."""
+    empty = profile.parent / "empty"
+    empty.mkdir(exist_ok=True)
+    command = ["callgrind_annotate", "--auto=yes", "--threshold=100", "--context=100000"]
+    command += ["--show-percs=no", profile]
+    report = subprocess.run(command, cwd=empty, check=True, capture_output=True, text=True).stdout
+    listing = report.split(f"-- Auto-annotated source: {source}\n")[1].split("\n-----")[0]
+    selfs, calls, number = Counter(), Counter(), 0
+    for cost, text in re.findall(r"(?m)^ *([\d,]+|\.)(?: +(.*))?$", listing):
+        is_call = text.startswith("=> ")
+        number += not is_call
+        (calls if is_call else selfs)[number] += int(cost.replace(",", "").replace(".", "0"))
+    return selfs, calls
+
+
+@pytest.mark.parametrize("flags", [[], ["--dump-instr=yes", "--collect-jumps=yes"]])
+def test_lines(kiln, tmp_path, flags):
+    profile = tmp_path / "out"
+    run("valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}", *flags, kiln)
+    for source in (PROGRAMS / "kiln.c", PROGRAMS / "kiln.h"):
+        selfs, calls = annotated_lines(profile, source)
+        ours = rows(
+            "SELECT line, sum(self), iif(count(total) = count(*), sum(total), NULL)"
+            f" FROM lines({quote(profile)}) WHERE file = {quote(source)} GROUP BY line"
+        )
+        assert {line: cost for line, cost, _ in ours if cost} == +selfs
+        totals = {line: total for line, _, total in ours if total is not None}
+        assert len(totals) > len(ours) / 2
+        assert totals == {line: selfs[line] + calls[line] for line in totals}

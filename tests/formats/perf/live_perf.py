@@ -1,6 +1,7 @@
 """Fresh recordings of Linux perf, against `perf report`."""
 
 import itertools
+import re
 import subprocess
 from collections import Counter, defaultdict
 
@@ -86,6 +87,23 @@ def test_total_equals_perf_report(recording, inlining):
     for name, pct in found:
         pcts = shares[name]
         assert max(pcts) - ROUNDING <= pct <= sum(pcts) + ROUNDING * len(pcts), name
+
+
+def test_lines_equal_perf_report(recording):
+    # Only our own program's samples, which spares perf the look-ups that it can die of.
+    only = ["--no-inline", "--dsos", "mill"]
+    source = script(recording, *only, "--max-stack", "1", "-F", "+srcline")
+    options = ["--stdio", "-g", "none", "--no-children", "-s", "srcline", "-F", "period,srcline"]
+    text = run("perf", "report", "-i", recording, *only, *options)
+    theirs = Counter()
+    for period, line in re.findall(r"(?m)^ *(\d+) +mill\.c:(\d+)", text):
+        theirs[int(line)] += int(period)
+    ours = rows(
+        f"SELECT line, round(sum(self) * {NS_PER_MS}) FROM lines({source})"
+        " WHERE self > 0 AND file = 'mill.c' AND line GROUP BY line"
+    )
+    assert len(ours) > 1
+    assert dict(ours) == theirs
 
 
 def field_choices():

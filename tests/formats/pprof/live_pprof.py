@@ -105,6 +105,17 @@ def test_grouping(recorded, by, flag, label):
     assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
 
 
+@pytest.mark.parametrize("filters", ["", "hide=mix", "focus=fib"])
+def test_lines(recorded, filters):
+    path = recorded / "cpu.pb.gz"
+    theirs = top(path, "-unit=ms", "-lines", *(f"-{option}" for option in filters.split()))
+    ours = rows(
+        "SELECT name || ' ' || file || coalesce(':' || line, ''), self, total"
+        f" FROM lines({quote(path)}, '{filters}')"
+    )
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
 def test_inlining(recorded):
     path = recorded / "cpu.pb.gz"
     ours = {name for (name,) in rows(f"SELECT name FROM frames({quote(path)}) WHERE inlined")}
