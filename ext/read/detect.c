@@ -5,7 +5,8 @@
 #include "text/content.h"
 
 enum {
-    HEAD_SIZE = 64 * KIB
+    HEAD_SIZE = 64 * KIB,
+    LARGE_FILE = MIB
 };
 
 typedef enum {
@@ -155,8 +156,7 @@ static Find find_in_head(Detector *detector) {
                 return find_of_offer(finder, rows);
             }
         }
-        return best.bid.strength >= signed_find.strength ? find_of_offer(finder, best)
-                                                         : signed_find;
+        return best.bid.strength > BID_WEAK ? find_of_offer(finder, best) : signed_find;
     }
     if (best.bid.strength < BID_STRONG) {
         /* Past the head, a report's bid could be on part of a profile that the finder will find.
@@ -191,11 +191,11 @@ static Find find_further_on(const Detector *detector) {
     return finder_next(finder);
 }
 
-/* Files of lines can be huge, and are not searched or copied if they start as nothing else. */
+/* A large file of lines is not searched or copied, if it starts as nothing else. */
 static bool needs_no_section(const Detector *detector, Find find) {
     if (find.format->syntax == SYNTAX_LINES) {
         return !detector->has_found && find.strength > BID_WEAK && find.line_start == find.start &&
-               !finder_next(detector->finder).format;
+               !finder_next(detector->finder).format && input_need(detector->input, LARGE_FILE);
     }
     return find.format->syntax == SYNTAX_JSON;
 }

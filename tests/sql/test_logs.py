@@ -178,3 +178,13 @@ def test_json_of_several_lines_behind_a_prefix_is_refused(above, write):
 def test_a_wiped_heading_names_the_cause(write):
     write("log", "running the program\n" * 50 + "12 ti\0\0\0\0\nmain 100.0%\n")
     assert "NUL bytes" in error("SELECT * FROM nodes('log')")
+
+
+def test_folded_stacks_above_a_report_are_read(write):
+    write("log", "main;work 3\nmain;rest 4\n" + GPROF_FLAT)
+    assert rows("SELECT format, total FROM profiles('log')") == [("folded", 7), ("gprof", 500)]
+
+
+def test_a_report_below_a_large_callgrind_file_gets_a_warning(write):
+    write("log", "events: Ir\nfn=f\n" + "1 1\n" * 300_000 + GPROF_FLAT)
+    assert rows("SELECT severity, line FROM problems('log')") == [("warning", 300_003)]

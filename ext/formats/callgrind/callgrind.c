@@ -2,6 +2,10 @@
 #include "formats/callgrind/callgrind.h"
 #include "read/report_text.h"
 
+enum {
+    LONGEST_FOOTER = 3 /* lines, such as a prompt or the end of a code block */
+};
+
 typedef struct {
     Reading *reading;
     CallgrindRun *run;
@@ -201,6 +205,9 @@ static void read_callgrind(Reading *reading) {
     if (!reader.run->header.events.len && (reader.saw_marker || reader.run->header.creator.ptr)) {
         input_fail(input,
                    "the header has no 'events:' line; the file is cut off, so record it again");
+    }
+    if (input->line - reader.first_odd_line > LONGEST_FOOTER) {
+        report_odd_lines(&reader);
     }
     end_run(&reader);
 }
