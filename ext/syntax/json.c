@@ -236,9 +236,8 @@ static RARE Text assemble_string(Json *json) {
     }
 }
 
-static HOT Text read_string(Json *json, const char *description) {
+static HOT Text read_opened_string(Json *json) {
     Input *input = json->input;
-    expect_byte(input, '"', description);
     const char *start = input->pos;
     const char *special = find_special(start, input->end);
     if (special < input->end && *special == '"') {
@@ -248,8 +247,13 @@ static HOT Text read_string(Json *json, const char *description) {
     return assemble_string(json);
 }
 
+static HOT Text read_string(Json *json) {
+    expect_byte(json->input, '"', "a string");
+    return read_opened_string(json);
+}
+
 Text json_string(Json *json) {
-    return read_string(json, "a string");
+    return read_string(json);
 }
 
 /* Numbers. */
@@ -465,13 +469,27 @@ static RARE bool pass_stray_commas(Json *json, char closer) {
     return peek_byte(input) != closer || next_member(json, closer, "a value");
 }
 
-static HOT bool next_key(Json *json, Text *key) {
-    Input *input = json->input;
-    if (!next_member(json, '}', "a comma or }") ||
-        (peek_byte(input) != '"' && !pass_stray_commas(json, '}'))) {
+/* Where a key's quote should be, and is not. False if the object ends instead. */
+static RARE bool find_key(Json *json) {
+    if (!pass_stray_commas(json, '}')) {
         return false;
     }
-    Text name = read_string(json, "a key");
+    if (peek_byte(json->input) != '"') {
+        fail_expected(json->input, "a key");
+    }
+    return true;
+}
+
+static HOT bool next_key(Json *json, Text *key) {
+    if (!next_member(json, '}', "a comma or }")) {
+        return false;
+    }
+    Input *input = json->input;
+    if (peek_byte(input) != '"' && !find_key(json)) {
+        return false;
+    }
+    input->pos++;
+    Text name = read_opened_string(json);
     if (input->pos < input->end && *input->pos == ':') {
         input->pos++;
     } else {
@@ -543,7 +561,7 @@ static HOT void pass_token(Json *json, Buffer *out) {
             (void)number_text(input);
         }
     } else if (type == JSON_STRING) {
-        Text string = read_string(json, "a string");
+        Text string = read_string(json);
         if (out) {
             json_put_string(out, string);
         }

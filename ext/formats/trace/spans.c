@@ -157,6 +157,7 @@ typedef struct {
     SpanPieceArray resuming;
     SpanPieceArray waiting;
     FrameId *frames; /* by name */
+    StringId py_spy; /* that category, or NO_STRING */
     /* Most spans of a thread have the same labels. */
     const TraceSpan *labelled;
     ContextId context;
@@ -218,9 +219,9 @@ static bool opens_before(const void *left, const void *right, const void *childr
 
 static FrameId frame_of(SpanNesting *nesting, const TraceSpan *span) {
     Profile *profile = nesting->trace->profile;
-    FrameId placed = NO_ID;
-    if (trace_placed_frame(nesting->trace, span, &placed)) {
-        return placed;
+    /* In other writers' args, a file is what the span worked on. */
+    if (span->category == nesting->py_spy && span->category != NO_STRING) {
+        return trace_py_spy_frame(nesting->trace, span);
     }
     FrameId *frame = &nesting->frames[span->name];
     if (*frame == NO_ID) {
@@ -392,6 +393,7 @@ static void warn_of_guesses(const SpanNesting *nesting) {
 
 void trace_add_spans(Trace *trace) {
     SpanNesting nesting = {.trace = trace, .frames = trace_ids_by_name(trace)};
+    nesting.py_spy = strings_find(&trace->texts, text_of("py-spy"));
     nesting.time = profile_add_metric(trace->profile, text_of("time"), text_of("ns"));
     for (size_t i = 0; i < trace->spans.count; i++) {
         TraceSpan *span = &trace->spans.items[i];

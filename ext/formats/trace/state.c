@@ -90,17 +90,12 @@ static FrameId read_py_spy_frame(Trace *trace, const TraceSpan *span) {
     return profile_intern_frame(profile, frame);
 }
 
-/* In other writers' args, a file is what the span worked on. */
-bool trace_placed_frame(Trace *trace, const TraceSpan *span, FrameId *frame) {
-    if (!span->args || !text_is(strings_text(&trace->texts, span->category), "py-spy")) {
-        return false;
-    }
-    FrameId *known = id_map_at(trace->heap, &trace->placed_frames, id_pair(span->name, span->args));
+FrameId trace_py_spy_frame(Trace *trace, const TraceSpan *span) {
+    FrameId *known = id_map_at(trace->heap, &trace->py_spy_frames, id_pair(span->name, span->args));
     if (*known == NO_ID) {
         *known = read_py_spy_frame(trace, span);
     }
-    *frame = *known;
-    return true;
+    return *known;
 }
 
 /* Adds those of the members whose keys are new. */

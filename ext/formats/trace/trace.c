@@ -14,8 +14,9 @@ static const double NANOSECONDS_PER_MS = 1e6;
 /* Its members come in any order. Times are in microseconds, and NAN where it has none. */
 typedef struct {
     char phase;
-    StringId name; /* in Trace.texts, as is the next */
+    StringId name; /* in Trace.texts, as are the next two */
     StringId category;
+    StringId scoped_id; /* id2, which is read only while async spans are kept */
     TraceId pid;
     TraceId tid;
     double ts;
@@ -119,6 +120,11 @@ static char read_phase(Json *json) {
     return (char)(phase.len == 1 ? phase.ptr[0] : '?');
 }
 
+static bool has_costs_of_threads(const Trace *trace) {
+    return trace->spans.count || trace->marks.count || trace->cpu_events.count ||
+           trace->samples.count;
+}
+
 static void read_member(TraceReader *reader, Json *json, Text key, TraceEvent *event) {
     Trace *trace = &reader->trace;
     if (text_is(key, "ph")) {
@@ -146,8 +152,10 @@ static void read_member(TraceReader *reader, Json *json, Text key, TraceEvent *e
         event->frame = trace_read_text(trace, json);
     } else if (text_is(key, "weight")) {
         event->weight = read_number(reader, json);
-    } else if (text_is(key, "id") || text_is(key, "id2")) {
+    } else if (text_is(key, "id")) {
         json_copy(json, &reader->id);
+    } else if (text_is(key, "id2") && !has_costs_of_threads(trace)) {
+        event->scoped_id = trace_read_text(trace, json);
     } else {
         json_skip(json);
     }
@@ -174,7 +182,7 @@ static uint32_t find_process(TraceReader *reader, TraceId pid) {
 }
 
 /* `track` is NO_STRING but for async spans, which can end on another thread than they began on. */
-static uint32_t find_track(TraceReader *reader, const TraceEvent *event, StringId track) {
+static inline uint32_t find_track(TraceReader *reader, const TraceEvent *event, StringId track) {
     Trace *trace = &reader->trace;
     uint32_t process = find_process(reader, event->pid);
     TraceId key = track ? (TraceId){.word = track} : event->tid;
@@ -241,8 +249,8 @@ static double nanoseconds(double microseconds) {
 }
 
 /* A span of no length yet, which is to be the next in `list`. */
-static TraceSpan span_of(TraceReader *reader, const TraceEvent *event, uint32_t thread,
-                         const TraceSpanArray *list) {
+static inline TraceSpan span_of(TraceReader *reader, const TraceEvent *event, uint32_t thread,
+                                const TraceSpanArray *list) {
     Trace *trace = &reader->trace;
     if (isnan(event->ts)) {
         input_fail(reader->input, "an event of phase %c has no ts; record the trace again",
@@ -263,7 +271,7 @@ static TraceSpan span_of(TraceReader *reader, const TraceEvent *event, uint32_t 
     };
 }
 
-static void add_span(Trace *trace, TraceSpanArray *list, const TraceSpan *span) {
+static inline void add_span(Trace *trace, TraceSpanArray *list, const TraceSpan *span) {
     array_append(trace->heap, list, *span);
     double *last_time = &trace->threads.items[span->thread].last_time;
     *last_time = fmax(*last_time, span->end);
@@ -320,11 +328,6 @@ static void take_clang_header(TraceReader *reader, const TraceEvent *event, uint
     }
 }
 
-static bool has_costs_of_threads(const Trace *trace) {
-    return trace->spans.count || trace->marks.count || trace->cpu_events.count ||
-           trace->samples.count;
-}
-
 /* S and F are the older spelling of b and e. */
 static void keep_if_async(TraceReader *reader, const TraceEvent *event) {
     Trace *trace = &reader->trace;
@@ -333,6 +336,7 @@ static void keep_if_async(TraceReader *reader, const TraceEvent *event) {
     if (!(begins || ends) || isnan(event->ts) || has_costs_of_threads(trace)) {
         return;
     }
+    buffer_add(&reader->id, strings_text(&trace->texts, event->scoped_id));
     buffer_add_char(&reader->id, ' ');
     buffer_add(&reader->id, strings_text(&trace->texts, event->category));
     uint32_t track = find_track(reader, event, trace_keep_text(trace, buffer_text(&reader->id)));

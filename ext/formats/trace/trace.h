@@ -102,7 +102,7 @@ typedef struct {
     int64_t stray_ends;     /* E events that have no B */
     int64_t misnamed_ends;  /* E events whose name no open B has */
     int64_t negative_spans; /* X events whose dur is below 0 */
-    IdMap placed_frames;    /* by name and args */
+    IdMap py_spy_frames;    /* by name and args */
     Metric *cpu;            /* NULL until there is a sample, as is the next */
     Metric *cpu_count;
     double base;  /* the first `ts` that was read, in microseconds; NAN before that */
@@ -122,8 +122,8 @@ StringId trace_read_text(Trace *trace, Json *json);
 
 Function trace_function(Trace *trace, StringId name);
 
-/* False, with `frame` untouched, unless the span's args say where in the source it is. */
-bool trace_placed_frame(Trace *trace, const TraceSpan *span, FrameId *frame);
+/* With the file and line in its args. */
+FrameId trace_py_spy_frame(Trace *trace, const TraceSpan *span);
 
 /* NO_ID for each of `texts`, and for NO_STRING. */
 uint32_t *trace_ids_by_name(const Trace *trace);

@@ -45,6 +45,7 @@ MANIFEST = Manifest(
     oddities={
         "span still open": json.dumps([mark("B", 0), span("a", 1, 9)]),
         "begun inside a span": json.dumps([span("a", 1, 9), mark("E", 20)]),
+        "only async spans": json.dumps([mark("b", 0), mark("e", 9)]),
         "overlap": json.dumps([span("a", 0, 10), span("b", 5, 10)]),
     },
     errors={

@@ -310,6 +310,12 @@ def test_async_spans_count_only_when_alone(begin, end):
     assert (stacks(events), warnings(events)) == ({"main": 9}, "")
 
 
+def test_async_spans_with_scoped_ids():
+    times = [("b", 0, 1), ("b", 1, 2), ("e", 3, 1), ("e", 6, 2)]
+    events = [event(phase, "get", ms, id2={"local": id}) for phase, ms, id in times]
+    assert stacks(events) == {"get": 3 + 5}
+
+
 @pytest.mark.parametrize("process", ["Spans", "Traces"])
 def test_pytorchs_span_of_the_recording_is_no_work(process):
     recording = span("PyTorch Profiler (0)", 0, 9, cat="Trace", pid=process, tid="PyTorch Profiler")
