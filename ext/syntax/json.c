@@ -480,15 +480,25 @@ static RARE bool find_key(Json *json) {
     return true;
 }
 
-static HOT bool next_key(Json *json, Text *key) {
-    if (!next_member(json, '}', "a comma or }")) {
-        return false;
-    }
+/* Takes what comes before the next key, with its opening quote. False at the closing brace. */
+static HOT bool open_key(Json *json) {
     Input *input = json->input;
-    if (peek_byte(input) != '"' && !find_key(json)) {
+    if (input->end - input->pos >= 2 && memcmp(input->pos, ",\"", 2) == 0 && !json->is_first) {
+        input->pos += 2;
+        return true;
+    }
+    if (!next_member(json, '}', "a comma or }") || (peek_byte(input) != '"' && !find_key(json))) {
         return false;
     }
     input->pos++;
+    return true;
+}
+
+static HOT bool next_key(Json *json, Text *key) {
+    if (!open_key(json)) {
+        return false;
+    }
+    Input *input = json->input;
     Text name = read_opened_string(json);
     if (input->pos < input->end && *input->pos == ':') {
         input->pos++;
