@@ -381,12 +381,40 @@ static void read_events(SpeedscopeReader *reader, SpeedscopeThread *thread) {
     }
 }
 
+/* Austin writes a profile for each measure of a thread. The first that a file has is its default.
+ */
+typedef struct {
+    const char *title; /* before the thread's name */
+    const char *metric;
+    const char *unit;
+} AustinMeasure;
+
+static const AustinMeasure AUSTIN_MEASURES[] = {
+    {"CPU time profile for ", "cpu", "microseconds"},
+    {"Wall time profile for ", "wall", "microseconds"},
+    {"Memory allocation profile for ", "allocated", "bytes"},
+    {"Memory deallocation profile for ", "freed", "bytes"},
+};
+
+/* Takes the measure off a profile's name, and returns its metric's name or NO_TEXT. */
+static Text take_measure(Text *name, Text unit) {
+    for (size_t i = 0; i < COUNT_OF(AUSTIN_MEASURES); i++) {
+        const AustinMeasure *measure = &AUSTIN_MEASURES[i];
+        if (text_is(unit, measure->unit) && text_take_prefix(name, measure->title)) {
+            return text_of(measure->metric);
+        }
+    }
+    return NO_TEXT;
+}
+
 /* All units of time share a metric. Seconds are made ms one by one, which turns 0.01 into a whole
  * number; finer units stay as they are for the same reason. */
-static Metric *metric_of(Profile *profile, Text unit) {
+static Metric *metric_of(Profile *profile, Text measure, Text unit) {
     TimeScale scale;
     Text name = unit;
-    if (time_unit_scale(unit, &scale)) {
+    if (measure.len) {
+        name = measure;
+    } else if (time_unit_scale(unit, &scale)) {
         name = text_of("time");
         unit = scale.divisor > 1 ? unit : text_of("ms");
     } else if (unit.len == 0 || text_is(unit, "none")) {
@@ -442,13 +470,14 @@ static void add_times(SpeedscopeReader *reader, const SpeedscopeThread *thread, 
 static void add_thread(SpeedscopeReader *reader, const SpeedscopeThread *thread) {
     Profile *profile = reader->profile;
     Text unit = profile_text(profile, thread->unit);
-    Metric *metric = metric_of(profile, unit);
+    Text name = profile_text(profile, thread->name);
+    Metric *metric = metric_of(profile, take_measure(&name, unit), unit);
     TimeScale scale = {1, 1};
     if (time_unit_scale(unit, &scale)) {
         add_times(reader, thread, scale);
     }
     double factor = to_ms(scale, metric->divisor);
-    ContextId context = context_of(profile, thread->name);
+    ContextId context = context_of(profile, profile_optional_string(profile, name));
     for (SampleId i = 0; i < thread->weights.count; i++) {
         SampleId sample = thread->first_sample + i;
         metric_add_value(profile, metric, sample, thread->weights.items[i] * factor);
@@ -550,6 +579,18 @@ static void read_members(SpeedscopeReader *reader) {
     }
 }
 
+/* NULL if the file gives no reason to prefer another to the first. */
+static Metric *preferred_metric(const SpeedscopeReader *reader) {
+    if ((uint64_t)reader->active_thread < reader->thread_metrics.count) {
+        return reader->thread_metrics.items[reader->active_thread];
+    }
+    Metric *metric = NULL;
+    for (size_t i = 0; i < COUNT_OF(AUSTIN_MEASURES) && !metric; i++) {
+        metric = profile_find_metric(reader->profile, text_of(AUSTIN_MEASURES[i].metric));
+    }
+    return metric;
+}
+
 static void read_speedscope(Reading *reading) {
     Json *json = json_open(reading->scratch, reading->input);
     Profile *profile = reading_add_profile(reading, true);
@@ -562,12 +603,12 @@ static void read_speedscope(Reading *reading) {
         .frames = {.heap = heap, .input = reading->input, .json = json, .profile = profile},
         .start = NAN,
         .end = NAN,
+        .active_thread = UNKNOWN,
     };
     read_members(&reader);
     shared_frames_resolve(&reader.frames, profile_text(profile, reader.exporter));
-    if ((uint64_t)reader.active_thread < reader.thread_metrics.count) {
-        profile->default_metric = reader.thread_metrics.items[reader.active_thread];
-    }
+    Metric *preferred = preferred_metric(&reader);
+    profile->default_metric = preferred ? preferred : profile->default_metric;
     double duration = reader.end - reader.start;
     profile->duration = isfinite(duration) && duration >= 0 ? duration : NAN;
     profile->clock.origin = isfinite(reader.start) ? reader.start : 0;

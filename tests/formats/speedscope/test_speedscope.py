@@ -190,3 +190,25 @@ def test_deep_stacks_and_a_long_name(write):
     write("p", json.dumps(document(*profiles, frames=[{"name": "n" * 10_000_000}])))
     assert value("SELECT max(depth) FROM samples('p')") == depth
     assert rows("SELECT length(name), total FROM nodes('p')") == [(10_000_000, depth + 1)]
+
+
+def test_austins_measures_of_one_thread_are_not_added():
+    source = blob(
+        sampled([[0], [1]], [2000, 5000], "microseconds", name="Wall time profile for 4:0:9"),
+        sampled([[0]], [2000], "microseconds", name="CPU time profile for 4:0:9"),
+        sampled([[0]], [64], "bytes", name="Memory allocation profile for 4:0:9"),
+        sampled([[0]], [16], "bytes", name="Memory deallocation profile for 4:0:9"),
+        sampled([[2]], [1000], "microseconds", name="CPU time profile for 4:0:10"),
+    )
+    assert rows(f"SELECT metric, unit, total, is_default FROM metrics({source})") == [
+        ("wall", "ms", 7, 0),
+        ("cpu", "ms", 3, 1),
+        ("allocated", "bytes", 64, 0),
+        ("freed", "bytes", 16, 0),
+    ]
+    assert rows(f"SELECT thread, value FROM samples({source})") == [("4:0:9", 2), ("4:0:10", 1)]
+
+
+def test_memory_is_written_as_bytes():
+    written = json.loads(value("SELECT prof_speedscope('a', 3, 'unit=kB')"))["profiles"][0]
+    assert (written["unit"], written["weights"]) == ("bytes", [3 * 1024])
