@@ -7,6 +7,8 @@
 /* As the first line, it says that all that follows is stacks, with one count each. */
 #define MARK "# folded"
 #define DIGITS "0123456789"
+/* Python's own sampler starts each stack with its thread. */
+#define PYTHON_ROOT "tid:"
 
 enum {
     DIGITS_IN_GROUP = 3,
@@ -306,7 +308,8 @@ static FrameId frame_of(FoldedReader *reader, Text text) {
     StringId id = strings_intern(reader->scratch, &reader->frame_texts, text);
     if (id > reader->frame_of_text.count) {
         task_step(heap_task(reader->scratch));
-        FrameId frame = frame_text_intern(reader->profile, text);
+        bool is_python = text_starts_with(buffer_text(&reader->stack), PYTHON_ROOT);
+        FrameId frame = frame_text_intern(reader->profile, frame_text_split_any(text, is_python));
         array_append(reader->scratch, &reader->frame_of_text, frame);
     }
     return reader->frame_of_text.items[id - 1];
@@ -446,6 +449,46 @@ static void use_two_counts(FoldedReader *reader) {
     }
 }
 
+static void use_austins_counts(FoldedReader *reader) {
+    Profile *profile = reader->profile;
+    Metric *time = add_metric(profile, "samples"); /* as in its files with one count */
+    Metric *allocated = profile_add_metric(profile, text_of("allocated"), text_of("bytes"));
+    Metric *freed = profile_add_metric(profile, text_of("freed"), text_of("bytes"));
+    allocated->counting = freed->counting = COUNT_UNKNOWN;
+    for (size_t i = 0; i < reader->pairs.count; i++) {
+        const FoldedPair *pair = &reader->pairs.items[i];
+        FoldedLine leaf = parse_line(strings_text(&reader->pair_texts, pair->leaf));
+        SampleId sample = add_sample_of_pair(reader, pair, leaf.stack);
+        add_count(profile, time, sample, leaf.count);
+        metric_add_value(profile, allocated, sample, pair->before);
+        metric_add_value(profile, freed, sample, fabs(pair->after));
+    }
+}
+
+/* Every line ends in two numbers or more. Austin's three are the time, the memory gained and, never
+ * above 0, the memory given back. */
+static void use_several_counts(FoldedReader *reader) {
+    bool has_three = true;
+    bool has_austins_signs = true;
+    for (size_t i = 0; i < reader->pairs.count && has_three; i++) {
+        task_step(reader->reading->task);
+        const FoldedPair *pair = &reader->pairs.items[i];
+        FoldedLine leaf = parse_line(strings_text(&reader->pair_texts, pair->leaf));
+        has_three = leaf.has_count && leaf.stack.len;
+        has_austins_signs = has_austins_signs && pair->before >= 0 && pair->after <= 0;
+    }
+    if (has_three && has_austins_signs) {
+        use_austins_counts(reader);
+        return;
+    }
+    if (has_three) {
+        profile_warn(reader->profile, NO_POSITION,
+                     "every line ends in three numbers; the first is taken for part of a name, and "
+                     "the others for the counts before and after");
+    }
+    use_two_counts(reader);
+}
+
 static void add_line(FoldedReader *reader, const FoldedLine *line) {
     if (!reader->metric && line->has_two_counts) {
         add_pair(reader, line);
@@ -541,8 +584,8 @@ static void release_outer_lines(FoldedReader *reader, int64_t number, Text root)
         size_t between = held->number < number ? count - 1 - i : i;
         Text frame = held->line.shorter_stack;
         bool is_lone_name = held->line.has_count && is_name(frame);
-        bool is_sure =
-            is_lone_name && (text_equal(frame, root) || frame_text_split(frame).file.ptr);
+        bool is_sure = is_lone_name &&
+                       (text_equal(frame, root) || frame_text_split_any(frame, false).file.ptr);
         if (between < before_text || is_sure || (is_lone_name && between < before_blank)) {
             release_line(reader, held);
             if (held->line.has_count && frame.len && !is_sure && between + 1 >= before_text) {
@@ -561,7 +604,8 @@ static void release_outer_lines(FoldedReader *reader, int64_t number, Text root)
 /* A frame that another stack has too is no title. */
 static void warn_of_ends(FoldedReader *reader) {
     const Profile *profile = reader->profile;
-    bool *is_shared = HEAP_ARRAY(reader->scratch, bool, profile->frames.count);
+    size_t frame_count = profile->frames.count;
+    bool *is_shared = HEAP_ARRAY(reader->scratch, bool, frame_count);
     for (size_t i = 0; i < profile->stacks.count; i++) {
         const Stack *stack = &profile->stacks.items[i];
         task_step(reader->reading->task);
@@ -572,7 +616,8 @@ static void warn_of_ends(FoldedReader *reader) {
     for (size_t i = 0; i < reader->ends.count; i++) {
         const HeldLine *end = &reader->ends.items[i];
         Text frame = reader->metric ? end->line.stack : end->line.shorter_stack;
-        if (!is_shared[frame_of(reader, frame)]) {
+        FrameId id = frame_of(reader, frame);
+        if (id >= frame_count || !is_shared[id]) {
             profile_warn(reader->profile, end->number,
                          "\"%.*s\" could be a title or a footer; it is counted as a stack, unless "
                          "you put \"# \" before it",
@@ -764,7 +809,7 @@ static void read_folded(Reading *reading) {
     }
     release_last_lines(&reader);
     if (reader.pairs.count) {
-        use_two_counts(&reader);
+        use_several_counts(&reader);
     } else if (reader.profile) {
         use_one_count(&reader);
     }

@@ -77,8 +77,23 @@ FrameText frame_text_split(Text text) {
     return (FrameText){name, file, to_line(line)};
 }
 
-FrameId frame_text_intern(Profile *profile, Text text) {
-    FrameText parts = frame_text_split(text);
+FrameText frame_text_split_any(Text text, bool is_python) {
+    Text rest = text;
+    int64_t line = 0;
+    bool has_line = text_take_suffix(&rest, ":-1") || take_number_suffix(&rest, &line);
+    const char *colon = has_line ? text_find_last_char(rest, ':') : NULL;
+    if (colon) {
+        Text file = text_between(rest.ptr, colon);
+        Text name = text_between(colon + 1, text_end(rest));
+        bool has_file = is_python || has_extension(file) || is_pseudo_file(file);
+        if (has_file && file.len && name.len && !is_digit(name.ptr[0])) {
+            return (FrameText){name, file, line > 0 ? to_line(line) : NO_LINE};
+        }
+    }
+    return frame_text_split(text);
+}
+
+FrameId frame_text_intern(Profile *profile, FrameText parts) {
     Function function = function_named(profile_string(profile, parts.name));
     function.file = profile_optional_string(profile, parts.file);
     FunctionId id = profile_intern_function(profile, function);

@@ -16,7 +16,11 @@ FrameText frame_text_split(Text text);
 /* The other way round. A file that frame_text_split would not know for one is left out. */
 void frame_text_add(Buffer *buffer, FrameText frame);
 
-/* The frame that `text` spells. The line is the one running, so it does not set functions apart. */
-FrameId frame_text_intern(Profile *profile, Text text);
+/* Also knows "file:name:line", as Python's sampler and Austin write it. Other names have colons
+ * too, so the file needs an extension or <brackets>, unless the frame `is_python`. */
+FrameText frame_text_split_any(Text text, bool is_python);
+
+/* The line is the one running, so it does not set functions apart. */
+FrameId frame_text_intern(Profile *profile, FrameText parts);
 
 #endif

@@ -307,7 +307,8 @@ static void begin_profile(CallgrindRun *run) {
     }
     run->writer = find_writer(&run->header);
     run->graph.profile = reading_add_profile(run->reading, false);
-    run->graph.records_calls = run->writer == WRITER_CALLGRIND || run->writer == WRITER_XDEBUG;
+    run->graph.records_calls = run->writer == WRITER_CALLGRIND || run->writer == WRITER_XDEBUG ||
+                               text_starts_with(run->header.creator, "xtree-");
 }
 
 void callgrind_begin_body(CallgrindRun *run) {

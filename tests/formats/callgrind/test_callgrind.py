@@ -319,8 +319,7 @@ def test_a_damaged_last_cost_is_a_loss(line):
 
 def test_fi_before_a_function_is_its_file():
     text = (
-        "events: Ticks\nfi=b.py\nfn=g\n7 5\n\n"
-        "fi=a.py\nfn=f\n1 1\ncfn=g\ncfi=b.py\ncalls=2 7\n1 5\n"
+        "events: Ticks\nfi=b.py\nfn=g\n7 5\n\nfi=a.py\nfn=f\n1 1\ncfn=g\ncfi=b.py\ncalls=2 7\n1 5\n"
     )
     assert select(COSTS, "nodes", text) == [
         ("g", "b.py", 7, 5, 5, 2),
@@ -388,3 +387,9 @@ def test_no_calls_means_not_counted(creator, calls):
     text = f"creator: {creator}\nevents: A\nfn=f\ncfn=g\ncalls=0 1\n1 5\nfn=g\n1 5\ntotals: 5\n"
     assert select("calls, total", "edges", text) == [(calls, 5)]
     assert select("calls", "nodes", text, "WHERE name = 'g'") == [(calls,)]
+
+
+def test_xtree_with_no_call_has_totals():
+    assert costs("creator: xtree-1\nevents: curB\nfn=main\n3 64\ntotals: 64\n") == {
+        "main": (64, 64)
+    }

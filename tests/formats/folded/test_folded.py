@@ -190,3 +190,49 @@ def test_prose_is_no_profile_unless_marked():
     prose = "We met in 1999\nIt rained; we left at 5\n"
     assert "not a profile" in error(f"SELECT * FROM nodes({quote(prose.encode())})")
     assert samples("# folded\nbody of 2 5\n") == [("body of 2", 5)]
+
+
+def test_a_count_may_end_in_a_dot():
+    text = "main;a 1.\nmain;b 2\nmain;c 3."
+    assert (samples(text), warned_lines(text)) == (SAMPLES, [])
+
+
+def test_austins_three_counts():
+    text = "P1;T2;f (a.py:3) 1500 64 0\nP1;T2;g (a.py:7) 500 0 -16\nP1;T2 250 0 0\n"
+    source = quote(text.encode())
+    assert rows(f"SELECT metric, unit, total, is_default FROM metrics({source})") == [
+        ("samples", "samples", 2250, 1),
+        ("allocated", "bytes", 64, 0),
+        ("freed", "bytes", 16, 0),
+    ]
+    assert rows(f"SELECT name, self FROM nodes({source}) WHERE self ORDER BY name") == [
+        ("T2", 250),
+        ("f", 1500),
+        ("g", 500),
+    ]
+    assert warned_lines(text) == []
+
+
+def test_three_other_counts_get_a_warning():
+    text = "main;job 1 5 6\nmain;job 2 7 8\n"
+    assert samples(text) == [("main;job 1", 6), ("main;job 2", 8)]
+    assert warned_lines(text) == [None]
+
+
+@pytest.mark.parametrize(
+    ("root", "frame", "parts"),
+    [
+        ("tid:7", "app.py:Cart.add:12", ("Cart.add", "app.py", 12)),
+        ("tid:7", "<frozen runpy>:_run_code:88", ("_run_code", "<frozen runpy>", 88)),
+        ("tid:7", "manage:<module>:3", ("<module>", "manage", 3)),
+        ("tid:7", "app.py:f:-1", ("f", "app.py", None)),
+        ("tid:7", "<GC>", ("<GC>", None, None)),
+        ("P1;T0:1", "C:\\my app\\a.py:f:4", ("f", "C:\\my app\\a.py", 4)),
+        ("main", "node:fs:80", ("node:fs:80", None, None)),
+        ("main", "a.js:12:5", ("a.js:12:5", None, None)),
+        ("main", "Cart::add:12", ("Cart::add:12", None, None)),
+    ],
+)
+def test_file_name_and_line_joined_by_colons(root, frame, parts):
+    source = quote(f"{root};{frame} 2\n".encode())
+    assert rows(f"SELECT name, file, line FROM frames({source}) ORDER BY depth")[-1] == parts

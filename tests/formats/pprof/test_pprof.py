@@ -328,3 +328,24 @@ def test_deep_stack_and_long_name(write):
     write("p", encode(samples=[sample([1] * 100_000, [1, 1])], strings=strings))
     assert value("SELECT depth FROM samples('p')") == 100_000
     assert value("SELECT length(name) FROM nodes('p')") == 10_000_000
+
+
+@pytest.mark.parametrize(
+    ("written", "unit", "size"),
+    [
+        ("Nanoseconds", "ms", 1e-6),
+        ("MS", "ms", 1),
+        ("hrs", "ms", 3_600_000),
+        ("B", "bytes", 1),
+        ("byte", "bytes", 1),
+        ("kilobytes", "bytes", 1024),
+        ("MB", "bytes", 1024**2),
+        ("GiB", "bytes", 1024**3),
+        ("bs", "bs", 1),
+        ("widgets", "widgets", 1),
+    ],
+)
+def test_units(written, unit, size):
+    strings = [field(6, text.replace("nanoseconds", written).encode()) for text in STRINGS]
+    found = rows(f"SELECT unit, total FROM profiles({blob(strings=strings)})")
+    assert found == [(unit, pytest.approx(40_000_000 * size))]
