@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import FORMATS_DIR, need, quote, rows
+from harness import FORMATS_DIR, each_version, need, quote, rows
 
 PROGRAMS = FORMATS_DIR / "callgrind" / "record"
 ROW = re.compile(r"^ *([\d,]+|\.) +(?:\([ \d.%,-]+\) +)?(\S.*?)(?: \[[^\]]*\])?$", re.MULTILINE)
@@ -16,9 +16,15 @@ def run(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+@pytest.fixture(params=each_version("valgrind"))
+def valgrind(request):
+    need(request.param)
+    return request.param
+
+
 @pytest.fixture(scope="module")
 def kiln(tmp_path_factory):
-    need("gcc", "valgrind", "callgrind_annotate")
+    need("gcc", "callgrind_annotate")
     program = tmp_path_factory.mktemp("kiln") / "kiln"
     run("gcc", "-g", "-O0", "-pthread", PROGRAMS / "kiln.c", "-o", program)
     return program
@@ -87,18 +93,18 @@ def check_totals(profile, event, scale=1, slack=0):
         (["--compress-strings=no", "--compress-pos=no", "--separate-callers=2"], ["Ir"]),
     ],
 )
-def test_callgrind(kiln, tmp_path, flags, events):
+def test_callgrind(valgrind, kiln, tmp_path, flags, events):
     profile = tmp_path / "out"
-    run("valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}", *flags, kiln, "thread")
+    run(valgrind, "--tool=callgrind", f"--callgrind-out-file={profile}", *flags, kiln, "thread")
     for event in events:
         check_self(profile, event)
         check_totals(profile, event)
 
 
-def test_parts_add_up_to_the_single_dump(kiln, tmp_path):
+def test_parts_add_up_to_the_single_dump(valgrind, kiln, tmp_path):
     """The script reads one part only."""
     whole, parts = tmp_path / "whole", tmp_path / "parts"
-    command = ["valgrind", "--tool=callgrind", "--toggle-collect=work"]
+    command = [valgrind, "--tool=callgrind", "--toggle-collect=work"]
     flags = ["--separate-threads=yes", "--combine-dumps=yes", "--dump-after=fib"]
     run(*command, f"--callgrind-out-file={whole}", kiln, "thread")
     run(*command, f"--callgrind-out-file={parts}", *flags, kiln, "thread")
@@ -108,13 +114,24 @@ def test_parts_add_up_to_the_single_dump(kiln, tmp_path):
     }
 
 
-def test_cachegrind(kiln, tmp_path):
+def test_cachegrind(valgrind, kiln, tmp_path):
     profile = tmp_path / "out"
-    run(
-        "valgrind", "--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={profile}", kiln
-    )
+    run(valgrind, "--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={profile}", kiln)
     for event in ["Ir", "D1mw"]:
         check_self(profile, event)
+
+
+def test_xtree(valgrind, tmp_path):
+    need("gcc")
+    source = tmp_path / "keep.c"
+    source.write_text("#include <stdlib.h>\nint main(void) { return !malloc(1000); }\n")
+    run("gcc", "-g", "-O0", source, "-o", tmp_path / "keep")
+    profile = tmp_path / "out.kcg"
+    flags = ["--tool=massif", f"--massif-out-file={tmp_path / 'massif'}", "--xtree-memory=full"]
+    run(valgrind, *flags, f"--xtree-memory-file={profile}", tmp_path / "keep")
+    for metric, unit, total in [("curB", "bytes", 1000), ("totBk", "count", 1)]:
+        found = f"nodes({quote(profile)}, 'metric={metric}') WHERE name = 'main'"
+        assert rows(f"SELECT unit, total, calls FROM {found}") == [(unit, total, None)]
 
 
 def test_xdebug(tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import FORMATS_DIR, need, quote, rows
+from harness import FORMATS_DIR, each_version, need, quote, rows
 
 # flat, flat%, sum%, cum, cum%, name
 TOP_ROW = re.compile(
@@ -22,19 +22,21 @@ def run(directory, *command):
     ).stdout
 
 
-@pytest.fixture(scope="module")
-def recorded(tmp_path_factory):
-    need("go")
+@pytest.fixture(scope="module", params=each_version("go"))
+def recorded(request, tmp_path_factory):
+    """A directory with the profiles, and a link to the `go` that made them."""
+    need(request.param)
     directory = tmp_path_factory.mktemp("pprof")
+    (directory / "go").symlink_to(request.param)
     shutil.copy(FORMATS_DIR / "pprof" / "record" / "work.go", directory)
-    run(directory, "go", "build", "-o", "work", "work.go")
+    run(directory, "./go", "build", "-o", "work", "work.go")
     run(directory, "./work")
     return directory
 
 
 def top(path, *flags):
     options = ["-top", "-symbolize=none", "-nodefraction=0", "-nodecount=0", *flags]
-    found = TOP_ROW.findall(run(path.parent, "go", "tool", "pprof", *options, path))
+    found = TOP_ROW.findall(run(path.parent, "./go", "tool", "pprof", *options, path))
     assert found
     return found
 
@@ -102,7 +104,12 @@ def test_grouping(recorded, by, flag, label):
     path = recorded / "cpu.pb.gz"
     theirs = top(path, "-unit=ms", flag)
     ours = rows(f"SELECT {label}, self, total FROM nodes({quote(path)}, 'by={by}') WHERE total")
-    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+    assert sorted(name for name, _, _ in ours) == sorted({name for _, _, name, _ in theirs})
+    # Newer versions split a file into several rows, whose totals overlap.
+    for name, own, total in ours:
+        parts = [(int(flat), int(cum)) for flat, cum, place, _ in theirs if place == name]
+        assert own == sum(flat for flat, _ in parts)
+        assert max(cum for _, cum in parts) <= total <= sum(cum for _, cum in parts)
 
 
 @pytest.mark.parametrize("filters", ["", "hide=mix", "focus=fib"])
@@ -121,3 +128,12 @@ def test_inlining(recorded):
     ours = {name for (name,) in rows(f"SELECT name FROM frames({quote(path)}) WHERE inlined")}
     assert "main.mix" in ours
     assert ours == {name for _, _, name, inlined in top(path, "-unit=ms") if inlined}
+
+
+@pytest.mark.parametrize(("name", "unit"), [("cpu.pb.gz", "us"), ("heap.pb.gz", "B")])
+def test_callgrind_export(recorded, name, unit):
+    export = recorded / f"{name}.callgrind"
+    flags = ["-callgrind", "-symbolize=none", f"-unit={unit}"]
+    export.write_text(run(recorded, "./go", "tool", "pprof", *flags, name))
+    query = "SELECT name, unit, self, calls FROM nodes({}) WHERE total ORDER BY name"
+    assert rows(query.format(quote(export))) == rows(query.format(quote(recorded / name)))
