@@ -8,12 +8,13 @@ static ShownMetric describe(Heap *heap, const ScanItem *item, const Metric *metr
     return (ShownMetric){
         .profile = heap_text(heap, item->name),
         .name = heap_text(heap, profile_text(profile, metric->name)),
+        .quantity = heap_text(heap, metric_quantity(profile, metric)),
         .unit = unit.ptr ? heap_text(heap, unit) : NO_TEXT,
     };
 }
 
 static bool is_same(const ShownMetric *known, const Profile *profile, const Metric *metric) {
-    return metric && text_equal(known->name, profile_text(profile, metric->name)) &&
+    return metric && text_equal(known->quantity, metric_quantity(profile, metric)) &&
            text_equal(known->unit, profile_text(profile, metric->unit));
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     Text profile;
     Text name;
+    Text quantity;
     Text unit; /* may be NO_TEXT */
 } ShownMetric;
 

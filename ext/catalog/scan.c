@@ -294,7 +294,7 @@ static bool enter_profile(Scan *scan, uint32_t part) {
     }
 
     Text wanted = item->options->metric;
-    Metric *metric = wanted.ptr ? profile_find_metric(profile, wanted) : profile->default_metric;
+    Metric *metric = wanted.ptr ? profile_choose_metric(profile, wanted) : profile->default_metric;
     if (!metric) {
         return handle_fault(scan, FAULT_ERROR, NO_POSITION,
                             describe_missing_metric(scan, profile, wanted));

@@ -5,6 +5,7 @@ static void derive_metric(Profile *derived, const Metric *original, bool is_show
     Metric *metric = profile_add_metric(derived, NO_TEXT, NO_TEXT);
     *metric = (Metric){
         .name = original->name,
+        .quantity = original->quantity,
         .unit = original->unit,
         .multiplier = original->multiplier,
         .divisor = original->divisor,
@@ -22,6 +23,7 @@ static void derive_metric(Profile *derived, const Metric *original, bool is_show
 
 Profile *profile_derive(Heap *heap, const Profile *original, const Metric *shown, bool has_stacks) {
     Profile *derived = profile_new(heap, has_stacks);
+    derived->has_sampled_files = original->has_sampled_files;
     derived->duration = original->duration;
     derived->clock = original->clock;
     Text members = buffer_text(&original->meta);

@@ -12,6 +12,16 @@ Metric *profile_find_metric(const Profile *profile, Text name) {
     return NULL;
 }
 
+Metric *profile_choose_metric(const Profile *profile, Text name) {
+    Metric *metric = profile_find_metric(profile, name);
+    for (size_t i = 0; !metric && i < profile->metrics.count; i++) {
+        if (text_equal(metric_quantity(profile, profile->metrics.items[i]), name)) {
+            metric = profile->metrics.items[i];
+        }
+    }
+    return metric;
+}
+
 uint32_t metric_find_sample(const Metric *metric, SampleId sample) {
     const IdArray *ids = &metric->sample_ids;
     if (ids->count == 0) {

@@ -138,6 +138,7 @@ typedef struct SummedLines SummedLines;
  * and in any order. metric_scale turns them into `unit`. */
 struct Metric {
     StringId name;
+    StringId quantity; /* what it measures, where that has several spellings; else NO_STRING */
     StringId unit;
     double multiplier;
     double divisor;
@@ -172,7 +173,8 @@ typedef struct Interning Interning;
 struct Profile {
     Heap *heap;
     bool has_stacks;
-    double duration; /* ms */
+    bool has_sampled_files; /* a function's file is that of its sampled lines, so runs differ */
+    double duration;        /* ms */
     Clock clock;
     Buffer meta; /* members of a JSON object: add them with json_write.h */
 
@@ -225,6 +227,14 @@ static inline StringId frame_file(const Profile *profile, const Frame *frame) {
 
 /* NULL if there is none of that name. */
 Metric *profile_find_metric(const Profile *profile, Text name);
+
+/* Metrics of one quantity and unit can be compared. */
+static inline Text metric_quantity(const Profile *profile, const Metric *metric) {
+    return profile_text(profile, metric->quantity ? metric->quantity : metric->name);
+}
+
+/* The one of that name, or else the first of that quantity, or NULL. */
+Metric *profile_choose_metric(const Profile *profile, Text name);
 
 /* Where the sample is in metric->values, or NO_ID. */
 uint32_t metric_find_sample(const Metric *metric, SampleId sample);

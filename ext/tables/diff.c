@@ -103,13 +103,13 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case NAME:
         return text_cell(latest_identity(function)->name);
     case FILE_NAME:
-        return text_cell(latest_identity(function)->file);
+        return text_cell(identity_shown_file(latest_identity(function)));
     case MATCH:
         return text_cell(text_of(match_word(function)));
     case BEFORE_NAME:
         return text_cell(identity_on(function, BEFORE)->name);
     case BEFORE_FILE:
-        return text_cell(identity_on(function, BEFORE)->file);
+        return text_cell(identity_shown_file(identity_on(function, BEFORE)));
     case BEFORE_LINE:
         return line_cell(identity_on(function, BEFORE)->line);
     case AFTER_LINE:

@@ -148,7 +148,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case NAME:
         return text_cell(cause->function == NO_ID ? text_of("(the whole run)") : identity->name);
     case FILE_NAME:
-        return text_cell(identity->file);
+        return text_cell(identity_shown_file(identity));
     case LINE:
         return line_cell(identity->line);
     case MEASURE:

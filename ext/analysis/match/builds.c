@@ -44,11 +44,15 @@ static Spelling new_spelling(Builds *builds, Identity identity) {
     };
 }
 
+static bool goes_by_module(const Profile *profile, const Function *function) {
+    return profile->has_sampled_files && function->module;
+}
+
 static SpellingId intern_spelling(Builds *builds, const Profile *profile,
                                   const Function *function) {
     Identity identity = {
         .name = profile_text(profile, function->name),
-        .file = profile_text(profile, function->file),
+        .file = goes_by_module(profile, function) ? NO_TEXT : profile_text(profile, function->file),
         .module = profile_text(profile, function->module),
         .line = function->line,
         .col = function->col,
@@ -256,9 +260,15 @@ const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *pro
     array_pad(scratch, &run, profile->functions.count, NO_ID);
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         task_step(heap_task(scratch));
-        if (!profile->functions.items[id].is_absent) {
-            run.items[id] = intern_spelling(builds, profile, &profile->functions.items[id]);
-            note_in_run(builds, run.items[id]);
+        const Function *function = &profile->functions.items[id];
+        if (function->is_absent) {
+            continue;
+        }
+        run.items[id] = intern_spelling(builds, profile, function);
+        note_in_run(builds, run.items[id]);
+        if (function->file && goes_by_module(profile, function)) {
+            builds->spellings.items[run.items[id]].identity.sampled_file =
+                kept_text(builds, profile_text(profile, function->file));
         }
     }
     uint32_t build = choose_build(builds, &run);

@@ -14,11 +14,16 @@ typedef struct {
     Text name;
     Text file; /* these two may be NO_TEXT */
     Text module;
-    int32_t line; /* these two may be NO_LINE */
+    Text sampled_file; /* in place of `file`: it is shown, but tells no functions apart */
+    int32_t line;      /* these two may be NO_LINE */
     int32_t col;
     bool has_namesake; /* in some run, which need not be one of those being matched */
     bool has_namesake_in_file;
 } Identity;
+
+static inline Text identity_shown_file(const Identity *function) {
+    return function->file.ptr ? function->file : function->sampled_file;
+}
 
 /* By name and place, exactly. */
 bool identities_equal(const Identity *a, const Identity *b);

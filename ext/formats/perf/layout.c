@@ -22,6 +22,7 @@ typedef struct {
     size_t with_time;
     size_t with_event;
     size_t with_number;
+    bool lacks_periods;
     int64_t epoch;
 } PerfTally;
 
@@ -68,8 +69,13 @@ static void count_heading(PerfTally *headings, const PerfHeading *heading) {
     headings->count++;
     headings->with_number += perf_heading_has_number(heading);
     headings->with_event += heading->event.len > 0;
-    if (heading->seconds.len && headings->with_time++ == 0) {
-        (void)parse_unsigned(heading->seconds, &headings->epoch);
+    headings->with_time += heading->seconds.len > 0;
+    headings->lacks_periods |=
+        !heading->seconds.len && !heading->period.len && !perf_is_tracepoint(heading->event);
+    int64_t seconds = 0;
+    if (!headings->epoch && heading->seconds.len && parse_unsigned(heading->seconds, &seconds) &&
+        !perf_is_dummy_time((uint64_t)seconds)) {
+        headings->epoch = seconds;
     }
 }
 
@@ -177,6 +183,7 @@ static PerfLayout layout_of_headings(const PerfSurvey *survey, const PerfTally *
         .has_times = headings->with_time == headings->count,
         .has_events = headings->with_event == headings->count,
         .has_numbers = headings->with_number == headings->count,
+        .lacks_periods = headings->lacks_periods,
         .epoch = headings->epoch,
     };
 }

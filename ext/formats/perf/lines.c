@@ -8,6 +8,7 @@ enum {
     NARROW_TAB = 4,
     WIDE_TAB = 8,
     TID_WIDTH = 5, /* 7 since Linux 6.5 */
+    CPU_WIDTH = 3,
     PERIOD_WIDTH = 10,
     LARGEST_TID = 4 * 1024 * 1024,
     LONGEST_NUMBER_IN_COMMAND = 2,
@@ -199,15 +200,6 @@ static bool is_number(Text word) {
     return word.len > 0;
 }
 
-static bool consists_of(Text word, const char *letters) {
-    for (size_t i = 0; i < word.len; i++) {
-        if (!text_find_char(text_of(letters), word.ptr[i])) {
-            return false;
-        }
-    }
-    return word.len > 0;
-}
-
 /* A word, and the width of the column in which it stands to the right. */
 typedef struct {
     Text word;
@@ -224,8 +216,10 @@ static PerfField last_field(Text text) {
     return field;
 }
 
+/* perf fills it with zeros, so "[7]" is part of a command. */
 static bool parse_cpu(Text word, int64_t *cpu) {
-    return text_take_prefix(&word, "[") && text_take_suffix(&word, "]") && parse_integer(word, cpu);
+    return text_take_prefix(&word, "[") && text_take_suffix(&word, "]") && word.len >= CPU_WIDTH &&
+           parse_integer(word, cpu);
 }
 
 static bool parse_pid_and_tid(Text word, int64_t *pid, int64_t *tid) {
@@ -233,7 +227,7 @@ static bool parse_pid_and_tid(Text word, int64_t *pid, int64_t *tid) {
 }
 
 static bool is_mode(Text word) {
-    return word.len <= LONGEST_MODE && consists_of(word, "KUHGgMESp");
+    return word.len <= LONGEST_MODE && perf_consists_of(word, "KUHGgMESp");
 }
 
 /* True if the text ends with a field that only a period can follow. */
@@ -287,13 +281,17 @@ bool perf_heading_has_damaged_time(const PerfHeading *heading) {
            perf_parse_origin(time.before, heading->is_padded).tid != UNKNOWN;
 }
 
-static bool is_period(PerfField field, bool is_padded) {
+static bool is_beyond_tid(PerfField field) {
     int64_t number = 0;
+    return field.width >= PERIOD_WIDTH || !parse_unsigned(field.word, &number) ||
+           number > LARGEST_TID;
+}
+
+static bool is_period(PerfField field, bool is_padded) {
     if (!is_number(field.word)) {
         return false;
     }
-    if (field.width >= PERIOD_WIDTH || ends_with_ids(field.before) ||
-        !parse_unsigned(field.word, &number) || number > LARGEST_TID) {
+    if (is_beyond_tid(field) || ends_with_ids(field.before)) {
         return true;
     }
     Text previous = last_field(field.before).word;
@@ -309,8 +307,9 @@ static Text without_date(Text origin) {
     }
     PerfField clock = last_field(text);
     PerfField date = last_field(clock.before);
-    bool is_date = date.word.len == strlen("2024-05-06") && consists_of(date.word, "0123456789-") &&
-                   consists_of(clock.word, "0123456789:.");
+    bool is_date = date.word.len == strlen("2024-05-06") &&
+                   perf_consists_of(date.word, "0123456789-") &&
+                   perf_consists_of(clock.word, "0123456789:.");
     return is_date ? date.before : origin;
 }
 
@@ -324,9 +323,15 @@ static void split_origin_and_period(Text text, PerfHeading *heading) {
     heading->origin = without_date(text);
 }
 
-bool perf_is_tracepoint(Text event) {
-    const char *colon = text_find_char(event, ':');
-    return colon && !consists_of(text_between(colon + 1, text_end(event)), "ukhIGHpPSDWebR:");
+void perf_take_period_for_tid(PerfHeading *heading) {
+    if (heading->seconds.len || !heading->period.len) {
+        return;
+    }
+    Text origin = text_between(heading->origin.ptr, text_end(heading->period));
+    if (!is_beyond_tid(last_field(origin))) {
+        heading->origin = origin;
+        heading->period = NO_TEXT;
+    }
 }
 
 /* Data addresses, weights and the like have the frame's width too, and stand on both sides of it.
@@ -379,10 +384,25 @@ static bool is_event(Text word) {
     return word.len > 1 && word.ptr[word.len - 1] == ':';
 }
 
+static bool read_cookie(Text text, PerfHeading *heading) {
+    const char *const opening = "DEFERRED CALLCHAIN [cookie: ";
+    const char *start = text_find(text, opening);
+    if (!start) {
+        return false;
+    }
+    Text cookie = perf_first_word(text_between(start + strlen(opening), text_end(text)));
+    if (!text_take_suffix(&cookie, "]") || !perf_is_address(cookie)) {
+        return false;
+    }
+    heading->cookie = cookie;
+    return true;
+}
+
 static void read_event_and_details(Text rest, PerfHeading *heading) {
     Text details = rest;
     Text word = text_take_word(&details);
-    heading->is_record = text_starts_with(word, "PERF_RECORD_") || text_is(word, "metric:");
+    heading->is_record = text_starts_with(word, "PERF_RECORD_") || text_is(word, "metric:") ||
+                         (text_is(word, "DEFERRED") && read_cookie(rest, heading));
     if (heading->is_record) {
         return;
     }
@@ -455,7 +475,7 @@ static bool read_event(Text line, const char *colon, PerfHeading *heading) {
     PerfField field = last_field(text_between(line.ptr, colon + 1));
     Text after = text_between(colon + 1, text_end(line));
     Text next = perf_first_word(after);
-    if (!is_event(field.word) || consists_of(field.word, "0123456789:")) {
+    if (!is_event(field.word) || perf_consists_of(field.word, "0123456789:")) {
         return false;
     }
     if (!perf_is_tracepoint(text_head(field.word, field.word.len - 1)) && next.len &&
@@ -490,7 +510,8 @@ bool perf_parse_heading(Text line, PerfHeading *heading) {
     if (find_anchor(line, LONGEST_ORIGIN, read_time, heading)) {
         return true;
     }
-    heading->is_record = text_find(text_head(line, LONGEST_ORIGIN), "PERF_RECORD_") != NULL;
+    heading->is_record = text_find(text_head(line, LONGEST_ORIGIN), "PERF_RECORD_") ||
+                         read_cookie(text_head(line, LONGEST_ORIGIN), heading);
     return heading->is_record || find_anchor(line, 2 * LONGEST_ORIGIN, read_event, heading);
 }
 

@@ -270,6 +270,13 @@ static bool read_heading(PerfReader *reader, Text line) {
     if (!perf_parse_heading(line, &heading)) {
         return false;
     }
+    if (heading.cookie.len) {
+        begin_sample(reader, &heading);
+        return true;
+    }
+    if (reader->layout.lacks_periods) {
+        perf_take_period_for_tid(&heading);
+    }
     if (heading.is_record) {
         read_record(reader, line);
         return true;
@@ -557,7 +564,8 @@ static bool read_block(void *lane) {
         read_line(reader, line);
     }
     end_sample(reader);
-    return !reader->odd_line;
+    /* The halves of a deferred chain can lie in two blocks. */
+    return !reader->odd_line && !reader->samples.last_waiting.count;
 }
 
 static size_t count_values(const Profile *profile) {

@@ -15,6 +15,25 @@ enum {
     PERF_TIME_DIGITS = 6, /* after the point; 9 with --ns */
 };
 
+/* --- events.c and files.c: what does not depend on the text --- */
+
+/* --off-cpu gives the totals that it writes at the end this time, only so that they sort last. */
+static inline bool perf_is_dummy_time(uint64_t seconds) {
+    const uint64_t first_dummy_second = 18446744069; /* ~0 << 32 nanoseconds */
+    return seconds >= first_dummy_second;
+}
+
+bool perf_is_tracepoint(Text event);
+
+/* `event` is the name that perf prints, or empty. */
+Metric *perf_add_event_metric(Profile *profile, Buffer *scratch, Text event, bool has_periods);
+
+/* After the last sample: adds the sums over kinds of cores, and the metric `samples`. */
+void perf_finish_metrics(Profile *profile, Buffer *scratch);
+
+/* After the last sample: picks each function's file from those of its frames. */
+void perf_set_files_of_functions(Profile *profile, Heap *scratch);
+
 /* --- lines.c: what one line says. Texts point into the line --- */
 
 /* What is not there is NO_TEXT. */
@@ -43,6 +62,7 @@ typedef struct {
     Text details;   /* the rest, which perf_split_details turns into these two: */
     Text trace;     /* a tracepoint's arguments */
     Text frame;     /* where there is no call chain */
+    Text cookie;    /* of a DEFERRED CALLCHAIN, which is a record */
     bool is_padded; /* the line still has perf's spacing, so the widths of fields tell */
     bool is_record; /* PERF_RECORD_... or a derived metric: no sample */
 } PerfHeading;
@@ -57,6 +77,15 @@ typedef struct {
 
 static inline Text perf_first_word(Text text) {
     return text_take_word(&text);
+}
+
+static inline bool perf_consists_of(Text word, const char *letters) {
+    for (size_t i = 0; i < word.len; i++) {
+        if (!text_find_char(text_of(letters), word.ptr[i])) {
+            return false;
+        }
+    }
+    return word.len > 0;
 }
 
 bool perf_is_address(Text word);
@@ -90,7 +119,8 @@ void perf_split_details(PerfHeading *heading);
 /* For a line that has neither. Any text could be a command. */
 void perf_parse_bare_heading(Text line, PerfHeading *heading);
 
-bool perf_is_tracepoint(Text event);
+/* Where no time stands between them, a thread id can look like a period: "pool [128] 5121". */
+void perf_take_period_for_tid(PerfHeading *heading);
 
 PerfOrigin perf_parse_origin(Text origin, bool is_padded);
 
@@ -117,6 +147,7 @@ typedef struct {
     bool has_times;        /* every heading does */
     bool has_events;       /* likewise */
     bool has_numbers;      /* likewise: see perf_heading_has_number */
+    bool lacks_periods;    /* a heading with no time has none, and is no tracepoint's */
     bool is_double_spaced; /* known only for bare chains */
     /* Times count from this second, so that a double holds their nanoseconds exactly. */
     int64_t epoch;
@@ -142,6 +173,7 @@ typedef struct {
     PerfLineKind kind;
     bool has_symbol;
     bool has_module; /* or is inlined, which stands in its place */
+    bool is_cookie;  /* it stands for the user's half of the chain, which a later record has */
 } PerfLine;
 
 typedef struct {
@@ -159,7 +191,18 @@ typedef struct {
     int64_t period; /* or UNKNOWN */
     Buffer trace;
     ARRAY(PerfCall) calls; /* the leaf first */
+    StringId cookie;       /* in PerfSamples.cookies, if this is no sample but a deferred chain */
 } PerfSample;
+
+/* A sample that waits for the user's half of its chain. */
+typedef struct {
+    SampleId sample;
+    uint32_t next;     /* the one before it with the same cookie, or NO_ID */
+    size_t first_call; /* in PerfSamples.kernel_calls */
+    size_t depth;
+    int64_t line_number;
+    bool is_joined;
+} PerfWaiting;
 
 typedef struct {
     Metric *metric; /* NULL until a sample has used it */
@@ -179,6 +222,11 @@ typedef struct {
     IdArray contexts; /* by origin */
     StringTable events;
     ARRAY(PerfEvent) event_metrics;
+
+    StringTable cookies;
+    IdArray last_waiting; /* by cookie */
+    ARRAY(PerfWaiting) waiting;
+    ARRAY(PerfCall) kernel_calls;
 
     StringTable meta_keys;
     Buffer meta;
@@ -201,7 +249,7 @@ StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kin
 /* Makes the heading's the current sample, with no calls. False if a number in it overflows. */
 bool perf_samples_begin(PerfSamples *samples, const PerfHeading *heading, int64_t epoch);
 
-/* Adds the current sample to the profile. */
+/* Adds the current sample to the profile, or a deferred chain to its samples. */
 void perf_samples_commit(PerfSamples *samples);
 
 /* A line of --header, without its "#". */

@@ -11,8 +11,6 @@ enum {
     NANOSECONDS_PER_SECOND = 1000000000,
 };
 
-#define COUNT_METRIC "samples"
-
 void perf_samples_init(PerfSamples *samples, Heap *heap) {
     *samples = (PerfSamples){
         .heap = heap,
@@ -33,6 +31,9 @@ StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kin
             .kind = kind,
             .has_symbol = frame && frame->symbol.ptr,
             .has_module = frame && (frame->module.ptr || frame->is_inlined),
+            /* Without the module field, the mark stands where a module would. */
+            .is_cookie = frame && (frame->symbol.ptr ? text_is(frame->symbol, "(cookie)")
+                                                     : text_is(frame->module, "cookie")),
         };
         array_append(samples->heap, &samples->lines, line);
         samples->has_doubtful_frames |= kind == PERF_DOUBTFUL_FRAME;
@@ -46,6 +47,9 @@ static bool parse_time(const PerfHeading *heading, int64_t epoch, double *time) 
     if (!parse_unsigned(heading->seconds, &seconds) ||
         !parse_unsigned(heading->fraction, &nanoseconds)) {
         return false;
+    }
+    if (perf_is_dummy_time((uint64_t)seconds)) {
+        return true;
     }
     for (size_t digits = heading->fraction.len; digits < NANOSECOND_DIGITS; digits++) {
         nanoseconds *= DECIMAL_BASE;
@@ -62,12 +66,19 @@ static StringId intern_again(Heap *heap, StringTable *table, StringId last, Text
     return strings_intern(heap, table, text.len ? text : text_of(""));
 }
 
+static StringId intern_cookie(PerfSamples *samples, Text cookie) {
+    StringId id = strings_intern(samples->heap, &samples->cookies, cookie);
+    array_pad(samples->heap, &samples->last_waiting, (size_t)id + 1, NO_ID);
+    return id;
+}
+
 bool perf_samples_begin(PerfSamples *samples, const PerfHeading *heading, int64_t epoch) {
     PerfSample *sample = &samples->sample;
     sample->origin =
         intern_again(samples->heap, &samples->origins, sample->origin, heading->origin);
     sample->event = intern_again(samples->heap, &samples->events, sample->event, heading->event);
     sample->is_padded = heading->is_padded;
+    sample->cookie = heading->cookie.len ? intern_cookie(samples, heading->cookie) : NO_STRING;
     sample->time = NAN;
     sample->period = UNKNOWN;
     sample->calls.count = 0;
@@ -116,15 +127,90 @@ static FrameId frame_of(PerfSamples *samples, PerfCall call) {
     return *id;
 }
 
-static StackId stack_of_sample(PerfSamples *samples) {
-    const PerfSample *sample = &samples->sample;
-    size_t depth = sample->calls.count;
-    array_reserve(samples->heap, &samples->stack, depth);
+/* Puts calls, of which the leaf is first, on top of the stack that is being built. */
+static void push_calls(PerfSamples *samples, const PerfCall *calls, size_t first, size_t depth) {
+    IdArray *stack = &samples->stack;
+    array_reserve(samples->heap, stack, stack->count + depth);
     for (size_t i = 0; i < depth; i++) {
-        samples->stack.items[i] = frame_of(samples, sample->calls.items[depth - 1 - i]);
+        stack->items[stack->count + i] = frame_of(samples, calls[first + depth - 1 - i]);
     }
-    return profile_intern_stack(samples->profile, EMPTY_STACK, samples->stack.items, depth);
+    stack->count += depth;
 }
+
+static StackId stack_of_sample(PerfSamples *samples) {
+    IdArray *stack = &samples->stack;
+    stack->count = 0;
+    push_calls(samples, samples->sample.calls.items, 0, samples->sample.calls.count);
+    return profile_intern_stack(samples->profile, EMPTY_STACK, stack->items, stack->count);
+}
+
+/* --- Deferred chains: the kernel's half ends in a cookie, and a later record with that cookie has
+ * the user's half for every sample of that stay in the kernel --- */
+
+static bool ends_in_cookie(const PerfSamples *samples) {
+    const PerfSample *sample = &samples->sample;
+    return sample->calls.count && perf_line(samples, array_last(&sample->calls).frame)->is_cookie;
+}
+
+static void wait_for_user_half(PerfSamples *samples, SampleId id) {
+    const PerfSample *sample = &samples->sample;
+    Text line = perf_line(samples, array_last(&sample->calls).frame)->text;
+    StringId cookie = intern_cookie(samples, perf_first_word(line));
+    PerfWaiting waiting = {
+        .sample = id,
+        .next = samples->last_waiting.items[cookie],
+        .first_call = samples->kernel_calls.count,
+        .depth = sample->calls.count - 1,
+        .line_number = sample->line_number,
+    };
+    samples->last_waiting.items[cookie] = (uint32_t)samples->waiting.count;
+    array_append(samples->heap, &samples->waiting, waiting);
+    for (size_t i = 0; i < waiting.depth; i++) {
+        array_append(samples->heap, &samples->kernel_calls, sample->calls.items[i]);
+    }
+}
+
+static void join_halves(PerfSamples *samples, PerfWaiting *waiting, StackId user_half) {
+    IdArray *stack = &samples->stack;
+    stack->count = 0;
+    push_calls(samples, samples->kernel_calls.items, waiting->first_call, waiting->depth);
+    samples->profile->samples.stacks.items[waiting->sample] =
+        profile_intern_stack(samples->profile, user_half, stack->items, stack->count);
+    waiting->is_joined = true;
+}
+
+static void commit_user_half(PerfSamples *samples) {
+    const PerfSample *sample = &samples->sample;
+    uint32_t at = samples->last_waiting.items[sample->cookie];
+    if (at == NO_ID) {
+        if (sample->calls.count) {
+            profile_warn(samples->profile, sample->line_number,
+                         "no sample above has this deferred call chain's (cookie); it is left "
+                         "out, so run perf script without --no-merge-callchains");
+        }
+        return;
+    }
+    /* Each event can have its own copy of the record. */
+    PerfWaiting *waiting = samples->waiting.items;
+    StackId user_half = waiting[at].is_joined ? EMPTY_STACK : stack_of_sample(samples);
+    for (; at != NO_ID && !waiting[at].is_joined; at = waiting[at].next) {
+        join_halves(samples, &waiting[at], user_half);
+    }
+}
+
+static void end_waiting(PerfSamples *samples) {
+    for (size_t i = 0; i < samples->waiting.count; i++) {
+        PerfWaiting *waiting = &samples->waiting.items[i];
+        if (!waiting->is_joined) {
+            join_halves(samples, waiting, EMPTY_STACK);
+            profile_warn(samples->profile, waiting->line_number,
+                         "this sample's deferred call chain is not in the file; its stack has "
+                         "only the kernel's frames");
+        }
+    }
+}
+
+/* --- Samples --- */
 
 static ContextId make_context(PerfSamples *samples) {
     const PerfSample *sample = &samples->sample;
@@ -160,29 +246,6 @@ static ContextId context_of_sample(PerfSamples *samples) {
     return samples->contexts.items[at];
 }
 
-/* The name may go on with modifiers (":u") or terms ("/period=1000/"). */
-static bool is_clock(Text event) {
-    return (text_take_prefix(&event, "cpu-clock") || text_take_prefix(&event, "task-clock")) &&
-           (!event.len || event.ptr[0] == ':' || event.ptr[0] == '/');
-}
-
-static Metric *make_metric(PerfSamples *samples, Text event, bool has_periods) {
-    Buffer *name = &samples->text;
-    name->len = 0;
-    buffer_add(name, event.len ? event : text_of("period"));
-    Profile *profile = samples->profile;
-    while (text_is(buffer_text(name), COUNT_METRIC) ||
-           profile_find_metric(profile,
-                               profile_text(profile, profile_string(profile, buffer_text(name))))) {
-        buffer_add_char(name, ':');
-    }
-    const char *unit = is_clock(event) ? "ns" : "count";
-    Metric *metric =
-        profile_add_metric(profile, buffer_text(name), text_of(has_periods ? unit : "samples"));
-    metric->counting = COUNT_ONE_EACH;
-    return metric;
-}
-
 /* Its metric stays NULL where there is neither an event nor a period. */
 static const PerfEvent *event_of_sample(PerfSamples *samples) {
     const PerfSample *sample = &samples->sample;
@@ -192,7 +255,8 @@ static const PerfEvent *event_of_sample(PerfSamples *samples) {
         Text name = strings_text(&samples->events, sample->event);
         event->has_periods = sample->period != UNKNOWN;
         if (name.len || event->has_periods) {
-            event->metric = make_metric(samples, name, event->has_periods);
+            event->metric =
+                perf_add_event_metric(samples->profile, &samples->text, name, event->has_periods);
         }
     }
     return event;
@@ -201,6 +265,10 @@ static const PerfEvent *event_of_sample(PerfSamples *samples) {
 void perf_samples_commit(PerfSamples *samples) {
     Profile *profile = samples->profile;
     const PerfSample *sample = &samples->sample;
+    if (sample->cookie) {
+        commit_user_half(samples);
+        return;
+    }
     const PerfEvent *event = event_of_sample(samples);
     if (event->has_periods != (sample->period != UNKNOWN)) {
         metric_note(profile, event->metric, true, sample->line_number,
@@ -208,7 +276,11 @@ void perf_samples_commit(PerfSamples *samples) {
                     event->has_periods ? "no" : "a");
         return;
     }
-    SampleId id = profile_add_sample(profile, stack_of_sample(samples));
+    bool waits = ends_in_cookie(samples);
+    SampleId id = profile_add_sample(profile, waits ? EMPTY_STACK : stack_of_sample(samples));
+    if (waits) {
+        wait_for_user_half(samples, id);
+    }
     sample_set_context(profile, id, context_of_sample(samples));
     if (!isnan(sample->time)) {
         sample_set_time(profile, id, sample->time);
@@ -271,39 +343,10 @@ static void set_clock(Profile *profile) {
     }
 }
 
-static void add_count_metric(Profile *profile) {
-    Metric *metric = profile_add_metric(profile, text_of(COUNT_METRIC), text_of("samples"));
-    metric->counting = COUNT_ONE_EACH;
-    array_pad(profile->heap, &metric->values, profile->samples.stacks.count, 1);
-    for (size_t i = 0; i + 1 < profile->metrics.count; i++) {
-        metric_share_loss(profile, metric, profile->metrics.items[i]);
-    }
-}
-
-/* A source line can lie in code that was inlined from elsewhere, so it does not tell functions
- * apart. A function gets a file where all its lines are in one. */
-static void set_files_of_functions(Profile *profile, Heap *scratch) {
-    const StringId several = NO_ID;
-    StringId *files = HEAP_ARRAY(scratch, StringId, profile->functions.count + 1);
-    for (size_t i = 0; i < profile->frames.count; i++) {
-        const Frame *frame = &profile->frames.items[i];
-        StringId *file = &files[frame->function];
-        if (frame->file) {
-            *file = *file == NO_STRING || *file == frame->file ? frame->file : several;
-        }
-    }
-    for (size_t i = 0; i < profile->frames.count; i++) {
-        Frame *frame = &profile->frames.items[i];
-        if (files[frame->function] != several) {
-            profile->functions.items[frame->function].file = files[frame->function];
-            frame->file = NO_STRING;
-        }
-    }
-}
-
 void perf_samples_finish(PerfSamples *samples) {
     write_meta(samples, &samples->profile->meta);
     set_clock(samples->profile);
-    add_count_metric(samples->profile);
-    set_files_of_functions(samples->profile, samples->heap);
+    end_waiting(samples);
+    perf_finish_metrics(samples->profile, &samples->text);
+    perf_set_files_of_functions(samples->profile, samples->heap);
 }

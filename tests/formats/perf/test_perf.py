@@ -169,7 +169,7 @@ def test_inlined_frames_and_source_lines():
 
 def test_lines_in_two_files_do_not_split_a_function():
     text = f"{HEADING}{LEAF}  a.h:3\n{ROOT_FRAME}  a.c:9\n\n{HEADING}{LEAF}  a.c:5\n"
-    assert sorted(select("name, file", text, "nodes")) == [("grind", None), ("main", "a.c")]
+    assert sorted(select("name, file", text, "nodes")) == [("grind", "a.c"), ("main", "a.c")]
     assert select("file, line", text, "frames") == [("a.c", 9), ("a.h", 3), ("a.c", 5)]
 
 
