@@ -3,7 +3,10 @@
  *     {(file, line, name): (primitive calls, calls, self, total, callers), ...}
  *
  * `callers` has the same keys. cProfile gives each (calls, primitive calls, self, total), with the
- * counts the other way round; the profile module gives just the calls. */
+ * counts the other way round; the profile module gives just the calls.
+ *
+ * The sampling profiler's keys are running lines. Its counts are samples: with the line innermost,
+ * with it anywhere on the stack, and for a caller, of that call. */
 #include "base/json_write.h"
 #include "formats/pstats/pstats.h"
 #include "syntax/marshal.h"
@@ -136,6 +139,10 @@ static void read_function(PstatsDump *dump, const MarshalValue *key, const Marsh
     Function *function = &dump->profile->functions.items[id];
     function->is_absent = false;
     if (dump->is_sampled) {
+        int64_t self = as_count(dump, item(dump, stat, STAT_PRIMITIVE_CALLS));
+        add_calls(dump->task, &dump->metric->samples_taken, self);
+        pstats_begin_sampled_extra(&dump->json, self, as_count(dump, item(dump, stat, STAT_CALLS)));
+        function->extra = profile_string(dump->profile, json_end_object(&dump->json));
         return;
     }
     add_calls(dump->task, &function->calls, as_count(dump, item(dump, stat, STAT_CALLS)));
@@ -157,14 +164,11 @@ static void read_call(PstatsDump *dump, EdgeId id, const MarshalValue *call) {
     Profile *profile = dump->profile;
     Edge *edge = &profile->edges.items[id];
     if (!is_tuple(call, CALLER_SIZE)) {
-        add_calls(dump->task, &edge->calls, dump->is_sampled ? UNKNOWN : as_count(dump, call));
+        add_calls(dump->task, &edge->calls, as_count(dump, call));
         return;
     }
     add_time(metric_edge_total(profile, dump->metric, id),
              as_seconds(dump, item(dump, call, CALLER_TOTAL)));
-    if (dump->is_sampled) {
-        return;
-    }
     add_calls(dump->task, &edge->calls, as_count(dump, item(dump, call, CALLER_CALLS)));
     double self = as_seconds(dump, item(dump, call, CALLER_SELF));
     pstats_begin_extra(&dump->json, as_count(dump, item(dump, call, CALLER_PRIMITIVE_CALLS)));
@@ -172,8 +176,24 @@ static void read_call(PstatsDump *dump, EdgeId id, const MarshalValue *call) {
     edge->extra = profile_string(profile, json_end_object(&dump->json));
 }
 
-static void read_callers(PstatsDump *dump, FunctionId callee, const MarshalValue *callers) {
+/* A sample counts once for each time that its stack has the call, so recursion can take a call past
+ * the totals of its ends. */
+static void read_sampled_call(PstatsDump *dump, EdgeId id, const MarshalValue *call,
+                              const MarshalValue *callee_stat) {
     Profile *profile = dump->profile;
+    double samples = (double)as_count(dump, call);
+    double callee_samples = (double)as_count(dump, item(dump, callee_stat, STAT_CALLS));
+    double seconds = as_seconds(dump, item(dump, callee_stat, STAT_TOTAL));
+    if (samples < callee_samples) {
+        seconds = seconds / callee_samples * samples;
+    }
+    const Cost *caller = metric_cost(profile, dump->metric, profile->edges.items[id].caller);
+    add_time(metric_edge_total(profile, dump->metric, id), fmin(seconds, caller->total));
+}
+
+static void read_callers(PstatsDump *dump, FunctionId callee, const MarshalValue *stat) {
+    Profile *profile = dump->profile;
+    const MarshalValue *callers = item(dump, stat, STAT_CALLERS);
     /* With references to one dict, a small file could stand for any number of edges. */
     dump->callers_read += callers->count;
     if (dump->callers_read > dump->marshal->items.count) {
@@ -189,15 +209,19 @@ static void read_callers(PstatsDump *dump, FunctionId callee, const MarshalValue
                          "the caller '%.*s' has no entry; it is only in edges",
                          QUOTED(profile_text(profile, profile->functions.items[caller].name)));
         }
-        read_call(dump, profile_intern_edge(profile, caller, callee), item(dump, callers, i + 1));
+        EdgeId edge = profile_intern_edge(profile, caller, callee);
+        if (dump->is_sampled) {
+            read_sampled_call(dump, edge, item(dump, callers, i + 1), stat);
+        } else {
+            read_call(dump, edge, item(dump, callers, i + 1));
+        }
     }
 }
 
 static void describe_dump(const PstatsDump *dump) {
     Profile *profile = dump->profile;
     if (dump->is_sampled) {
-        json_put_key(&profile->meta, text_of("sampled"));
-        buffer_add_string(&profile->meta, "true");
+        pstats_mark_sampled(profile);
         return;
     }
     int64_t calls = 0;
@@ -225,8 +249,7 @@ static void read_stats(PstatsDump *dump, const MarshalValue *stats) {
     for (size_t i = 0; i < stats->count; i += 2) {
         task_step(dump->task);
         if (!is_sampled_mark(dump, item(dump, stats, i))) {
-            read_callers(dump, as_function(dump, item(dump, stats, i)),
-                         item(dump, item(dump, stats, i + 1), STAT_CALLERS));
+            read_callers(dump, as_function(dump, item(dump, stats, i)), item(dump, stats, i + 1));
         }
     }
 }

@@ -24,4 +24,18 @@ static inline void pstats_begin_extra(Buffer *json, int64_t primitive_calls) {
     buffer_add_integer(json, primitive_calls);
 }
 
+/* The same for a line of the sampling profiler. */
+static inline void pstats_begin_sampled_extra(Buffer *json, int64_t self, int64_t total) {
+    json->len = 0;
+    json_put_key(json, text_of("self_samples"));
+    buffer_add_integer(json, self);
+    json_put_key(json, text_of("total_samples"));
+    buffer_add_integer(json, total);
+}
+
+static inline void pstats_mark_sampled(Profile *profile) {
+    json_put_key(&profile->meta, text_of("sampled"));
+    buffer_add_string(&profile->meta, "true");
+}
+
 #endif

@@ -5,17 +5,21 @@
  *     List reduced from 6 to 1 due to restriction <1>
  *     ncalls  tottime  percall  cumtime  percall filename:lineno(function)
  *        4/1    0.200    0.050    0.240    0.240 app.py:3(walk)
- */
+ *
+ * For a file of the sampling profiler, the heads differ and the calls are samples. That profiler's
+ * own table has other columns: see sampling.c. */
 #include <inttypes.h>
 
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/pstats/pstats.h"
+#include "formats/pstats/sampling.h"
 #include "read/report_text.h"
 
 #define TOTALS_MARK " function calls "
 #define HEADS_MARK "ncalls "
 #define HEADS "ncalls tottime percall cumtime percall filename:lineno(function)"
+#define SAMPLED_HEADS "nsamples tottime persample cumtime persample filename:lineno(function)"
 
 enum {
     NUMBER_COLUMNS = 5
@@ -41,11 +45,15 @@ typedef struct {
     Profile *profile; /* NULL outside a table */
     Metric *metric;
     int64_t stated_calls;
+    int64_t stated_primitive_calls;
+    StringId order;
     int64_t stated_rows; /* after a restriction */
     int64_t all_rows;    /* before any */
     int64_t calls;
     bool has_heads;
-    bool has_order;
+    bool is_sampled;
+    bool has_shares; /* it is the sampling profiler's own table */
+    PstatsSampling sampling;
     int64_t last_line;
     int64_t text_line; /* the first line of other text since the last row, or 0 */
 } PstatsTable;
@@ -95,8 +103,8 @@ static bool parse_totals(Text line, PstatsTotals *totals) {
     return text_is(text_trim(rest), "seconds");
 }
 
-static bool is_heads(Text line) {
-    return text_take_phrase(&line, HEADS) && !text_trim(line).len;
+static bool is_heads(Text line, const char *heads) {
+    return text_take_phrase(&line, heads) && !text_trim(line).len;
 }
 
 /* "file:12(name)". Both can hold colons and brackets, but a path hardly ":12(". */
@@ -120,6 +128,18 @@ static bool is_in_braces(Text label) {
     return text_starts_with(label, "{") && text_ends_with(label, "}");
 }
 
+static bool parse_label(Text text, PstatsRow *row) {
+    row->name = text_trim(text);
+    row->file = NO_TEXT;
+    row->line = 0;
+    return is_in_braces(row->name) || parse_position(row->name, row);
+}
+
+static bool parse_sampling_row(Text text, PstatsShares *shares, PstatsRow *row) {
+    text = text_trim_start(text);
+    return pstats_take_shares(&text, shares) && parse_label(text, row);
+}
+
 /* A per-call column is blank where its count is 0. */
 static bool parse_row(Text text, PstatsRow *row) {
     text = text_trim(text);
@@ -135,10 +155,7 @@ static bool parse_row(Text text, PstatsRow *row) {
         !take_ms(&text, &row->cost.total) || (row->primitive_calls && !take_ms(&text, &per_call))) {
         return false;
     }
-    row->name = text_trim_start(text);
-    row->file = NO_TEXT;
-    row->line = 0;
-    return is_in_braces(row->name) || parse_position(row->name, row);
+    return parse_label(text, row);
 }
 
 static bool is_whole_table(const PstatsTable *table) {
@@ -148,11 +165,30 @@ static bool is_whole_table(const PstatsTable *table) {
     return table->calls == table->stated_calls;
 }
 
+static void describe_table(const PstatsTable *table) {
+    Profile *profile = table->profile;
+    if (table->is_sampled) {
+        pstats_mark_sampled(profile);
+        table->metric->samples_taken = table->stated_primitive_calls;
+    } else if (table->stated_calls != UNKNOWN) {
+        json_put_number_member(&profile->meta, "calls", (double)table->stated_calls);
+        json_put_number_member(&profile->meta, "primitive_calls",
+                               (double)table->stated_primitive_calls);
+    }
+    if (table->has_shares) {
+        pstats_state_sampled_total(&table->sampling, table->metric);
+    }
+    if (table->order != NO_STRING) {
+        json_put_string_member(&profile->meta, "ordered_by", profile_text(profile, table->order));
+    }
+}
+
 static void end_table(PstatsTable *table) {
     Profile *profile = table->profile;
     if (!profile) {
         return;
     }
+    describe_table(table);
     if (table->stated_rows != UNKNOWN) {
         json_put_number_member(&profile->meta, "functions", (double)table->all_rows);
         if (!is_whole_table(table)) {
@@ -171,24 +207,45 @@ static void end_table(PstatsTable *table) {
     table->profile = NULL;
 }
 
-/* `totals` is NULL for an excerpt that lacks them. */
-static void begin_table(PstatsReader *reader, const PstatsTotals *totals) {
-    PstatsTable *table = &reader->table;
-    end_table(table);
+static PstatsTable *begin_table(PstatsReader *reader, const char *unit) {
+    end_table(&reader->table);
     Profile *profile = reading_add_profile(reader->reading, false);
-    *table = (PstatsTable){.profile = profile,
-                           .metric = profile_add_metric(profile, text_of("time"), text_of("ms")),
-                           .stated_calls = totals ? totals->calls : UNKNOWN,
-                           .stated_rows = UNKNOWN,
-                           .last_line = reader->input->line};
-    metric_state_total(table->metric, totals ? totals->ms : NAN);
-    if (!totals) {
-        profile_warn(profile, reader->input->line,
-                     "the line 'N function calls in T seconds' is missing; the total is not known");
-        return;
+    reader->table =
+        (PstatsTable){.profile = profile,
+                      .metric = profile_add_metric(profile, text_of("time"), text_of(unit)),
+                      .stated_calls = UNKNOWN,
+                      .stated_primitive_calls = UNKNOWN,
+                      .stated_rows = UNKNOWN,
+                      .last_line = reader->input->line};
+    metric_state_total(reader->table.metric, NAN);
+    return &reader->table;
+}
+
+static void read_totals(PstatsReader *reader, const PstatsTotals *totals) {
+    PstatsTable *table = begin_table(reader, "ms");
+    table->stated_calls = totals->calls;
+    table->stated_primitive_calls = totals->primitive_calls;
+    metric_state_total(table->metric, totals->ms);
+}
+
+static void begin_excerpt(PstatsReader *reader) {
+    profile_warn(begin_table(reader, "ms")->profile, reader->input->line,
+                 "the line 'N function calls in T seconds' is missing; the total is not known");
+}
+
+static void read_heads(PstatsReader *reader, bool is_sampled) {
+    PstatsTable *table = &reader->table;
+    if (!table->profile || table->has_heads) {
+        begin_excerpt(reader);
     }
-    json_put_number_member(&profile->meta, "calls", (double)totals->calls);
-    json_put_number_member(&profile->meta, "primitive_calls", (double)totals->primitive_calls);
+    table->has_heads = true;
+    table->is_sampled = is_sampled;
+}
+
+static void read_sampling_heads(PstatsReader *reader, const PstatsSampling *sampling) {
+    PstatsTable *table = begin_table(reader, "ns");
+    table->has_heads = table->is_sampled = table->has_shares = true;
+    table->sampling = *sampling;
 }
 
 /* "{len}" is printed for "<len>". The saved spelling lets both forms be joined. */
@@ -204,11 +261,9 @@ static StringId row_name(PstatsReader *reader, const PstatsRow *row) {
     return profile_string(reader->table.profile, buffer_text(name));
 }
 
-static void read_row(PstatsReader *reader, const PstatsRow *row) {
+/* The caller adds the calls and `extra`. */
+static Function *add_row(PstatsReader *reader, const PstatsRow *row) {
     PstatsTable *table = &reader->table;
-    if (!table->profile || (table->text_line && row->calls && is_whole_table(table))) {
-        begin_table(reader, NULL);
-    }
     Profile *profile = table->profile;
     if (table->text_line) {
         profile_warn(profile, table->text_line, "this line is no row of the table; it is left out");
@@ -216,15 +271,40 @@ static void read_row(PstatsReader *reader, const PstatsRow *row) {
     table->has_heads = true;
     table->text_line = 0;
     table->last_line = reader->input->line;
-    add_calls(reader->reading->task, &table->calls, row->calls);
-
     StringId name = row_name(reader, row);
-    Function function =
-        pstats_function(profile, name, profile_string(profile, row->file), row->line);
-    function.calls = row->calls;
-    pstats_begin_extra(&reader->scratch, row->primitive_calls);
-    function.extra = profile_string(profile, json_end_object(&reader->scratch));
-    *metric_cost(profile, table->metric, profile_add_function(profile, function)) = row->cost;
+    FunctionId id = profile_add_function(
+        profile, pstats_function(profile, name, profile_string(profile, row->file), row->line));
+    *metric_cost(profile, table->metric, id) = row->cost;
+    return &profile->functions.items[id];
+}
+
+static void read_row(PstatsReader *reader, const PstatsRow *row) {
+    PstatsTable *table = &reader->table;
+    if (!table->profile || table->has_shares ||
+        (table->text_line && row->calls && is_whole_table(table))) {
+        begin_excerpt(reader);
+    }
+    add_calls(reader->reading->task, &table->calls, row->calls);
+    Function *function = add_row(reader, row);
+    if (table->is_sampled) {
+        pstats_begin_sampled_extra(&reader->scratch, row->primitive_calls, row->calls);
+    } else {
+        function->calls = row->calls;
+        pstats_begin_extra(&reader->scratch, row->primitive_calls);
+    }
+    function->extra = profile_string(table->profile, json_end_object(&reader->scratch));
+}
+
+static void read_sampling_row(PstatsReader *reader, const PstatsShares *shares, PstatsRow *row) {
+    PstatsTable *table = &reader->table;
+    if (!table->has_shares) {
+        input_fail(reader->input, "this row of a sampling table has no heads above it, which give "
+                                  "the units of its times; copy the line 'nsamples ...' too");
+    }
+    row->cost = pstats_add_shares(reader->reading->task, &table->sampling, shares);
+    Function *function = add_row(reader, row);
+    pstats_begin_sampled_extra(&reader->scratch, shares->self.samples, shares->total.samples);
+    function->extra = profile_string(table->profile, json_end_object(&reader->scratch));
 }
 
 /* The program's output can run into the first line, and then a log's prefix is not known yet. */
@@ -240,9 +320,8 @@ static bool take_through(Text *line, const char *phrase) {
 static void read_preamble(PstatsTable *table, Text line) {
     int64_t from;
     int64_t to;
-    if (!table->has_order && take_through(&line, "Ordered by: ")) {
-        table->has_order = true;
-        json_put_string_member(&table->profile->meta, "ordered_by", line);
+    if (table->order == NO_STRING && take_through(&line, "Ordered by: ")) {
+        table->order = profile_string(table->profile, line);
     } else if (take_through(&line, "List reduced from ") && take_unsigned(&line, &from) &&
                text_take_phrase(&line, "to ") && take_unsigned(&line, &to)) {
         table->all_rows = table->stated_rows == UNKNOWN ? from : table->all_rows;
@@ -287,15 +366,20 @@ static void read_line(PstatsReader *reader, Text line) {
     PstatsTable *table = &reader->table;
     PstatsRow row;
     PstatsTotals totals;
-    if (parse_row(line, &row)) {
+    PstatsShares shares;
+    PstatsSampling sampling;
+    if (parse_sampling_row(line, &shares, &row)) {
+        read_sampling_row(reader, &shares, &row);
+    } else if (parse_row(line, &row)) {
         read_row(reader, &row);
     } else if (parse_totals(line, &totals)) {
-        begin_table(reader, &totals);
-    } else if (is_heads(line)) {
-        if (!table->profile || table->has_heads) {
-            begin_table(reader, NULL);
-        }
-        table->has_heads = true;
+        read_totals(reader, &totals);
+    } else if (is_heads(line, HEADS)) {
+        read_heads(reader, false);
+    } else if (is_heads(line, SAMPLED_HEADS)) {
+        read_heads(reader, true);
+    } else if (pstats_parse_sampling_heads(line, &sampling)) {
+        read_sampling_heads(reader, &sampling);
     } else if (table->profile && text_trim(line).len) {
         read_other_text(reader, line);
     }
@@ -317,13 +401,18 @@ static const char *start_of_totals(Text line, const char *mark) {
 }
 
 static const char *start_of_heads(Text line, const char *mark) {
-    return is_heads(text_between(mark, text_end(line))) ? mark : NULL;
+    Text heads = text_between(mark, text_end(line));
+    PstatsSampling sampling;
+    bool is_start = is_heads(heads, HEADS) || is_heads(heads, SAMPLED_HEADS) ||
+                    pstats_parse_sampling_heads(heads, &sampling);
+    return is_start ? mark : NULL;
 }
 
 /* Indentation means nothing here, so it can go with a log's prefix. */
 static Bid bid_for_table(const Probe *probe) {
     const char *start = report_first_start(probe->head, TOTALS_MARK, start_of_totals, NULL);
     start = report_first_start(probe->head, HEADS_MARK, start_of_heads, start);
+    start = report_first_start(probe->head, PSTATS_SAMPLES_MARK, start_of_heads, start);
     if (start) {
         return bid_at(BID_STRONG, start);
     }
@@ -341,6 +430,6 @@ const Format pstats_table_format = {
     .name = "pstats",
     .syntax = SYNTAX_REPORT,
     .bid = bid_for_table,
-    .signs = {TOTALS_MARK, HEADS_MARK},
+    .signs = {TOTALS_MARK, HEADS_MARK, PSTATS_SAMPLES_MARK},
     .read = read_tables,
 };

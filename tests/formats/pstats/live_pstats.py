@@ -1,6 +1,7 @@
 """Fresh recordings, against Python's pstats."""
 
 import io
+import json
 import pstats
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import pytest
 from pytest import approx
 
-from harness import FORMATS_DIR, quote, rows
+from harness import FORMATS_DIR, each_version, need, quote, rows
 
 PROGRAMS = {
     "bakery": [FORMATS_DIR / "pstats" / "record" / "bakery.py"],
@@ -54,3 +55,37 @@ def test_against_pstats(profiler, program, tmp_path):
         for callee, (*_, callers) in stats.stats.items()
         for caller, call in callers.items()
     }
+
+
+# Prints the saved file in both ways, and then as JSON, one after each form feed.
+PRINT_SAMPLES = """
+import json, pstats, sys
+from profiling.sampling.pstats_collector import PstatsCollector
+
+stats = pstats.Stats(sys.argv[1]).print_stats().stats
+print("\\f")
+collector = PstatsCollector(1000)
+collector.stats = stats
+collector.print_stats()
+print("\\f")
+print(json.dumps([[line, name, *stat[:4]] for (_, line, name), stat in stats.items()]))
+"""
+
+
+@pytest.mark.parametrize("python", each_version("python3.15"))
+def test_sampling_profiler(python, tmp_path):
+    need(python)
+    saved = tmp_path / "saved"
+    program = FORMATS_DIR / "pstats" / "record" / "mill.py"
+    subprocess.check_output([python, "-m", "profiling.sampling", "run", "-o", saved, program])
+    *printed, raw = subprocess.check_output([python, "-c", PRINT_SAMPLES, saved]).split(b"\f")
+    stats = json.loads(raw)
+    samples = sum(own for _, _, own, *_ in stats)
+    expected = sorted(
+        (name, line, round(tt * 1000), round(ct * 1000), None) for line, name, _, _, tt, ct in stats
+    )
+    for source in map(quote, [saved, *printed]):
+        header = rows(f"SELECT total, samples, warnings FROM profiles({source})")
+        assert header == [(approx(samples), samples, 0)]  # a sample is 1 ms
+        query = f"SELECT name, line, round(self), round(total), calls FROM nodes({source})"
+        assert sorted(rows(query)) == expected

@@ -131,12 +131,6 @@ def test_the_profile_module_only_counts_callers():
     assert found == [("bake", None, 2), ("knead", None, 7), ("main", None, 1)]
 
 
-def test_sample_counts_are_not_calls():
-    dump = marshal.dumps({**STATS, ("__sampled__",): True})
-    assert select("sum(self), count(*), count(calls)", "nodes", dump) == [(2000, 3, 0)]
-    assert select("count(*), count(calls)", "edges", dump) == [(3, 0)]
-
-
 def test_empty_and_joined_files():
     assert select("total, warnings", "profiles", marshal.dumps({})) == [(0, 0)]
     assert select("total", "profiles", marshal.dumps(STATS) * 2) == [(2000,), (2000,)]

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Records the fixtures. Needs python3.
+# Records the fixtures. Needs python3 and python3.15.
 . "$(dirname "$0")/../../begin.sh"
 
 python3 -m cProfile -o bakery.pstats bakery.py
@@ -14,5 +14,13 @@ def show(saved, printed, *restrictions):
 show("bakery.pstats", "bakery.txt")
 show("bakery.pstats", "bakery-top.txt", "bakery", 3)
 show("bakery-profile.pstats", "bakery-profile.txt")
+PYTHON
+
+python3.15 -m profiling.sampling run mill.py > mill-sampling.txt
+python3.15 -m profiling.sampling run -o mill.pstats mill.py
+python3.15 - > mill.txt <<'PYTHON'
+import pstats
+
+pstats.Stats("mill.pstats").sort_stats("cumulative").print_stats()
 PYTHON
 cp ./*.pstats ./*.txt "$fixtures"
