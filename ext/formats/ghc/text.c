@@ -10,7 +10,8 @@
 
 enum {
     US_PER_MS = 1000,
-    DATE_WORDS = 5, /* "Mon Mar  7 09:30 2011" */
+    NUMBER_PADDING = 3, /* before GHC 8.0, "no." stands at the right of a column of six */
+    DATE_WORDS = 5,     /* "Mon Mar  7 09:30 2011" */
 };
 
 /* Percentages have one decimal. The excess covers the error of adding them. */
@@ -22,6 +23,8 @@ typedef struct {
     bool has_source; /* since GHC 8.0 */
     bool has_number;
     bool has_counts; /* the ticks and bytes of -P */
+    size_t module_start;
+    size_t module_width; /* up to the next head, with the space between */
 } GhcColumns;
 
 typedef struct {
@@ -144,9 +147,16 @@ static bool parse_alloc(Text line, double *bytes) {
 }
 
 static bool parse_heads(Text line, GhcColumns *columns) {
-    if (!take_words(&line, "COST CENTRE MODULE")) {
+    const char *start = line.ptr;
+    if (!take_words(&line, "COST CENTRE")) {
         return false;
     }
+    const char *module = line.ptr;
+    if (!take_words(&line, "MODULE")) {
+        return false;
+    }
+    columns->module_start = (size_t)(module - start);
+    columns->module_width = (size_t)(line.ptr - module);
     columns->has_source = take_words(&line, "SRC");
     columns->has_number = take_words(&line, "no.");
     columns->is_tree = take_words(&line, "entries");
@@ -178,6 +188,22 @@ static bool take_last_counts(Text *line, double values[GHC_MEASURES]) {
     return true;
 }
 
+/* Before GHC 8.0, a number of six digits or more touches the longest module's name. */
+static bool take_last_number(Text *line, GhcColumns columns) {
+    Text word = text_take_last_word(line);
+    int64_t number = 0;
+    if (parse_unsigned(word, &number)) {
+        return true;
+    }
+    size_t width = columns.module_width - NUMBER_PADDING;
+    if (columns.has_source || word.len <= width + NUMBER_PADDING ||
+        !parse_unsigned(text_from(word, width), &number)) {
+        return false;
+    }
+    *line = text_between(line->ptr, word.ptr + width);
+    return true;
+}
+
 static bool take_numbers(Text *line, GhcColumns columns, GhcLine *row) {
     if (columns.has_counts && !take_last_counts(line, row->counts)) {
         return false;
@@ -188,11 +214,10 @@ static bool take_numbers(Text *line, GhcColumns columns, GhcLine *row) {
         return take_last_percentages(line, row->individual) &&
                !take_last_percentages(&(Text){line->ptr, line->len}, more);
     }
-    int64_t number = 0;
     return take_last_percentages(line, row->inherited) &&
            take_last_percentages(line, row->individual) &&
            parse_unsigned(text_take_last_word(line), &row->entries) &&
-           (!columns.has_number || parse_unsigned(text_take_last_word(line), &number));
+           (!columns.has_number || take_last_number(line, columns));
 }
 
 static bool can_be_module(Text word) {
@@ -219,9 +244,24 @@ static bool split_names(Text names, GhcColumns columns, GhcLine *row) {
     return false;
 }
 
+/* A centre can be named "". Its row starts with the module, and the source is in its column too. */
+static bool split_without_label(Text names, GhcColumns columns, GhcLine *row) {
+    Text module = text_take_word(&names);
+    Text source = text_trim(names);
+    if (row->indent != columns.module_start || !module.len || !can_be_module(module) ||
+        (columns.has_source ? source.ptr != module.ptr + columns.module_width : source.len > 0)) {
+        return false;
+    }
+    row->label = text_head(module, 0);
+    row->module = module;
+    row->source = columns.has_source ? source : NO_TEXT;
+    return true;
+}
+
 static bool parse_row(Text line, GhcColumns columns, GhcLine *row) {
     *row = (GhcLine){.indent = line.len - text_trim_start(line).len, .entries = UNKNOWN};
-    return take_numbers(&line, columns, row) && split_names(line, columns, row);
+    return take_numbers(&line, columns, row) &&
+           (split_without_label(line, columns, row) || split_names(line, columns, row));
 }
 
 static void put_text(Profile *profile, const char *key, const Buffer *text) {
@@ -257,29 +297,50 @@ static void lose_rows(GhcTextReader *reader, int64_t line, const char *message) 
     reader->has_gap = true;
 }
 
-static void close_row(GhcTextReader *reader) {
-    GhcOpenRow row = reader->open.items[--reader->open.count];
+static bool adds_up(const GhcOpenRow *row) {
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
-        if (fabs(row.unexplained[measure]) > ROUNDING_PCT * (double)row.figures) {
-            lose_rows(reader, row.line,
-                      "the rows below this one do not add up to what it inherits; the tree is "
-                      "cut off or has lost rows or indents, and costs are missing");
+        if (fabs(row->unexplained[measure]) > ROUNDING_PCT * (double)row->figures) {
+            return false;
         }
     }
+    return true;
+}
+
+static void close_row(GhcTextReader *reader) {
+    const GhcOpenRow *row = &reader->open.items[--reader->open.count];
+    if (!adds_up(row)) {
+        lose_rows(reader, row->line,
+                  "the rows below this one do not add up to what it inherits; the tree is "
+                  "cut off or has lost rows or indents, and costs are missing");
+    }
+}
+
+/* A row with no label shows no indent. Its caller is the nearest that still lacks its cost. */
+static size_t indent_by_costs(const GhcTextReader *reader, const GhcLine *line) {
+    int measure = line->inherited[GHC_TICKS] > line->inherited[GHC_BYTES] ? GHC_TICKS : GHC_BYTES;
+    double cost = line->inherited[measure];
+    const GhcOpenRow *caller = &array_last(&reader->open);
+    while (cost > 0 && caller > reader->open.items && adds_up(caller) &&
+           caller->unexplained[measure] < cost / 2) {
+        caller--;
+    }
+    return caller->indent + 1;
 }
 
 /* Returns the row's parent. */
 static uint32_t open_row(GhcTextReader *reader, const GhcLine *line) {
     int64_t number = reader->reading->input->line;
-    while (reader->open.count && array_last(&reader->open).indent >= line->indent) {
+    bool shows_indent = line->label.len || !reader->open.count;
+    size_t indent = shows_indent ? line->indent : indent_by_costs(reader, line);
+    while (reader->open.count && array_last(&reader->open).indent >= indent) {
         close_row(reader);
     }
     GhcOpenRow *parent = reader->open.count ? &array_last(&reader->open) : NULL;
-    if (parent ? line->indent != parent->indent + 1 : reader->tree.rows.count > 0) {
+    if (parent ? indent != parent->indent + 1 : reader->tree.rows.count > 0) {
         lose_rows(reader, number,
                   "this row is not indented by one below its caller; stacks may be wrong");
     }
-    GhcOpenRow row = {(uint32_t)reader->tree.rows.count, line->indent, number, .figures = 2};
+    GhcOpenRow row = {(uint32_t)reader->tree.rows.count, indent, number, .figures = 2};
     for (int measure = 0; measure < GHC_MEASURES; measure++) {
         row.unexplained[measure] = line->inherited[measure] - line->individual[measure];
         if (parent) {

@@ -252,3 +252,44 @@ def test_a_row_with_a_damaged_number_is_a_loss():
     text = header(1, 1) + HEADS + "MAIN MAIN <built-in> 1 0 0.0 0.0 100.0 100.0\n"
     text += " f A <x> 2 1 NaN 0.0 0.0 0.0\n g A <x> 3 1 100.0 100.0 100.0 100.0\n"
     assert select("severity, line", "problems", text) == [("error", 5)]
+
+
+def aligned(*tree):
+    """A tree as GHC pads it, from each row's indented label, own share and inherited share."""
+    heads = "COST CENTRE MODULE SRC      no. entries %time %alloc %time %alloc\n"
+    return heads + "".join(
+        f"{label:11} Main   M.hs:{n}:1 {n} 1 {own:.1f} 0.0 {inherited:.1f} 0.0\n"
+        for n, (label, own, inherited) in enumerate(tree, 1)
+    )
+
+
+def test_a_centre_with_no_name_goes_below_the_caller_that_lacks_its_cost():
+    text = aligned(
+        ("MAIN", 0, 100),
+        (" a", 10, 60),
+        ("  b", 20, 20),
+        ("", 5, 30),
+        ("", 10, 25),
+        ("    c", 15, 15),
+        ("", 40, 40),
+    )
+    assert dict(select("stack, value", "samples", text, "WHERE value > 0")) == {
+        "MAIN;a": 10,
+        "MAIN;a;b": 20,
+        "MAIN;a;???": 5,
+        "MAIN;a;???;???": 10,
+        "MAIN;a;???;???;c": 15,
+        "MAIN;???": 40,
+    }
+    assert select("DISTINCT module, file", "nodes", text) == [("Main", "M.hs")]
+
+
+@pytest.mark.parametrize("number", [100001, 1000001])
+def test_a_long_number_touches_the_longest_module(number):
+    text = (
+        "COST CENTRE MODULE       no. entries %time %alloc %time %alloc\n"
+        "MAIN        MAIN         101 0 25.0 25.0 100.0 100.0\n"
+        f" pack       Data.Word8{number} 7 75.0 75.0 75.0 75.0\n"
+    )
+    found = select("module, self, calls", "nodes", text, "WHERE name = 'pack'")
+    assert found == [("Data.Word8", 75, 7)]
