@@ -41,6 +41,7 @@ typedef struct {
     Input *input;
     GprofReport *report; /* NULL before the first */
     GprofSection section;
+    bool is_vtune; /* of the call graph being read */
     GprofHeading heading;
     GprofEntry entry;
     size_t rule_width; /* of the last rule */
@@ -83,6 +84,7 @@ static void leave_section(GprofReader *reader) {
         close_entry(reader);
     }
     reader->section = OUTSIDE;
+    reader->is_vtune = false;
     reader->text_line = 0;
 }
 
@@ -287,7 +289,9 @@ static void read_primary(GprofReader *reader, const GprofLine *line) {
         set_entry_numbers(&array_last(&report->cycles), line);
         return;
     }
-    uint32_t id = find_function(reader, &line->name);
+    /* VTune 2013 has an entry for what calls the roots. */
+    bool is_function = !text_is(line->name.label, GPROF_NO_CALLER);
+    uint32_t id = is_function ? find_function(reader, &line->name) : NO_ID;
     if (id == NO_ID) {
         return;
     }
@@ -354,7 +358,7 @@ static void read_heading(GprofReader *reader, const GprofLine *line) {
 static bool read_line(GprofReader *reader, const GprofLine *line) {
     switch (line->kind) {
     case GPROF_BLANK:
-        return true;
+        return reader->is_vtune && reader->entry.has_primary ? read_rule(reader) : true;
     case GPROF_FLAT_TITLE:
     case GPROF_PERIOD:
     case GPROF_GRANULARITY:
@@ -371,7 +375,9 @@ static bool read_line(GprofReader *reader, const GprofLine *line) {
     case GPROF_FLAT_ROW:
         return read_flat_row(reader, line);
     case GPROF_GRAPH_HEADS:
+    case GPROF_VTUNE_HEADS:
         enter_section(reader, IN_GRAPH);
+        reader->is_vtune = line->kind == GPROF_VTUNE_HEADS;
         return true;
     case GPROF_SPONTANEOUS:
         open_entry(reader);
@@ -475,7 +481,7 @@ static void read_gprof(Reading *reading) {
     clear_heading(&reader.heading);
     for (Text text; input_next_line(reader.input, &text);) {
         GprofLine line;
-        gprof_parse_line(text, &line);
+        (reader.is_vtune ? gprof_parse_vtune_line : gprof_parse_line)(text, &line);
         if (is_half_a_line(&reader, text, line.kind)) {
             bool is_past_tables =
                 reader.section == IN_INDEX ||
@@ -503,7 +509,7 @@ const Format gprof_format = {
     .produced_by = "gcc -pg -o prog prog.c && ./prog && gprof prog gmon.out",
     .syntax = SYNTAX_REPORT,
     .bid = gprof_bid,
-    .signs = {"Each sample counts as", "granularity: each", "/call  name", "/call name",
-              " % time "},
+    .signs = {"Each sample counts as", "granularity: each", "/call  name", "/call name", " % time ",
+              GPROF_VTUNE_MARK},
     .read = read_gprof,
 };

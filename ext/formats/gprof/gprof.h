@@ -8,6 +8,8 @@
 
 #define GPROF_GRAPH_TITLE "Call graph (explanation follows)"
 #define GPROF_SHORT_GRAPH_TITLE "Call graph"
+#define GPROF_NO_CALLER "<spontaneous>"
+#define GPROF_VTUNE_MARK "% CPU Time:Total"
 #define GPROF_INDEX_HEADING "Index by function name"
 
 /* Times are in thousandths of the report's unit, so as a rule in ms. */
@@ -26,6 +28,7 @@ typedef enum {
     GPROF_FLAT_ROW,
     GPROF_GRANULARITY,
     GPROF_GRAPH_HEADS,
+    GPROF_VTUNE_HEADS,
     GPROF_SPONTANEOUS,
     GPROF_PRIMARY, /* the line of an entry's own function */
     GPROF_ARC,     /* a caller above it, or a callee below */
@@ -64,6 +67,9 @@ typedef struct {
 } GprofLine;
 
 void gprof_parse_line(Text text, GprofLine *line);
+/* The same below VTune's heads, where calls have no counts, and within a cycle no numbers at all.
+ */
+void gprof_parse_vtune_line(Text text, GprofLine *line);
 
 /* Takes a word "[12]" or "(12)". */
 bool gprof_take_index(Text *text, GprofName *name);

@@ -87,13 +87,29 @@ static bool take_pct(Text *text, double *pct) {
     return true;
 }
 
+static bool take_times(Text *text, GprofLine *line) {
+    Text rest = *text;
+    double self;
+    if (!report_take_thousandths(&rest, &self)) {
+        return false;
+    }
+    /* VTune's children can be negative in a cycle. */
+    bool is_negative = text_take_phrase(&rest, "-");
+    if (!report_take_thousandths(&rest, &line->children)) {
+        return false;
+    }
+    line->self = self;
+    line->children = is_negative ? 0 - line->children : line->children;
+    *text = rest;
+    return true;
+}
+
 /* The index in front is cut to six characters, so the one after the name counts. */
 static bool parse_primary(Text text, GprofLine *line) {
     Text front = text_take_word(&text);
     int64_t index;
     if (!text_take_prefix(&front, "[") || !take_unsigned(&front, &index) ||
-        !take_pct(&text, &line->pct) || !report_take_thousandths(&text, &line->self) ||
-        !report_take_thousandths(&text, &line->children)) {
+        !take_pct(&text, &line->pct) || !take_times(&text, line)) {
         return false;
     }
     take_calls(&text, line);
@@ -214,6 +230,11 @@ static bool is_graph_heads(Text text) {
            (text_ends_with(text, "name") || text_ends_with(text, "index"));
 }
 
+static bool is_vtune_heads(Text text) {
+    return text_take_phrase(&text, "Index " GPROF_VTUNE_MARK) &&
+           text_take_phrase(&text, "CPU Time:Self CPU Time:Children Name Index") && !text.len;
+}
+
 static bool is_rule(Text text) {
     size_t dashes = 0;
     while (dashes < text.len && text.ptr[dashes] == '-') {
@@ -254,7 +275,9 @@ static GprofKind parse_trimmed(Text text, GprofLine *line) {
     case 'i':
         return only_if(is_graph_heads(text), GPROF_GRAPH_HEADS);
     case 'I':
-        return only_if(text_is(text, GPROF_INDEX_HEADING), GPROF_INDEX_TITLE);
+        return is_vtune_heads(text)
+                   ? GPROF_VTUNE_HEADS
+                   : only_if(text_is(text, GPROF_INDEX_HEADING), GPROF_INDEX_TITLE);
     default:
         return is_digit(text.ptr[0]) ? parse_numbers(text, line) : GPROF_TEXT;
     }
@@ -274,6 +297,23 @@ void gprof_parse_line(Text text, GprofLine *line) {
     line->kind = text.len ? parse_trimmed(text, line) : GPROF_BLANK;
 }
 
+void gprof_parse_vtune_line(Text text, GprofLine *line) {
+    gprof_parse_line(text, line);
+    if (line->kind != GPROF_TEXT) {
+        return;
+    }
+    text = text_trim(text);
+    if (text_take_phrase(&(Text){text.ptr, text.len}, "----- -----")) {
+        line->kind = GPROF_BLANK; /* the dashes below the heads */
+        return;
+    }
+    (void)take_times(&text, line);
+    line->name = (GprofName){.cycle = UNKNOWN, .index = UNKNOWN};
+    if (parse_name(text, &line->name) && line->name.index != UNKNOWN) {
+        line->kind = text_is(line->name.label, GPROF_NO_CALLER) ? GPROF_SPONTANEOUS : GPROF_ARC;
+    }
+}
+
 bool gprof_row_follows(double cumulative, const GprofLine *row) {
     return fabs(row->cumulative - row->self - cumulative) <= GPROF_TIME_STEP;
 }
@@ -284,12 +324,13 @@ static bool starts_with_heading(Text text) {
     GprofLine line;
     gprof_parse_line(text, &line);
     return line.kind == GPROF_PERIOD || line.kind == GPROF_GRANULARITY ||
-           line.kind == GPROF_FLAT_HEADS || line.kind == GPROF_GRAPH_HEADS;
+           line.kind == GPROF_FLAT_HEADS || line.kind == GPROF_GRAPH_HEADS ||
+           line.kind == GPROF_VTUNE_HEADS;
 }
 
 const char *gprof_find_heading(Text text) {
-    static const char *const openings[] = {PERIOD_START, GRANULARITY_START, "time ", "% ",
-                                           "index "};
+    static const char *const openings[] = {PERIOD_START, GRANULARITY_START, "time ",
+                                           "% ",         "index ",          "Index "};
     const char *first = NULL;
     for (size_t i = 0; i < COUNT_OF(openings); i++) {
         Text rest = first ? text_between(text.ptr, first) : text;

@@ -351,7 +351,8 @@ static StringId describe_function(const GprofReport *report, const GprofFunction
 /* Two rounded numbers can add up to a little more than the whole. */
 static double sum_within_total(const Metric *metric, double self, double children) {
     double sum = self + children;
-    bool is_rounding = sum > metric->total && sum <= metric->total + GPROF_TIME_STEP;
+    bool is_rounding =
+        metric->total_is_stated && sum > metric->total && sum <= metric->total + GPROF_TIME_STEP;
     return is_rounding ? fmax(metric->total, self) : sum;
 }
 
@@ -438,7 +439,7 @@ void gprof_report_finish(GprofReport *report) {
     for (size_t i = 0; i < report->arcs.count; i++) {
         const GprofArc *arc = &report->arcs.items[i];
         report->functions.items[arc->caller].is_caller = true;
-        report->functions.items[arc->callee].is_called |= arc->calls > 0;
+        report->functions.items[arc->callee].is_called |= arc->calls != 0;
     }
     bool has_graph_times = !is_by_line(report);
     bool has_flat_total = check_flat_is_whole(report);

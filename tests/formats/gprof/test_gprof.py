@@ -320,3 +320,65 @@ def test_flat_rows_that_lost_their_heads_still_join_the_call_graph():
 def test_a_report_collapsed_to_one_line_is_refused():
     text = " ".join(fixture("orchard").split())
     assert "line ends" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+VTUNE = """\
+Index  % CPU Time:Total  CPU Time:Self  CPU Time:Children  Name                  Index
+-----  ----------------  -------------  -----------------  --------------------  -----
+                         0.092          0.908                <spontaneous>       [1]
+[0]    100.0             0.092          0.908              main                  [0]
+                         0.600          0.308                odd <cycle 1>       [3]
+
+[1]    100.0             0.0            1.0                <spontaneous>         [1]
+                         0.092          0.908                main                [0]
+
+                         0.600          0.308                main                [0]
+[2]    90.8              0.900          0.008              <cycle 1 as a whole>  [2]
+                         0.600          0.308                odd <cycle 1>       [3]
+                         0.300          -0.300               even <cycle 1>      [4]
+
+                         0.600          0.308                main                [0]
+                                                             even <cycle 1>      [4]
+[3]    90.8              0.600          0.308              odd <cycle 1>         [3]
+                                                             even <cycle 1>      [4]
+
+                                                             odd <cycle 1>       [3]
+[4]    30.8              0.300          0.008              even <cycle 1>        [4]
+                                                             odd <cycle 1>       [3]
+                         0.008          0.0                  [Import thunk f]    [5]
+
+                         0.008          0.0                  even <cycle 1>      [4]
+[5]    0.8               0.008          0.0                [Import thunk f]      [5]
+
+Index by function name
+
+Index  Function
+-----  --------
+[0]    main
+[1]    <spontaneous>
+[2]    <cycle 1 as a whole>
+[3]    odd <cycle 1>
+[4]    even <cycle 1>
+[5]    [Import thunk f]
+"""
+
+
+def test_vtunes_call_graph():
+    assert select("total, warnings", "profiles", VTUNE) == [(1000, 0)]
+    assert select("name, self, total, calls", "nodes", VTUNE, "ORDER BY id") == [
+        ("main", 92, 1000, None),
+        ("odd", 600, 908, None),
+        ("even", 300, 308, None),
+        ("[Import thunk f]", 8, 8, None),
+    ]
+    assert select("caller, callee, total, calls", "edges", VTUNE, "ORDER BY 1, 2") == [
+        ("even", "[Import thunk f]", 8, None),
+        ("even", "odd", None, None),
+        ("main", "odd", 908, None),
+        ("odd", "even", None, None),
+    ]
+
+
+def test_vtunes_call_graph_cut_between_entries():
+    text = VTUNE[: VTUNE.rindex("\n\n", 0, VTUNE.index("[5]    0.8"))] + "\n\n"
+    assert "no entry for '[Import thunk f]'" in warnings(text)
