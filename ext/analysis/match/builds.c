@@ -48,12 +48,21 @@ static bool goes_by_module(const Profile *profile, const Function *function) {
     return profile->has_sampled_files && function->module;
 }
 
+/* A module that only repeats the start of the name, as MLton's do, is no sign of a place. */
+static Text telling_module(const Profile *profile, const Function *function) {
+    Text name = profile_text(profile, function->name);
+    Text module = profile_text(profile, function->module);
+    bool repeats_name = module.len && text_equal(text_head(name, module.len), module) &&
+                        (name.len == module.len || name.ptr[module.len] == '.');
+    return repeats_name && !goes_by_module(profile, function) ? NO_TEXT : module;
+}
+
 static SpellingId intern_spelling(Builds *builds, const Profile *profile,
                                   const Function *function) {
     Identity identity = {
         .name = profile_text(profile, function->name),
         .file = goes_by_module(profile, function) ? NO_TEXT : profile_text(profile, function->file),
-        .module = profile_text(profile, function->module),
+        .module = telling_module(profile, function),
         .line = function->line,
         .col = function->col,
     };

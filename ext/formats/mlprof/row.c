@@ -4,6 +4,8 @@
 #include "base/json_write.h"
 #include "base/number.h"
 
+#define NO_POSITION_MARK "<unknown>"
+
 enum {
     GROUP_DIGITS = 3,
     GROUP_BASE = 1000,
@@ -160,7 +162,10 @@ static size_t path_start(Text label) {
 
 MlprofSource mlprof_source(Text label) {
     MlprofSource source = {label, NO_TEXT, NO_LINE, NO_LINE};
-    if (take_line_and_column(&label, &source)) {
+    Text name = label;
+    if (text_is(text_take_last_word(&name), NO_POSITION_MARK) && text_trim(name).len) {
+        source.name = text_trim_end(name);
+    } else if (take_line_and_column(&label, &source)) {
         size_t start = path_start(label);
         source.file = text_from(label, start);
         /* An anonymous function can be known by its position alone, which then stays its name. */
@@ -176,8 +181,10 @@ MlprofSource mlprof_source_at(Text name, Text position) {
         return mlprof_source(name);
     }
     MlprofSource source = {name, NO_TEXT, NO_LINE, NO_LINE};
-    take_line_and_column(&position, &source);
-    source.file = position;
+    if (!text_is(position, NO_POSITION_MARK)) {
+        take_line_and_column(&position, &source);
+        source.file = position;
+    }
     return source;
 }
 
@@ -196,10 +203,24 @@ Metric *mlprof_add_unstated_metric(Profile *profile, MlprofRaw raw) {
     return metric;
 }
 
+/* A name is that of the structures and functions around it, outermost first. Only the custom of a
+ * capital letter tells the two apart. */
+static Text module_of(MlprofSource source) {
+    Text name = source.name;
+    if (text_starts_with(name, "<") && text_ends_with(name, ">")) {
+        return name;
+    }
+    const char *dot = text_find_char(name, '.');
+    bool is_position = source.file.ptr == name.ptr;
+    bool has_structure = dot && !is_position && name.ptr[0] >= 'A' && name.ptr[0] <= 'Z';
+    return has_structure ? text_between(name.ptr, dot) : NO_TEXT;
+}
+
 void mlprof_set_source(Profile *profile, FunctionId function, MlprofSource source) {
     Function *row = &profile->functions.items[function];
     row->name = profile_string(profile, source.name);
     row->file = profile_optional_string(profile, source.file);
+    row->module = profile_optional_string(profile, module_of(source));
     row->line = source.line;
     row->col = source.col;
 }

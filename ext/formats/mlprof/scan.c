@@ -178,7 +178,8 @@ bool mlprof_is_ml_function(Text label) {
 }
 
 bool mlprof_is_function(Text label) {
-    if (mlprof_source(label).file.len) {
+    MlprofSource source = mlprof_source(label);
+    if (source.file.len || source.name.len < label.len) {
         return true;
     }
     Text first = text_take_word(&label);

@@ -119,3 +119,12 @@ def test_a_cut_graph_warns_and_invents_nothing():
 )
 def test_other_graphs_are_no_profiles(text):
     assert "profvtab:" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+def test_modules_and_unknown_positions():
+    text = fixture().replace("grid.sml: 7", "<unknown>")
+    assert select("name, module, file", "nodes", text, "WHERE id IN (1, 3, 4) ORDER BY id") == [
+        ("Queue.push", "Queue", "lib/queue.fun"),
+        ("Grid.at", "Grid", None),
+        ("<gc>", "<gc>", None),
+    ]

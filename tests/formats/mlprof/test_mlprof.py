@@ -281,3 +281,27 @@ def test_rows_alone_behind_a_prefix():
     lines = fixture("time-raw-line").splitlines(keepends=True)[3:]
     text = "".join(f"web-1 | {line}" for line in lines)
     assert select(COSTS, "nodes", text) == select(COSTS, "nodes", fixture("time-raw-line"))
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "file", "module"),
+    [
+        ("Maze.Grid.at  grid.sml: 7", "Maze.Grid.at", "grid.sml", "Maze"),
+        ("Maze.glue  <unknown>", "Maze.glue", None, "Maze"),
+        ("glue <unknown>", "glue", None, None),
+        ("<unknown>", "<unknown>", None, "<unknown>"),
+        ("<main>", "<main>", None, "<main>"),
+        ("solve.loop  maze.sml: 3", "solve.loop", "maze.sml", None),
+        ("Maze.sml: 3", "Maze.sml: 3", "Maze.sml", None),
+    ],
+)
+def test_a_label_gives_name_file_and_outermost_structure(label, name, file, module):
+    text = (
+        f"1.00 seconds of CPU time (0.00 seconds GC)\nfunction cur\n-------- ---\n{label} 100.0%\n"
+    )
+    assert select("name, file, module, self", "nodes", text) == [(name, file, module, 1000)]
+
+
+def test_tables_with_and_without_positions_pair_in_a_diff():
+    before, after = (quote(fixture(name).encode()) for name in ("time", "time-raw-line"))
+    assert value(f"SELECT match FROM prof_diff({before}, {after}) WHERE name = 'Grid.@@'") == "same"
