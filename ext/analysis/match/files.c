@@ -29,12 +29,6 @@ bool match_base_names_fit(Text a, Text b) {
     return shorter_is_cut ? is_tail_of(shorter, longer) : text_equal(shorter, longer);
 }
 
-/* "....rkt" could be any file. */
-static bool is_cut_to_nothing(Text path) {
-    return text_take_prefix(&path, CUT) && text_base_name(path).len == path.len &&
-           (!path.len || !text_find_char(text_from(path, 1), '.'));
-}
-
 static Text with_forward_slashes(Heap *heap, Text path) {
     if (!text_find_char(path, '\\')) {
         return path;

@@ -102,17 +102,6 @@ static Suffix take_counter(Text *name) {
     return is_chosen ? SUFFIX_CHOSEN_NUMBER : SUFFIX_COUNTER;
 }
 
-/* The path in `body of "/a/b.rkt"`, or NO_TEXT. */
-static Text quoted_path(Text name) {
-    const char *open = text_find_char(name, '"');
-    if (!open || !text_starts_with(name, "body of ")) {
-        return NO_TEXT;
-    }
-    Text rest = text_between(open + 1, text_end(name));
-    const char *close = text_find_char(rest, '"');
-    return close ? text_between(rest.ptr, close) : NO_TEXT;
-}
-
 static NameKind kind_of(Text name) {
     if (text_is_one_of(name, GENERIC_NAMES, COUNT_OF(GENERIC_NAMES))) {
         return NAME_GENERIC;
@@ -139,7 +128,7 @@ Name match_read_name(const Identity *function) {
         name.kind = NAME_GENERIC;
         return name;
     }
-    Text path = quoted_path(text);
+    Text path = path_of_module_body(text);
     if (path.len) {
         name.whole = hash_text(text_between(text_base_name(path).ptr, text_end(text)));
         name.stem = name.whole;

@@ -2,6 +2,7 @@
 #include "syntax/json.h"
 #include "base/json_write.h"
 #include "base/number.h"
+#include "model/place.h"
 #include "read/format.h"
 #include "syntax/datum.h"
 
@@ -187,19 +188,23 @@ static bool set_source(Profile *profile, Function *function, Text source) {
     int64_t last = NO_LINE;
     bool has_place = take_number_suffix(&path, &last) &&
                      (text_take_suffix(&path, ":") || take_number_suffix(&path, &line));
-    function->file = profile_optional_string(profile, has_place ? path : source);
+    path = has_place ? path : source;
+    function->file = is_cut_to_nothing(path) ? NO_STRING : profile_optional_string(profile, path);
     function->line = to_line(line);
     function->col = line == NO_LINE ? NO_LINE : to_line(last);
     return has_place;
 }
 
-/* Racket names some anonymous functions by where they are. */
+/* Racket names some anonymous functions by where they are, and a module's body by its file. */
 static void set_source_from_name(Profile *profile, Function *function) {
     Text name = profile_text(profile, function->name);
     Text rest = name;
     int64_t last = 0;
     Function located = *function;
-    if (take_number_suffix(&rest, &last) && set_source(profile, &located, name)) {
+    Text body = path_of_module_body(name);
+    if (body.len) {
+        function->file = profile_quoted_path(profile, body);
+    } else if (take_number_suffix(&rest, &last) && set_source(profile, &located, name)) {
         *function = located;
     }
 }

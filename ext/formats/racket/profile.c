@@ -95,7 +95,11 @@ static Text add_row(RacketBuilder *builder, const RacketItem *row, Buffer *extra
         *metric_printed_pcts(profile, builder->metric, id) =
             (Cost){figures[ROW_SELF_PCT], figures[ROW_TOTAL_PCT]};
     }
-    return place.path;
+    Text body = path_of_module_body(row->name);
+    if (body.len && (!place.path.len || text_starts_with(place.path, CUT))) {
+        return profile_text(profile, profile_quoted_path(profile, body));
+    }
+    return is_cut_to_nothing(place.path) ? NO_TEXT : place.path;
 }
 
 static void add_rows(RacketBuilder *builder) {

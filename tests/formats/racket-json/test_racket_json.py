@@ -233,3 +233,20 @@ def test_other_output_inside_a_later_value_is_an_error():
 def test_other_graphs_are_no_profiles(text):
     query = f"SELECT count(*) FROM profiles({blob(text)}, 'on_error=skip')"
     assert value(query) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ('body of "/a/b c.rkt"', "/a/b c.rkt"),
+        ('body of (submod "/a/b.rkt" main)', "/a/b.rkt"),
+        (r'body of "C:\\a\\b.rkt"', r"C:\a\b.rkt"),
+        ("body of decl", None),
+        ("....rkt:12:4", None),
+    ],
+)
+def test_the_file_that_a_name_gives(name, file):
+    profile = example()
+    profile["nodes"][2]["id"] = name
+    source = quote(json.dumps(profile).encode())
+    assert value(f"SELECT file FROM nodes({source}) WHERE self = 75") == file

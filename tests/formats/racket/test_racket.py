@@ -328,3 +328,24 @@ def test_the_example_gets_slower_in_one_function():
         f"SELECT name, profile FROM nodes({source}) ORDER BY self DESC LIMIT 1"
     )
     assert (name, profile[-14:]) == ("stop-word?", "2026-12-04.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ('body of "/a/b c.rkt"', "/a/b c.rkt"),
+        ('body of (submod "/a/b.rkt" main)', "/a/b.rkt"),
+        (r'body of "C:\\a\\b.rkt"', r"C:\a\b.rkt"),
+        ("body of decl", None),
+        ("....rkt:12:4", None),
+    ],
+)
+def test_the_file_that_a_name_gives(name, file):
+    text = f"{HEADS}[1] 9(100.0%) 9(100.0%) {name} (unknown source)\n{RULE}\n"
+    assert rows(f"SELECT name, file FROM nodes({blob(text)})") == [(name, file)]
+
+
+def test_a_path_cut_down_to_its_extension_is_not_the_only_other_file():
+    text = f"{HEADS}[1] 9(50.0%) 9(50.0%) f a.rkt:1:0\n{RULE}\n"
+    text += f"[2] 9(50.0%) 9(50.0%) g ....rkt:7:2\n{RULE}\n"
+    assert rows(f"SELECT file, line FROM nodes({blob(text)}) WHERE name = 'g'") == [(None, 7)]
