@@ -189,6 +189,9 @@ static void end_table(PstatsTable *table) {
         return;
     }
     describe_table(table);
+    if (table->has_shares && !profile->functions.count) {
+        profile_lose(profile, table->last_line, "no rows follow these heads; the table is cut off");
+    }
     if (table->stated_rows != UNKNOWN) {
         json_put_number_member(&profile->meta, "functions", (double)table->all_rows);
         if (!is_whole_table(table)) {

@@ -48,5 +48,5 @@ MANIFEST = Manifest(
     losses={"row": PRINTED.rstrip().rpartition("\n")[0]},
     errors={"deep nesting": (marshal_chain(["main"])[:-1] + b")\1" * 100_000, "limit of 2000")},
     half_records=[("bakery-profile.txt", "profile:0(prof")],
-    silent_cuts={"above last rows with no calls": loses_whole_lines},
+    silent_cuts={"above last rows with no calls, or in a sampling table": loses_whole_lines},
 )

@@ -70,3 +70,8 @@ def test_a_call_has_the_time_of_its_samples_within_the_totals_of_its_ends():
         "sum(total)", "edges", content, "WHERE callee = 'grind' AND caller = 'main'"
     )
     assert into_grind == [(approx(428),)]
+
+
+def test_heads_without_rows_are_an_error():
+    text = HEADS.format("ms", "s")
+    assert "no rows follow" in error(f"SELECT * FROM nodes({quote(text.encode())})")
