@@ -44,12 +44,15 @@ StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kin
 static bool parse_time(const PerfHeading *heading, int64_t epoch, double *time) {
     int64_t seconds = 0;
     int64_t nanoseconds = 0;
-    if (!parse_unsigned(heading->seconds, &seconds) ||
-        !parse_unsigned(heading->fraction, &nanoseconds)) {
+    if (!parse_unsigned(heading->seconds, &seconds)) {
         return false;
     }
     if (perf_is_dummy_time((uint64_t)seconds)) {
         return true;
+    }
+    /* A heading's fraction is nine digits or fewer, so it needs no checks. */
+    for (size_t i = 0; i < heading->fraction.len; i++) {
+        nanoseconds = nanoseconds * DECIMAL_BASE + (heading->fraction.ptr[i] - '0');
     }
     for (size_t digits = heading->fraction.len; digits < NANOSECOND_DIGITS; digits++) {
         nanoseconds *= DECIMAL_BASE;
@@ -128,7 +131,8 @@ static FrameId frame_of(PerfSamples *samples, PerfCall call) {
 }
 
 /* Puts calls, of which the leaf is first, on top of the stack that is being built. */
-static void push_calls(PerfSamples *samples, const PerfCall *calls, size_t first, size_t depth) {
+static inline void push_calls(PerfSamples *samples, const PerfCall *calls, size_t first,
+                              size_t depth) {
     IdArray *stack = &samples->stack;
     array_reserve(samples->heap, stack, stack->count + depth);
     for (size_t i = 0; i < depth; i++) {
