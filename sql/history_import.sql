@@ -27,8 +27,10 @@ WITH RECURSIVE words(options, shape, word, rest) AS (
      UNION ALL
     SELECT options,
            CASE WHEN substr(word, 1, instr(word, '='))
-                     IN ('metric=', 'format=', 'on_error=', 'strict=', 'partial=', 'names=')
-                  OR rtrim(word) IN ('by=function', 'recursion=keep', 'invert=0', 'stacks=recorded')
+                     IN ('metric=', 'format=', 'on_error=', 'strict=', 'partial=', 'names=',
+                         'order=')
+                  OR rtrim(word) IN ('by=function', 'recursion=keep', 'invert=0', 'stacks=recorded',
+                                     'merge=none')
                   OR substr(word, instr(word, '=')) = '= ' THEN shape
                 ELSE shape || word END,
            '', rest

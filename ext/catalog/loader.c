@@ -3,6 +3,7 @@
 enum {
     READS_BEFORE_READING_AHEAD = 2,
     READ_AHEAD_SHARE_DIVISOR = 16, /* of cache_mb */
+    LITTLE_OF_THE_CACHE = 16 * MIB,
 };
 
 void loader_stop_reading_ahead(Loader *loader) {
@@ -16,7 +17,12 @@ void loader_stop_reading_ahead(Loader *loader) {
 }
 
 void loader_release(Loader *loader) {
-    cache_release(&loader->snapshot->catalog->cache, loader->entry);
+    Cache *cache = &loader->snapshot->catalog->cache;
+    if (loader->keeps_little && loader->has_read_entry && cache->size > LITTLE_OF_THE_CACHE) {
+        cache_forget(cache, loader->entry);
+    }
+    loader->has_read_entry = false;
+    cache_release(cache, loader->entry);
     loader->entry = NULL;
     loader->entry_slot = NULL;
     heap_release(loader->unclaimed ? loader->unclaimed->heap : NULL);
@@ -110,6 +116,7 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     if (!loader->entry) {
         fail_as_changed(catalog->task, source);
     }
+    loader->has_read_entry = !source->is_blob && !source->file.is_stream;
     return NULL;
 }
 

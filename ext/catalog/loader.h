@@ -13,6 +13,9 @@ typedef struct {
     const Slot *entry_slot;
     Document *unclaimed; /* read, and not yet in the cache */
 
+    bool keeps_little; /* each document is wanted once, so only the first few stay in the cache */
+    bool has_read_entry;
+
     ReadAhead *ahead;
     uint32_t next_to_queue;
     uint32_t reads_in_order;

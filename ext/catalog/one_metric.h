@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_CATALOG_ONE_METRIC_H
 #define PROFVTAB_CATALOG_ONE_METRIC_H
 
-#include "catalog/scan.h"
+#include "catalog/item.h"
 
 typedef struct {
     Text profile;

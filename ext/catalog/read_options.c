@@ -10,7 +10,10 @@ enum {
     STRICT,
     PARTIAL,
     NAMES,
-    BY,    /* from here on they make the shape */
+    ORDER,
+    MERGE,
+    PER,
+    BY,    /* from here on they make the shape, of the result if runs are merged */
     FOCUS, /* the filters, in the order of Filter */
     IGNORE,
     HIDE,
@@ -29,6 +32,9 @@ static const char *const KEYS[KEY_COUNT] = {
     [STRICT] = "strict",
     [PARTIAL] = "partial",
     [NAMES] = "names",
+    [ORDER] = "order",
+    [MERGE] = "merge",
+    [PER] = "per",
     [BY] = "by",
     [FOCUS] = "focus",
     [IGNORE] = "ignore",
@@ -97,16 +103,8 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
     return shape;
 }
 
-const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
-    static const ReadOptions defaults = {.text = {"", 0}};
-    if (base.len == 0 && overrides.len == 0) {
-        return &defaults;
-    }
+static ReadOptions *options_of(Heap *heap, const Text *values) {
     Task *task = heap_task(heap);
-    Text values[KEY_COUNT] = {0};
-    options_parse(heap, base, KEYS, KEY_COUNT, values);
-    options_parse(heap, overrides, KEYS, KEY_COUNT, values);
-
     ReadOptions *options = HEAP_NEW(heap, ReadOptions);
     options->text = text_of_options(heap, values, 0);
     options->metric = values[METRIC];
@@ -116,7 +114,51 @@ const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
     options->allows_partial = option_flag(task, KEYS[PARTIAL], values[PARTIAL]);
     options->shows_full_names = chooses(task, values, NAMES, "short", "full");
     options->shape = chosen_shape(heap, values);
+    options->orders_by_mtime = chooses(task, values, ORDER, "name", "mtime");
+    options->per = values[PER];
     return options;
+}
+
+static ReadOptions *options_for_merging(Heap *heap, const Text *values) {
+    Text of_runs[KEY_COUNT] = {0};
+    memcpy(of_runs, values, BY * sizeof *values);
+    ReadOptions *options = options_of(heap, values);
+    options->of_runs = options_of(heap, of_runs);
+    return options;
+}
+
+const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
+    enum {
+        MERGE_NONE,
+        MERGE_SUM,
+        MERGE_MEAN
+    };
+    static const char *const mergings[] = {
+        [MERGE_NONE] = "none", [MERGE_SUM] = "sum", [MERGE_MEAN] = "mean"};
+    static const ReadOptions defaults = {.text = {"", 0}};
+    if (base.len == 0 && overrides.len == 0) {
+        return &defaults;
+    }
+    Text values[KEY_COUNT] = {0};
+    options_parse(heap, base, KEYS, KEY_COUNT, values);
+    options_parse(heap, overrides, KEYS, KEY_COUNT, values);
+    size_t merging =
+        option_choice(heap_task(heap), KEYS[MERGE], values[MERGE], mergings, COUNT_OF(mergings));
+    if (values[MERGE].ptr ? merging == MERGE_NONE : values[PER].len == 0) {
+        values[PER] = NO_TEXT;
+        return options_of(heap, values);
+    }
+    ReadOptions *options = options_for_merging(heap, values);
+    options->takes_mean = merging == MERGE_MEAN;
+    return options;
+}
+
+bool read_options_merge_alike(const ReadOptions *a, const ReadOptions *b) {
+    if (a == b || (!a->of_runs && !b->of_runs)) {
+        return true;
+    }
+    return a->of_runs && b->of_runs && a->takes_mean == b->takes_mean &&
+           text_equal(a->per, b->per) && text_equal(a->shape.text, b->shape.text);
 }
 
 const char *read_options_refusal(const ReadOptions *options, const Warning *warning) {

@@ -5,7 +5,9 @@
 #include "analysis/reshape/shape.h"
 #include "read/registry.h"
 
-typedef struct {
+typedef struct ReadOptions ReadOptions;
+
+struct ReadOptions {
     Text text;            /* all of them, in a standard order; empty if there are none */
     Text metric;          /* NO_TEXT for the profile's default */
     const Format *format; /* NULL to detect it */
@@ -13,14 +15,23 @@ typedef struct {
     bool is_strict;
     bool allows_partial; /* a profile that has lost costs is shown, with a warning */
     bool shows_full_names;
+    bool orders_by_mtime;
+    Text per; /* keys of tags, with commas between them; empty for none */
     Shape shape;
-} ReadOptions;
+
+    /* Where profiles are merged, those for reading each run. `shape` is then for the result. */
+    const ReadOptions *of_runs;
+    bool takes_mean;
+};
 
 /* `overrides` wins over `base`, key by key. Either may be NO_TEXT. */
 const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides);
 
 /* What follows the warning's message if these options make it an error, else NULL. */
 const char *read_options_refusal(const ReadOptions *options, const Warning *warning);
+
+/* False if either merges, and they would not give the same result. */
+bool read_options_merge_alike(const ReadOptions *a, const ReadOptions *b);
 
 /* Takes a table's own keys out of `options`, as options_parse does, and returns the rest. */
 Text read_options_split(Heap *heap, Text options, const char *const *own_keys, size_t own_count,

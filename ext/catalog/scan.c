@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "catalog/file_fault.h"
 #include "catalog/loader.h"
+#include "catalog/merged.h"
 
 struct Scan {
     Heap *heap;
@@ -16,6 +17,10 @@ struct Scan {
     Scope *scope;
     Text blob;
 
+    const FileGroups *groups; /* if these are merged; they then stand in for the slots */
+    bool is_of_one_group;
+    Merged *held_merged;
+
     bool is_whole; /* all slots in order, and not `picks` */
     ARRAY(Pick) picks;
     uint32_t next;      /* slot or pick */
@@ -24,7 +29,7 @@ struct Scan {
     bool has_found_profile; /* even a damaged one */
 
     ScanItem item;
-    View *held_view; /* of loader.entry */
+    View *held_view; /* of loader.entry or held_merged */
     Buffer name;
     Buffer message;
 };
@@ -36,9 +41,18 @@ static void release_view(Scan *scan) {
     }
 }
 
+static void release_merged(Scan *scan) {
+    if (scan->held_merged) {
+        release_view(scan);
+        scan->held_merged->holders--;
+        scan->held_merged = NULL;
+    }
+}
+
 static void end_scan(void *argument) {
     Scan *scan = argument;
     release_view(scan);
+    release_merged(scan);
     loader_release(&scan->loader);
     scope_release(scan->scope);
 }
@@ -70,6 +84,7 @@ static const char *describe_problem(Scan *scan, const Source *source) {
 
 static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     loader_stop_reading_ahead(&scan->loader);
+    release_merged(scan);
     if (scope != scan->scope) {
         scan->loader.entry_slot = NULL; /* a later slot can have the same address */
         scope_hold(scope);
@@ -80,7 +95,8 @@ static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     scan->is_whole = is_whole;
     scan->picks.count = 0;
     scan->next = scan->next_part = scan->end_part = 0;
-    scan->has_found_profile = false;
+    scan->has_found_profile = scan->is_of_one_group = scan->loader.keeps_little = false;
+    scan->groups = NULL;
     /* A missing file fails whichever profiles the query goes on to ask for. */
     if (scope->first_problem != NO_ID && scan->handling != FAULTS_ARE_ITEMS) {
         const Slot *slot = &scope->slots[scope->first_problem];
@@ -89,12 +105,31 @@ static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     }
 }
 
+/* Faults are those of files, so a scan that looks for them merges nothing. */
+static void restart_as_asked(Scan *scan, Scope *scope, Text blob, bool is_whole) {
+    restart(scan, scope, blob, is_whole);
+    bool shows_costs = scan->handling == FAULTS_FAIL || scan->handling == FAULTS_FAIL_UNLESS_COSTS;
+    scan->groups = shows_costs && scope_merges(scope) ? scope_groups(scope) : NULL;
+}
+
 void scan_all(Scan *scan, Scope *scope, Text blob) {
-    restart(scan, scope, blob, true);
+    restart_as_asked(scan, scope, blob, true);
+}
+
+static void release_scope(void *place) {
+    scope_release(*(Scope **)place);
+}
+
+void scan_runs(Scan *scan, Scope *scope, Text blob, const FileGroup *group) {
+    Scope **runs = heap_resource(task_scratch(scan->task), sizeof(Scope *), release_scope);
+    *runs = scope_of_sources(scope->snapshot, scope->description, group->sources);
+    restart(scan, *runs, blob, true);
+    heap_free(task_scratch(scan->task), runs);
+    scan->is_of_one_group = scan->loader.keeps_little = true;
 }
 
 void scan_pick(Scan *scan, Scope *scope, Text blob, Pick pick) {
-    restart(scan, scope, blob, false);
+    restart_as_asked(scan, scope, blob, false);
     array_append(scan->heap, &scan->picks, pick);
 }
 
@@ -107,9 +142,22 @@ static void pick_slots_named(Scan *scan, Text name, uint32_t part) {
     }
 }
 
+static void pick_groups_named(Scan *scan, Text name) {
+    uint64_t hash = hash_loosely(name);
+    for (uint32_t i = 0; i < scan->groups->count; i++) {
+        if (hash_loosely(scan->groups->items[i].name) == hash) {
+            array_append(scan->heap, &scan->picks, (Pick){i, 0});
+        }
+    }
+}
+
 void scan_named(Scan *scan, Scope *scope, Text blob, Text name) {
-    restart(scan, scope, blob, false);
+    restart_as_asked(scan, scope, blob, false);
     name = loose_stem(name);
+    if (scan->groups) {
+        pick_groups_named(scan, name);
+        return;
+    }
     pick_slots_named(scan, name, 0);
     const char *mark = text_find_last_char(name, '#');
     int64_t part = 0;
@@ -200,6 +248,7 @@ static bool enter_document(Scan *scan, Slot *slot, uint32_t picked_part) {
     }
     number_slot(scan, slot, count);
     scan->item.document = document;
+    scan->item.file = slot->file;
     part = part ? part : picked_part;
     scan->next_part = part ? part : 1;
     scan->end_part = (part && part < count ? part : count) + 1;
@@ -210,8 +259,14 @@ static bool enter_file(Scan *scan, Pick pick) {
     Slot *slot = &scan->scope->slots[pick.slot];
     const Source *source = &slot->source;
     release_view(scan);
-    scan->item =
-        (ScanItem){.place = {pick.slot, 0}, .path = slot->shown_path, .options = source->options};
+    (void)scope_slot_with_tags(scan->scope, pick.slot);
+    scan->item = (ScanItem){
+        .place = {pick.slot, 0},
+        .path = slot->shown_path,
+        .tags = &slot->tags,
+        .tags_json = slot->tags_json,
+        .options = source->options->of_runs ? source->options->of_runs : source->options,
+    };
     if (source_has_problem(source)) {
         return handle_file_fault(scan, FAULT_ERROR, NO_POSITION, describe_problem(scan, source));
     }
@@ -252,12 +307,13 @@ static void find_view(void *argument) {
     ScanItem *item = &scan->item;
     CacheEntry *entry = scan->loader.entry;
     release_view(scan);
+    Merged *merged = scan->held_merged;
     size_t spare_count =
-        snapshot_spare_views(scan->scope->snapshot, entry, scan->scope->does_recur);
+        merged ? 0 : snapshot_spare_views(scan->scope->snapshot, entry, scan->scope->does_recur);
     Shape shape = item->options->shape;
     shape.is_for_lines = scan->needs_lines;
-    item->view = view_of(&entry->views[item->place.part - 1], viewing->profile, viewing->metric,
-                         &shape, spare_count);
+    item->view = view_of(merged ? &merged->views : &entry->views[item->place.part - 1],
+                         viewing->profile, viewing->metric, &shape, spare_count);
     scan->held_view = item->view;
     scan->held_view->holders++;
 }
@@ -279,11 +335,52 @@ static void note_warnings(Scan *scan) {
                          profile_warning_count(view->profile, view->metric));
 }
 
+/* Gives the item its view, or returns why it can have none. */
+static const char *take_view(Scan *scan, Profile *profile) {
+    ScanItem *item = &scan->item;
+    Text wanted = item->options->metric;
+    Metric *metric = wanted.ptr ? profile_choose_metric(profile, wanted) : profile->default_metric;
+    if (!metric) {
+        return describe_missing_metric(scan, profile, wanted);
+    }
+    if (scan->handling == FAULTS_FAIL_UNLESS_COSTS && !(metric->total > 0)) {
+        return "it has no samples or no total to judge by; record it again";
+    }
+    const Shape *shape = &item->options->shape;
+    if (!profile->has_stacks && !shape->estimates_stacks &&
+        (scan->needs_stacks || shape_changes_stacks(shape))) {
+        return "this needs stacks, and a summary report has none; add "
+               "stacks=estimate to infer them from its call graph";
+    }
+    if ((scan->needs_lines || shape_needs_lines(shape)) && !profile->has_lines &&
+        profile->functions.count) {
+        return "this needs the lines that were running, and the profile has none; record it with "
+               "lines, or use `nodes` without by=line";
+    }
+    Viewing viewing = {scan, profile, metric};
+    if (!task_try(scan->task, find_view, &viewing)) {
+        fail_again_in_file(scan->task, item->name);
+    }
+    return NULL;
+}
+
+static const char *describe_missing_tag(Scan *scan) {
+    Text key = missing_tag(scan->item.tags, scan->item.options->per);
+    if (!key.ptr) {
+        return NULL;
+    }
+    scan->message.len = 0;
+    buffer_printf(&scan->message,
+                  "it has no tag '%.*s' for per=; put it in a directory such as %.*s=1, or write "
+                  "{%.*s} in the source",
+                  QUOTED(key), QUOTED(key), QUOTED(key));
+    return buffer_string(&scan->message);
+}
+
 /* True if this gives an item. */
 static bool enter_profile(Scan *scan, uint32_t part) {
     ScanItem *item = &scan->item;
     const Slot *slot = &scan->scope->slots[item->place.slot];
-    Profile *profile = item->document->profiles.items[part - 1];
     item->place.part = part;
     item->number = slot->first_number + part - 1;
     item->name = item->path;
@@ -293,32 +390,10 @@ static bool enter_profile(Scan *scan, uint32_t part) {
         item->name = buffer_text(&scan->name);
     }
 
-    Text wanted = item->options->metric;
-    Metric *metric = wanted.ptr ? profile_choose_metric(profile, wanted) : profile->default_metric;
-    if (!metric) {
-        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
-                            describe_missing_metric(scan, profile, wanted));
-    }
-    if (scan->handling == FAULTS_FAIL_UNLESS_COSTS && !(metric->total > 0)) {
-        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
-                            "it has no samples or no total to judge by; record it again");
-    }
-    const Shape *shape = &item->options->shape;
-    if (!profile->has_stacks && !shape->estimates_stacks &&
-        (scan->needs_stacks || shape_changes_stacks(shape))) {
-        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
-                            "this needs stacks, and a summary report has none; add "
-                            "stacks=estimate to infer them from its call graph");
-    }
-    if ((scan->needs_lines || shape_needs_lines(shape)) && !profile->has_lines &&
-        profile->functions.count) {
-        return handle_fault(scan, FAULT_ERROR, NO_POSITION,
-                            "this needs the lines that were running, and the profile has none; "
-                            "record it with lines, or use `nodes` without by=line");
-    }
-    Viewing viewing = {scan, profile, metric};
-    if (!task_try(scan->task, find_view, &viewing)) {
-        fail_again_in_file(scan->task, item->name);
+    const char *problem = describe_missing_tag(scan);
+    problem = problem ? problem : take_view(scan, item->document->profiles.items[part - 1]);
+    if (problem) {
+        return handle_fault(scan, FAULT_ERROR, NO_POSITION, problem);
     }
     /* `problems` lists each of the warnings itself. */
     const Warning *warning = scan->handling == FAULTS_ARE_ITEMS ? NULL : worst_warning(item->view);
@@ -338,13 +413,13 @@ static bool enter_profile(Scan *scan, uint32_t part) {
 static void finish(Scan *scan) {
     loader_stop_reading_ahead(&scan->loader);
     if (scan->is_whole && scan->scope->slot_count && !scan->has_found_profile &&
-        scan->handling != FAULTS_ARE_ITEMS) {
+        scan->handling != FAULTS_ARE_ITEMS && !scan->is_of_one_group) {
         fail_in_file(scan->task, scan->scope->description, NO_POSITION,
                      "no profile found; the table `problems` says why");
     }
 }
 
-const ScanItem *scan_next(Scan *scan) {
+static const ScanItem *next_of_files(Scan *scan) {
     for (;;) {
         task_step(scan->task);
         bool has_item = false;
@@ -362,4 +437,63 @@ const ScanItem *scan_next(Scan *scan) {
             return &scan->item;
         }
     }
+}
+
+static void merge_group(Scan *scan, const FileGroup *group, Merged *merged, bool takes_mean) {
+    Heap *heap = heap_child(task_scratch(scan->task));
+    Scan *runs = scan_new(heap, scan->scope->snapshot, scan->handling);
+    scan_runs(runs, scan->scope, scan->blob, group);
+    merged_begin(merged, scan->scope, scan->handling);
+    for (const ScanItem *run = NULL; (run = next_of_files(runs));) {
+        merged_add_run(merged, run);
+    }
+    scan->has_found_profile |= runs->has_found_profile;
+    heap_release(heap);
+    merged_finish(merged, takes_mean);
+}
+
+/* The warnings of the runs have been judged, each by itself. True if this gives an item. */
+static bool enter_group(Scan *scan, uint32_t index) {
+    const FileGroup *group = &scan->groups->items[index];
+    const ReadOptions *options = group->sources.items[0].options;
+    release_merged(scan);
+    Merged *merged = merged_of(scan->scope, index, scan->handling);
+    if (!merged_is_ready(merged)) {
+        merge_group(scan, group, merged, options->takes_mean);
+    }
+    if (merged->document.profiles.count == 0) {
+        return false;
+    }
+    scan->held_merged = merged;
+    merged->holders++;
+    scan->item = (ScanItem){
+        .place = {index, 1},
+        .number = scan->scope->first_number + group->first_slot,
+        .path = scan->scope->source_text,
+        .name = group->name,
+        .tags_json = merged->tags,
+        .file = NO_ID,
+        .options = options,
+        .document = &merged->document,
+    };
+    const char *problem = take_view(scan, merged->document.profiles.items[0]);
+    if (problem) {
+        fail_in_file(scan->task, group->name, NO_POSITION, problem);
+    }
+    return scan->has_found_profile = true;
+}
+
+static const ScanItem *next_of_groups(Scan *scan) {
+    while (scan->next < (scan->is_whole ? scan->groups->count : scan->picks.count)) {
+        uint32_t next = scan->next++;
+        if (enter_group(scan, scan->is_whole ? next : scan->picks.items[next].slot)) {
+            return &scan->item;
+        }
+    }
+    finish(scan);
+    return NULL;
+}
+
+const ScanItem *scan_next(Scan *scan) {
+    return scan->groups ? next_of_groups(scan) : next_of_files(scan);
 }

@@ -2,7 +2,8 @@
 #ifndef PROFVTAB_CATALOG_SCAN_H
 #define PROFVTAB_CATALOG_SCAN_H
 
-#include "catalog/scope.h"
+#include "catalog/groups.h"
+#include "catalog/item.h"
 
 typedef enum {
     FAULTS_FAIL,               /* unless the options or the kind of source say to skip them */
@@ -10,26 +11,6 @@ typedef enum {
     FAULTS_FAIL_IF_NO_PROFILE, /* for prof_open: a damaged profile is an item */
     FAULTS_FAIL_UNLESS_COSTS,  /* for a verdict: so does any file that is not a run with costs */
 } FaultHandling;
-
-typedef struct {
-    uint32_t slot;
-    uint32_t part; /* which of the file's profiles, from 1; 0 for all of them */
-} Pick;
-
-/* A profile, or a fault. It is valid until the scan moves. */
-typedef struct {
-    Pick place;
-    uint64_t number; /* unique in the statement, and the same however the item is reached */
-    Text path;
-    Text name; /* the `profile` column; NO_TEXT for a fault of the whole file */
-    const ReadOptions *options;
-    const Document *document;
-    View *view; /* NULL for a fault */
-
-    bool is_skipped; /* the fault is only that a search found something else than a profile */
-    int64_t fault_position;
-    const char *fault_message;
-} ScanItem;
 
 typedef struct Scan Scan;
 
@@ -46,6 +27,9 @@ void scan_all(Scan *scan, Scope *scope, Text blob);
 /* The profiles called `name`, whatever the case and trailing spaces, and perhaps others. */
 void scan_named(Scan *scan, Scope *scope, Text blob, Text name);
 void scan_pick(Scan *scan, Scope *scope, Text blob, Pick pick);
+/* The runs of one of the scope's groups, from earlier to later and not merged. There may be none.
+ */
+void scan_runs(Scan *scan, Scope *scope, Text blob, const FileGroup *group);
 
 /* NULL at the end. */
 const ScanItem *scan_next(Scan *scan);

@@ -19,7 +19,7 @@ static Text valid_text(Heap *heap, Text text) {
 static Scope *new_scope(Snapshot *snapshot, Text description, size_t slot_count) {
     Scope *scope = HEAP_NEW(snapshot->heap, Scope);
     scope->snapshot = snapshot;
-    scope->description = description;
+    scope->description = scope->source_text = description;
     scope->slot_count = (uint32_t)slot_count;
     scope->first_number = snapshot->profile_count + 1;
     snapshot->profile_count += slot_count;
@@ -48,6 +48,8 @@ static void fill(Scope *scope, Sources sources, Text overrides) {
         if (source_has_problem(&source) && !merged->skips_errors) {
             scope->first_problem = i;
         }
+        scope->has_mixed_merging |=
+            !read_options_merge_alike(merged, slots[scope->slot_count - 1].source.options);
     }
     scope->slots = slots;
 }
@@ -114,7 +116,12 @@ static Sources named_sources(Snapshot *snapshot, Text text) {
     Sources sources =
         sources_expand(task_scratch(snapshot->catalog->task), text, snapshot->catalog->root,
                        read_options_parse(heap, NO_TEXT, NO_TEXT));
+    Text tag_pattern = NO_TEXT;
     for (size_t i = 0; i < sources.count; i++) {
+        if (!text_equal(sources.items[i].tag_pattern, tag_pattern)) {
+            tag_pattern = arena_copy(heap, &snapshot->paths, sources.items[i].tag_pattern);
+        }
+        sources.items[i].tag_pattern = tag_pattern;
         FoundFile *file = &sources.items[i].file;
         file->path = arena_copy(heap, &snapshot->paths, text_of(file->path)).ptr;
         file->real_path = arena_copy(heap, &snapshot->paths, text_of(file->real_path)).ptr;
@@ -122,16 +129,16 @@ static Sources named_sources(Snapshot *snapshot, Text text) {
     return sources;
 }
 
-/* A listing's key is a character for the kind, one for the order, and this. */
+/* A listing's key is a character for the kind, and this. */
 static Text description_of(const Snapshot *snapshot, StringId listing) {
-    return text_from(strings_text(&snapshot->listing_keys, listing), 2);
+    return text_from(strings_text(&snapshot->listing_keys, listing), 1);
 }
 
 static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
     Task *task = snapshot->catalog->task;
     /* A BLOB and its name differ in `source`, and so in their rows. */
     Buffer key = {.heap = task_scratch(task)};
-    buffer_printf(&key, "%d%d", source.kind, source.is_in_time_order);
+    buffer_printf(&key, "%d", source.kind);
     if (source.kind == SOURCE_BLOB) {
         add_blob_name(&key, source.value);
     } else {
@@ -145,9 +152,6 @@ static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
                             ? open_sources(snapshot->catalog)
                             : named_sources(snapshot, description_of(snapshot, id));
         sources_remove_repeats(task, &found);
-        if (source.is_in_time_order) {
-            sources_sort_by_time(task, &found);
-        }
         listing->items = HEAP_ARRAY(snapshot->heap, Source, found.count);
         for (; listing->count < found.count; listing->count++) {
             listing->items[listing->count] = found.items[listing->count];
@@ -156,11 +160,36 @@ static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
     return id;
 }
 
+/* Takes "#key=value" from the name of a profile that `per` has made, and returns all of that name.
+ */
+static Text take_group_name(Task *task, SourceArgument *source, Text options) {
+    Text name = source->value;
+    if (source->kind != SOURCE_TEXT || !text_find_char(name, '#') || !text_find(options, "per=")) {
+        return NO_TEXT;
+    }
+    Text per = read_options_parse(task_scratch(task), options, NO_TEXT)->per;
+    Text first_key = NO_TEXT;
+    Buffer mark = {.heap = task_scratch(task)};
+    (void)text_take_field(&per, ',', &first_key);
+    buffer_printf(&mark, "#%.*s=", (int)first_key.len, first_key.len ? first_key.ptr : "");
+    const char *found = text_find(name, buffer_string(&mark));
+    if (!found) {
+        return NO_TEXT;
+    }
+    source->value = text_between(name.ptr, found);
+    return name;
+}
+
 Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
+    Text only_group = take_group_name(snapshot->catalog->task, &source, options);
+    if (source.kind == SOURCE_TEXT && text_is(source.value, OPEN_SET_NAME)) {
+        source.kind = SOURCE_OPEN_SET;
+    }
     StringId listing = listing_of(snapshot, source);
     Sources sources = snapshot->listings.items[listing - 1];
     Buffer key = {.heap = task_scratch(snapshot->catalog->task)};
-    buffer_printf(&key, "%u ", listing);
+    buffer_printf(&key, "%u %zu ", listing, only_group.len);
+    buffer_add(&key, only_group);
     buffer_add(&key, options);
     StringId id = strings_intern(snapshot->heap, &snapshot->scope_keys, buffer_text(&key));
     array_pad(snapshot->heap, &snapshot->scopes, id, NULL);
@@ -168,6 +197,10 @@ Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
     if (!scope) {
         scope = new_scope(snapshot, description_of(snapshot, listing), sources.count);
         scope->id = id;
+        scope->source_text = source.kind == SOURCE_OPEN_SET
+                                 ? text_of(OPEN_SET_NAME)
+                                 : valid_text(snapshot->heap, scope->description);
+        scope->only_group = only_group.ptr ? heap_text(snapshot->heap, only_group) : NO_TEXT;
         snapshot->scopes.items[id - 1] = scope;
     } else if (!scope->slots) {
         scope->does_recur = true;
@@ -181,6 +214,24 @@ Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options) {
     }
     scope_hold(scope);
     return scope;
+}
+
+const Slot *scope_slot_with_tags(Scope *scope, uint32_t at) {
+    Slot *slot = &scope->slots[at];
+    if (!slot->tags_json.ptr) {
+        find_tags(scope->shared.heap, slot->shown_path, slot->source.tag_pattern, &slot->tags);
+        slot->tags_json = tags_as_json(scope->shared.heap, &slot->tags);
+    }
+    return slot;
+}
+
+bool scope_merges(const Scope *scope) {
+    if (scope->has_mixed_merging) {
+        task_fail(scope->snapshot->catalog->task,
+                  "the open files differ in how they are to be merged; open them with the same "
+                  "options, or give those in the query");
+    }
+    return scope->slot_count && scope->slots[0].source.options->of_runs;
 }
 
 /* The first of `count` numbers, the same each time for one key. */

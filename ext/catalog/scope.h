@@ -7,6 +7,7 @@
 #define PROFVTAB_CATALOG_SCOPE_H
 
 #include "catalog/snapshot.h"
+#include "source/tags.h"
 
 typedef struct {
     Source source;
@@ -15,11 +16,15 @@ typedef struct {
     uint32_t next_of_name;  /* another slot with a like name, or NO_ID */
     uint32_t profile_count; /* 0 for a fault, and until it is first read */
     uint64_t first_number;  /* of its profiles; 0 until it is first read */
+    Tags tags;              /* these two are set by scope_slot_with_tags */
+    Text tags_json;
 } Slot;
 
 struct Scope {
     Snapshot *snapshot;
     Text description;      /* for messages */
+    Text source_text;      /* a source that gives the same files */
+    Text only_group;       /* the name of the one group that is wanted, or NO_TEXT */
     uint64_t first_number; /* of its slots */
     uint32_t id;           /* a later scope has a greater one */
     uint32_t holders;
@@ -30,13 +35,19 @@ struct Scope {
     Slot *slots;
     uint32_t first_problem; /* the first slot that is known to fail without reading it, or NO_ID */
     IdMap *first_of_name;   /* by the name's loose hash; made by the first scope_find */
-    View shared;            /* with no profile: for what tables build over all the files */
+    bool has_mixed_merging;
+    View shared; /* with no profile: for what tables build over all the files */
 };
 
 /* The scope is held, and must be released before the snapshot ends. */
 Scope *scope_of(Snapshot *snapshot, SourceArgument source, Text options);
 void scope_hold(Scope *scope);
 void scope_release(Scope *scope); /* takes NULL */
+
+const Slot *scope_slot_with_tags(Scope *scope, uint32_t slot);
+
+/* Whether its options ask for merged profiles. It fails if its files differ in how. */
+bool scope_merges(const Scope *scope);
 
 /* The first of as many numbers as the slot's file has profiles: see ScanItem.number. */
 uint64_t scope_number_slot(Scope *scope, uint32_t slot, uint32_t profile_count);
@@ -51,7 +62,7 @@ typedef struct {
 /* `owner` is any address that tells one kind of data from another. */
 PairPlace scope_pair_place(Scope *first, Scope *second, const void *owner);
 
-/* The sources must outlive the snapshot. */
+/* It is held, as by scope_of. The sources must outlive it. */
 Scope *scope_of_sources(Snapshot *snapshot, Text description, Sources sources);
 
 /* Of a single file, this is known only once it has been read. */

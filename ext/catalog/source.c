@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "source/resolve.h"
 #include "source/system_error.h"
+#include "source/tags.h"
 #include "stream/digest.h"
 #include "syntax/json.h"
 
@@ -57,6 +58,15 @@ static FoundFile named_file(Heap *heap, Text name, uint32_t part) {
     return (FoundFile){.path = path, .real_path = path, .part = part, .is_named = true};
 }
 
+static bool names_a_file(Task *task, Text source, const char *root) {
+    if (source.len >= PATH_MAX) {
+        return false;
+    }
+    Buffer path = {.heap = task_scratch(task)};
+    buffer_add(&path, source);
+    return path_resolve(&path, root).kind != PATH_UNKNOWN;
+}
+
 static void expand_path(Expansion *expansion, Text path) {
     Heap *heap = expansion->heap;
     if (path.len == 0 || text_find_char(path, '\0')) {
@@ -69,13 +79,21 @@ static void expand_path(Expansion *expansion, Text path) {
         add_source(expansion, (Source){.file = named_file(heap, blob_name, part), .is_blob = true});
         return;
     }
+    Text tag_pattern = NO_TEXT;
+    Buffer glob = {.heap = heap};
+    if (has_tag_keys(path) && !names_a_file(heap_task(heap), path, expansion->root)) {
+        tag_pattern = heap_text(heap, path);
+        add_source_as_glob(&glob, path);
+    } else {
+        buffer_add(&glob, path);
+    }
     FoundFiles files = {0};
-    files_find(heap, heap_string(heap, path), expansion->root, &files);
+    files_find(heap, buffer_string(&glob), expansion->root, &files);
     if (files.count == 0) {
         add_source(expansion, (Source){.file = named_file(heap, path, 0), .matches_nothing = true});
     }
     for (size_t i = 0; i < files.count; i++) {
-        add_source(expansion, (Source){.file = files.items[i]});
+        add_source(expansion, (Source){.file = files.items[i], .tag_pattern = tag_pattern});
     }
     heap_free(heap, files.items);
 }
@@ -89,15 +107,6 @@ static bool is_json_array(Text source) {
     source = text_trim_start(source);
     return text_starts_with(source, "\"") || text_is(source, "]") ||
            text_starts_with(source, "null");
-}
-
-static bool names_a_file(Task *task, Text source, const char *root) {
-    if (source.len >= PATH_MAX) {
-        return false;
-    }
-    Buffer path = {.heap = task_scratch(task)};
-    buffer_add(&path, source);
-    return path_resolve(&path, root).kind != PATH_UNKNOWN;
 }
 
 static void expand_json_array(void *argument) {
@@ -175,16 +184,4 @@ void source_describe_problem(const Source *source, Buffer *message) {
                               ", or if the file's name is not UTF-8, rename it or use a glob");
         }
     }
-}
-
-static bool is_earlier(const void *first, const void *second, const void *context) {
-    (void)context;
-    const FoundFile *a = &((const Source *)first)->file;
-    const FoundFile *b = &((const Source *)second)->file;
-    int order = text_compare_naturally(text_of(a->path), text_of(b->path));
-    return order ? order < 0 : a->part < b->part;
-}
-
-void sources_sort_by_time(Task *task, Sources *sources) {
-    array_sort(task_scratch(task), sources, is_earlier, NULL);
 }

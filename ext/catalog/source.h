@@ -5,6 +5,9 @@
 #include "catalog/read_options.h"
 #include "source/files.h"
 
+/* As a source, this is the open set. It names the profile that is merged from that. */
+#define OPEN_SET_NAME "open:"
+
 typedef enum {
     SOURCE_OPEN_SET,
     SOURCE_TEXT,
@@ -14,7 +17,6 @@ typedef enum {
 typedef struct {
     SourceKind kind;
     Text value;
-    bool is_in_time_order; /* its files go from earlier to later, and not as they were found */
 } SourceArgument;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     bool is_blob;
     bool matches_nothing; /* a glob or directory without files, in place of them */
     Text bytes;           /* of a BLOB in the open set */
+    Text tag_pattern;     /* the source that found it, if that has a {key} */
     const ReadOptions *options;
 } Source;
 
@@ -35,9 +38,6 @@ Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOpti
 
 /* Keeps the first of each file, and a whole file rather than its parts. */
 void sources_remove_repeats(Task *task, Sources *sources);
-
-/* By the natural order of their paths. */
-void sources_sort_by_time(Task *task, Sources *sources);
 
 static inline bool source_has_problem(const Source *source) {
     return source->file.error || source->matches_nothing;

@@ -1,8 +1,11 @@
 #include "source/files.h"
 
+#include <sys/stat.h>
+
 #include "base/number.h"
 #include "source/glob.h"
 #include "source/resolve.h"
+#include "source/stamp.h"
 #include "source/walk.h"
 
 typedef struct {
@@ -125,4 +128,10 @@ void files_find(Heap *heap, const char *source, const char *root, FoundFiles *fi
     add_source(&search, (Text){source, strlen(source)});
     sort_without_repeats(scratch, files, first);
     heap_release(scratch);
+}
+
+struct timespec time_of_change(const FoundFile *file) {
+    struct stat status;
+    bool is_known = !file->error && stat(file->real_path, &status) == 0;
+    return is_known ? stamp_of(&status).modified : (struct timespec){0};
 }

@@ -2,6 +2,8 @@
 #ifndef PROFVTAB_SOURCE_FILES_H
 #define PROFVTAB_SOURCE_FILES_H
 
+#include <time.h>
+
 #include "base/array.h"
 #include "base/text.h"
 
@@ -23,5 +25,8 @@ typedef ARRAY(FoundFile) FoundFiles;
  * that names nothing, and a directory that cannot be listed, give an entry with `error` set. A
  * glob or directory without files gives none. The same real_path can come more than once. */
 void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files);
+
+/* Zero if it cannot be told. */
+struct timespec time_of_change(const FoundFile *file);
 
 #endif

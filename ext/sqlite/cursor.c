@@ -146,11 +146,8 @@ static Text take_own_options(Cursor *cursor, Text options) {
     return read_options_split(heap, options, table->own_keys, table->own_key_count, values);
 }
 
-static BoundSource bind_source(const Cursor *cursor, const Argument *source, Text options) {
-    const CursorState *state = &cursor->state;
-    SourceArgument named = {.kind = SOURCE_TEXT,
-                            .value = buffer_text(&source->bytes),
-                            .is_in_time_order = cursor->table->origin == ROWS_OF_COMPARISON};
+static BoundSource bind_source(const CursorState *state, const Argument *source, Text options) {
+    SourceArgument named = {SOURCE_TEXT, buffer_text(&source->bytes)};
     if (source->type == SQLITE_BLOB) {
         named.kind = SOURCE_BLOB;
     } else if (source->type == 0) {
@@ -186,7 +183,7 @@ static bool bind_sources(Cursor *cursor) {
     for (int i = 0; i < count; i++) {
         BoundSource *bound = &state->look_ups->query.sources[i];
         Scope *previous = bound->scope;
-        *bound = bind_source(cursor, &state->arguments[i], options);
+        *bound = bind_source(state, &state->arguments[i], options);
         scope_release(previous);
     }
     state->has_scopes = true;

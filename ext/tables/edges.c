@@ -15,6 +15,7 @@ enum {
     UNIT,
     METRIC,
     EXTRA,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -31,6 +32,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
     [METRIC] = {"metric", CELL_TEXT, BY_SCAN},
     [EXTRA] = {"extra", CELL_TEXT, BY_SCAN},
+    [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -72,6 +74,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return string_cell(profile, metric->name);
     case EXTRA:
         return string_cell(profile, edge->extra);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

@@ -12,6 +12,7 @@ enum {
     LINE,
     IS_LEAF,
     INLINED,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -25,6 +26,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [LINE] = {"line", CELL_INTEGER, BY_SCAN},
     [IS_LEAF] = {"is_leaf", CELL_INTEGER, BY_SCAN},
     [INLINED] = {"inlined", CELL_INTEGER, BY_SCAN},
+    [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 typedef struct {
@@ -123,6 +125,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return integer_cell(row + 1 == state->current_rows.end);
     case INLINED:
         return integer_cell(frame->is_inlined);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

@@ -15,6 +15,7 @@ enum {
     TOTAL_PCT,
     UNIT,
     METRIC,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -24,7 +25,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [LINE] = {"line", CELL_INTEGER, BY_VALUE},       [SELF] = {"self", CELL_REAL, BY_SCAN},
     [TOTAL] = {"total", CELL_REAL, BY_SCAN},         [SELF_PCT] = {"self_pct", CELL_REAL, BY_SCAN},
     [TOTAL_PCT] = {"total_pct", CELL_REAL, BY_SCAN}, [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
-    [METRIC] = {"metric", CELL_TEXT, BY_SCAN},
+    [METRIC] = {"metric", CELL_TEXT, BY_SCAN},       [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -59,6 +60,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return string_cell(profile, metric->unit);
     case METRIC:
         return string_cell(profile, metric->name);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

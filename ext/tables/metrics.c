@@ -7,6 +7,7 @@ enum {
     UNIT,
     TOTAL,
     IS_DEFAULT,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -16,6 +17,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
     [TOTAL] = {"total", CELL_REAL, BY_SCAN},
     [IS_DEFAULT] = {"is_default", CELL_INTEGER, BY_SCAN},
+    [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -43,6 +45,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return cost_cell(metric, metric->total);
     case IS_DEFAULT:
         return integer_cell(is_default(rows->item, row));
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

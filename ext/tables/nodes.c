@@ -19,6 +19,7 @@ enum {
     METRIC,
     KEY,
     EXTRA,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -39,6 +40,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [METRIC] = {"metric", CELL_TEXT, BY_SCAN},
     [KEY] = {"key", CELL_TEXT, BY_VALUE},
     [EXTRA] = {"extra", CELL_TEXT, BY_SCAN},
+    [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -86,6 +88,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return text_cell(buffer_text(&rows->text));
     case EXTRA:
         return string_cell(profile, function->extra);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

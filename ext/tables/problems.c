@@ -8,13 +8,14 @@ enum {
     SEVERITY,
     LINE,
     MESSAGE,
+    TAGS,
     COLUMN_COUNT,
 };
 
 static const Column COLUMNS[COLUMN_COUNT] = {
     [PATH] = {"path", CELL_TEXT, BY_VALUE},        [PROFILE] = {"profile", CELL_TEXT, BY_PROFILE},
     [SEVERITY] = {"severity", CELL_TEXT, BY_SCAN}, [LINE] = {"line", CELL_INTEGER, BY_SCAN},
-    [MESSAGE] = {"message", CELL_TEXT, BY_SCAN},
+    [MESSAGE] = {"message", CELL_TEXT, BY_SCAN},   [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -46,6 +47,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
             buffer_add_string(&rows->text, read_options_refusal(item->options, &problem));
         }
         return text_cell(buffer_text(&rows->text));
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

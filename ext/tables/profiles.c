@@ -19,6 +19,7 @@ enum {
     READ_OPTIONS,
     META,
     MTIME_NS,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -38,6 +39,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [READ_OPTIONS] = {"read_options", CELL_TEXT, BY_SCAN},
     [META] = {"meta", CELL_TEXT, BY_SCAN},
     [MTIME_NS] = {"mtime_ns", CELL_INTEGER, BY_SCAN},
+    [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -73,7 +75,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case PATH:
         return text_cell(rows->item->path);
     case FORMAT:
-        return text_cell(text_of(document->formats.items[rows->item->place.part - 1]->name));
+        return item_format(rows->item) ? text_cell(text_of(item_format(rows->item)->name))
+                                       : NULL_CELL;
     case METRIC:
         return string_cell(profile, metric->name);
     case UNIT:
@@ -98,6 +101,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return text_cell(buffer_text(&profile->meta));
     case MTIME_NS:
         return mtime_ns_cell(&document->stamp);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

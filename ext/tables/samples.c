@@ -19,6 +19,7 @@ enum {
     TID,
     THREAD,
     LABELS,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -30,7 +31,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [METRIC] = {"metric", CELL_TEXT, BY_SCAN},       [COUNT] = {"count", CELL_INTEGER, BY_SCAN},
     [TIME] = {"time", CELL_REAL, BY_SCAN},           [PID] = {"pid", CELL_INTEGER, BY_SCAN},
     [TID] = {"tid", CELL_INTEGER, BY_VALUE},         [THREAD] = {"thread", CELL_TEXT, BY_VALUE},
-    [LABELS] = {"labels", CELL_TEXT, BY_SCAN},
+    [LABELS] = {"labels", CELL_TEXT, BY_SCAN},       [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 static uint64_t prepare(Rows *rows) {
@@ -108,6 +109,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return string_cell(profile, profile_sample_context(profile, sample)->thread);
     case LABELS:
         return string_cell(profile, profile_sample_context(profile, sample)->labels);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

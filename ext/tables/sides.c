@@ -12,9 +12,8 @@ typedef struct {
     IdMap earlier_runs; /* by file and part */
 } SideReading;
 
-static void check_one_side_only(SideReading *reading, const Scope *scope, int side,
-                                const ScanItem *item) {
-    uint64_t key = id_pair(scope->slots[item->place.slot].file, item->place.part);
+static void check_one_side_only(SideReading *reading, int side, const ScanItem *item) {
+    uint64_t key = id_pair(item->file, item->place.part);
     if (side == BEFORE) {
         *id_map_at(reading->scratch, &reading->earlier_runs, key) = BEFORE;
     } else if (id_map_get(&reading->earlier_runs, key) != NO_ID) {
@@ -27,12 +26,16 @@ static void read_side(SideReading *reading, int side, BoundSource source) {
     Heap *heap = heap_child(reading->scratch);
     Scan *scan = scan_new(heap, source.scope->snapshot,
                           reading->is_for_verdict ? FAULTS_FAIL_UNLESS_COSTS : FAULTS_FAIL);
-    scan_all(scan, source.scope, source.blob);
+    if (scope_merges(source.scope) || source.scope->slot_count == 0) {
+        scan_all(scan, source.scope, source.blob);
+    } else {
+        scan_runs(scan, source.scope, source.blob, &scope_groups(source.scope)->items[0]);
+    }
     bool has_runs = false;
     for (const ScanItem *item = NULL; (item = scan_next(scan));) {
         has_runs = true;
-        if (reading->is_for_verdict) {
-            check_one_side_only(reading, source.scope, side, item);
+        if (reading->is_for_verdict && item->file != NO_ID) {
+            check_one_side_only(reading, side, item);
         }
         if (one_metric_admit(&reading->metric, item)) {
             tally_add_run(reading->tally, side, item->view->profile, item->view->metric);

@@ -16,6 +16,7 @@ enum {
     TOTAL_PCT,
     UNIT,
     METRIC,
+    TAGS,
     COLUMN_COUNT,
 };
 
@@ -31,6 +32,7 @@ static const Column COLUMNS[COLUMN_COUNT] = {
     [TOTAL_PCT] = {"total_pct", CELL_REAL, BY_SCAN},
     [UNIT] = {"unit", CELL_TEXT, BY_SCAN},
     [METRIC] = {"metric", CELL_TEXT, BY_SCAN},
+    [TAGS] = {"tags", CELL_TEXT, BY_SCAN},
 };
 
 typedef struct {
@@ -133,6 +135,8 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
         return string_cell(profile, metric->unit);
     case METRIC:
         return string_cell(profile, metric->name);
+    case TAGS:
+        return text_cell(rows->item->tags_json);
     default:
         return NULL_CELL;
     }

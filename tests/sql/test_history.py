@@ -64,7 +64,9 @@ def failure(source, flags=()):
 
 @pytest.mark.parametrize("table", ["profiles", "nodes", "edges"])
 def test_every_column_and_row_is_kept(write, table):
-    columns = f"SELECT name FROM pragma_table_info('{table}') WHERE name <> 'mtime_ns'"
+    columns = (
+        f"SELECT name FROM pragma_table_info('{table}') WHERE name NOT IN ('mtime_ns', 'tags')"
+    )
     names = [name for (name,) in rows(columns)]
     kept = ", ".join(f"{'p' if n in ('profile', 'unit', 'metric') else 't'}.{n}" for n in names)
     *_, stored, read = results(

@@ -91,14 +91,15 @@ def test_parts_from_a_checkout_each_differ_nowhere_from_their_sum(compare):
     assert all(before == after for *_, before, after in found)
 
 
-def test_two_cuts_of_one_place_in_one_run_are_copies(compare):
+def test_two_cuts_of_one_place_in_one_run_stay_apart(compare):
     def run(checkout):
         path = f"{checkout}/lib/map.rkt"
         return {(path, 9, "gather"): 1, (path, 40, "loop"): 2, (".../lib/map.rkt", 40, "loop"): 3}
 
     assert compare([run("/old")], [run("/new")], racket_json) == [
         ("gather", "/new/lib/map.rkt", 9, 9, 1, 1),
-        ("loop", "/new/lib/map.rkt", 40, 40, 5, 5),
+        ("loop", ".../lib/map.rkt", 40, 40, 3, 3),
+        ("loop", "/new/lib/map.rkt", 40, 40, 2, 2),
     ]
 
 

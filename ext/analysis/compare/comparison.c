@@ -133,7 +133,7 @@ static int side_of(const Tally *tally, MemberId member) {
 }
 
 /* Gives each member its function's index in the comparison. */
-static const uint32_t *list_functions(Heap *scratch, const Tally *tally, Comparison *comparison) {
+static const uint32_t *list_functions(Heap *scratch, Tally *tally, Comparison *comparison) {
     Lineage lineage = trace_lineage(scratch, &tally->builds);
     IdArray indexes = {0};
     array_pad(scratch, &indexes, lineage.function_count, NO_ID);

@@ -33,12 +33,15 @@ static Spelling new_spelling(Builds *builds, Identity identity) {
     Name name = match_read_name(&identity);
     StringId path = keep_text(builds, name.path.len ? name.path : identity.module);
     array_pad(builds->heap, &builds->last_run_of_path, (size_t)path + 1, 0);
+    uint64_t position = id_pair((uint32_t)identity.line, (uint32_t)identity.col);
+    uint64_t base_name = name.path.len ? hash_text(text_base_name(name.path)) : 0;
     return (Spelling){
         .identity = identity,
         .name = name,
         .path = path,
         .namesakes = namesakes_of(builds, name.whole),
         .neighbours = namesakes_of(builds, hash_mix(name.whole, path)),
+        .cuts = namesakes_of(builds, hash_mix(hash_mix(name.whole, position), base_name)),
         .last_member = NO_ID,
         .last_use = NO_ID,
     };
@@ -94,6 +97,7 @@ static void note_in_run(Builds *builds, SpellingId id) {
     builds->last_run_of_path.items[spelling->path] = builds->run_count;
     note_namesake(builds, spelling->namesakes, id);
     note_namesake(builds, spelling->neighbours, id);
+    note_namesake(builds, spelling->cuts, id);
 }
 
 static MemberId find_member(const Builds *builds, uint32_t build, SpellingId id) {
@@ -225,12 +229,10 @@ static MemberId new_member(Builds *builds, uint32_t build, SpellingId id) {
 
 static MemberId add_spelling_to_build(Builds *builds, uint32_t build, SpellingId id) {
     Spelling *spelling = &builds->spellings.items[id];
-    MemberId member = find_namesake(builds, build, spelling, is_other_cut);
-    if (member == NO_ID) {
-        member = new_member(builds, build, id);
-    } else if (is_cut_of(member_spelling(builds, member)->name.path, spelling->name.path)) {
-        builds->members.items[member].spelling = id;
-    }
+    MemberId other_cut = find_namesake(builds, build, spelling, is_other_cut);
+    MemberId member = new_member(builds, build, id);
+    builds->members.items[member].first_cut =
+        other_cut == NO_ID ? member : builds->members.items[other_cut].first_cut;
     *id_map_at(builds->heap, &builds->member_of_spelling, id_pair(build, id)) = member;
     *id_map_at(builds->heap, &builds->member_of_path, id_pair(build, spelling->path)) = member;
     array_append(builds->heap, &builds->uses, (SpellingUse){build, spelling->last_use});
@@ -238,24 +240,12 @@ static MemberId add_spelling_to_build(Builds *builds, uint32_t build, SpellingId
     return member;
 }
 
-/* Without `adds`, only the spellings that the build has already get their members. */
-static void take_members(Builds *builds, uint32_t build, const IdArray *run, bool adds,
-                         MemberId *members) {
-    for (size_t i = 0; i < run->count; i++) {
-        task_step(heap_task(builds->heap));
-        SpellingId id = run->items[i];
-        if (id == NO_ID || members[i] != NO_ID) {
-            continue;
-        }
-        members[i] = find_member(builds, build, id);
-        if (members[i] == NO_ID && adds) {
-            members[i] = add_spelling_to_build(builds, build, id);
-        }
-        if (members[i] != NO_ID) {
-            builds->spellings.items[id].last_member = members[i];
-            builds->members.items[members[i]].last_run = builds->run_count;
-        }
-    }
+static MemberId take_member(Builds *builds, uint32_t build, SpellingId id) {
+    MemberId member = find_member(builds, build, id);
+    member = member == NO_ID ? add_spelling_to_build(builds, build, id) : member;
+    builds->spellings.items[id].last_member = member;
+    builds->members.items[member].last_run = builds->run_count;
+    return member;
 }
 
 void builds_start_series(Builds *builds) {
@@ -281,12 +271,43 @@ const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *pro
         }
     }
     uint32_t build = choose_build(builds, &run);
-    IdArray members = {0};
-    array_pad(scratch, &members, run.count, NO_ID);
-    /* Exact spellings go first, so that no other cut takes their member. */
-    take_members(builds, build, &run, false, members.items);
-    take_members(builds, build, &run, true, members.items);
-    return members.items;
+    MemberId *members = HEAP_ARRAY(scratch, MemberId, run.count);
+    for (size_t i = 0; i < run.count; i++) {
+        task_step(heap_task(scratch));
+        members[i] = run.items[i] == NO_ID ? NO_ID : take_member(builds, build, run.items[i]);
+    }
+    return members;
+}
+
+static void join_cut(Builds *builds, MemberId id) {
+    Member *member = &builds->members.items[id];
+    Member *first = &builds->members.items[member->first_cut];
+    const Spelling *own = member_spelling(builds, id);
+    const Spelling *longest = member_spelling(builds, member->first_cut);
+    if (are_several(builds, own->cuts) || are_several(builds, longest->cuts) ||
+        !have_one_path(builds, own, longest)) {
+        member->first_cut = id;
+    } else if (is_cut_of(longest->name.path, own->name.path)) {
+        first->spelling = member->spelling;
+    }
+}
+
+void builds_join_cuts(Builds *builds) {
+    for (MemberId id = 0; id < builds->members.count; id++) {
+        task_step(heap_task(builds->heap));
+        join_cut(builds, id);
+        builds->list.items[builds->members.items[id].build].members.count = 0;
+    }
+    for (MemberId id = 0; id < builds->members.count; id++) {
+        Member *member = &builds->members.items[id];
+        IdArray *listed = &builds->list.items[member->build].members;
+        if (member->first_cut == id) {
+            member->place = (uint32_t)listed->count;
+            listed->items[listed->count++] = id;
+        }
+        member->place = builds->members.items[member->first_cut].place;
+        member->spelling = builds->members.items[member->first_cut].spelling;
+    }
 }
 
 uint32_t builds_add_call(Builds *builds, MemberId caller, MemberId callee) {
@@ -321,7 +342,9 @@ bool builds_tell_apart(const Builds *builds, MemberId first, MemberId second) {
         task_step(heap_task(builds->heap));
         uint32_t build = builds->uses.items[use].build;
         MemberId other = find_member(builds, build, b->spelling);
-        if (other != NO_ID && other != find_member(builds, build, a->spelling)) {
+        MemberId own = find_member(builds, build, a->spelling);
+        if (other != NO_ID &&
+            builds->members.items[other].first_cut != builds->members.items[own].first_cut) {
             return true;
         }
     }

@@ -214,7 +214,8 @@ static void settle_the_rest(Tracer *tracer, Arrival *arrival) {
 }
 
 static uint32_t place_at_home(const Tracer *tracer, const Version *home, MemberId member) {
-    return id_map_get(&home->place_of_function, tracer->function_of[member]);
+    MemberId listed = tracer->builds->members.items[member].first_cut;
+    return id_map_get(&home->place_of_function, tracer->function_of[listed]);
 }
 
 static void add_calls_to_home(const Tracer *tracer, const Arrival *arrival) {
@@ -280,12 +281,16 @@ static void trace_build(Tracer *tracer, const Build *build) {
     heap_release(arrival.heap);
 }
 
-Lineage trace_lineage(Heap *heap, const Builds *builds) {
+Lineage trace_lineage(Heap *heap, Builds *builds) {
+    builds_join_cuts(builds);
     IdArray function_of = {0};
     array_pad(heap, &function_of, builds->members.count, NO_ID);
     Tracer tracer = {.heap = heap_child(heap), .builds = builds, .function_of = function_of.items};
     for (size_t i = 0; i < builds->list.count; i++) {
         trace_build(&tracer, &builds->list.items[i]);
+    }
+    for (MemberId id = 0; id < function_of.count; id++) {
+        function_of.items[id] = function_of.items[builds->members.items[id].first_cut];
     }
     heap_release(tracer.heap);
     return (Lineage){function_of.items, (uint32_t)tracer.last_members.count};

@@ -4,12 +4,13 @@
 
 #include "analysis/match/builds.h"
 
-/* A function has at most one member in a build. */
+/* A function has at most one member in a run. */
 typedef struct {
     const uint32_t *function_of; /* by MemberId */
     uint32_t function_count;
 } Lineage;
 
-Lineage trace_lineage(Heap *heap, const Builds *builds);
+/* After the last run. */
+Lineage trace_lineage(Heap *heap, Builds *builds);
 
 #endif

@@ -94,6 +94,11 @@ static uint64_t by_name_place_and_module(const Item *item) {
     return mix_text(by_name_and_place(item), module.len ? text_base_name(module) : module);
 }
 
+/* Racket can have one function under its path, and another under a cut of that. */
+static uint64_t by_place_and_cut(const Item *item) {
+    return hash_mix(by_name_place_and_module(item), text_starts_with(item->identity->file, CUT));
+}
+
 /* Acts on each group that both sides have. */
 static void for_groups(Matcher *matcher, GroupKey *key, GroupAction *act) {
     MatchGroups groups = {.heap = heap_child(matcher->heap)};
@@ -301,6 +306,7 @@ static bool pair_versions(Heap *heap, const CallGraph *before, const CallGraph *
 
     for_groups(&matcher, by_name_and_file, pair_lone_name);
     for_groups(&matcher, by_name_place_and_module, pair_unmoved);
+    for_groups(&matcher, by_place_and_cut, pair_unmoved);
     matcher.looks_unedited = looks_unedited(&matcher);
     match_by_evidence(&matcher);
     bool is_one_version = !match_shows_edit(&matcher, expects_edits);
