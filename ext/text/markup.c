@@ -45,7 +45,7 @@ typedef struct {
     const Element *element;
     bool is_closing;
     size_t size;
-} Tag;
+} HtmlTag;
 
 /* In small letters or in capitals. <Table> and <B> are more likely the arguments of a template. */
 static bool is_spelling_of(Text name, const char *element) {
@@ -76,7 +76,7 @@ static const Element *take_element(Text *text) {
 }
 
 /* `text` starts with "<". A tag stays on one line. */
-static bool read_tag(Text text, Tag *tag) {
+static bool read_tag(Text text, HtmlTag *tag) {
     Text rest = text_from(text, 1);
     tag->is_closing = text_take_prefix(&rest, "/");
     tag->element = take_element(&rest);
@@ -94,7 +94,7 @@ static bool read_tag(Text text, Tag *tag) {
 }
 
 static bool starts_with_block(Text head) {
-    Tag tag;
+    HtmlTag tag;
     head = text_trim_start(head);
     return text_starts_with(head, "<") && read_tag(head, &tag) &&
            tag.element->layout == ELEMENT_BLOCK &&
@@ -103,7 +103,7 @@ static bool starts_with_block(Text head) {
 
 /* A function's name can hold a tag, as a regular expression's does, but seldom ends a line so. */
 static bool is_telling_tag(Text text) {
-    Tag tag;
+    HtmlTag tag;
     bool may_tell = text_starts_with(text, "</") || text_starts_with(text, "<br") ||
                     text_starts_with(text, "<BR");
     if (!may_tell || !read_tag(text, &tag)) {
@@ -131,7 +131,7 @@ bool markup_is_web_page(Text head) {
 }
 
 static void drop_tag(Rewrite *rewrite) {
-    Tag tag;
+    HtmlTag tag;
     if (!read_tag(rewrite->rest, &tag)) {
         rewrite_keep(rewrite, 1);
         return;

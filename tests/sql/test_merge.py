@@ -68,7 +68,7 @@ def test_every_table_with_a_profile_has_its_tags(write):
         "lines",
         "problems",
     ]
-    opened, *found = results(
+    _, *found = results(
         "SELECT prof_open('host=a/{name}')", *(f"SELECT DISTINCT tags FROM {t}" for t in tables)
     )
     assert found == [[('{"host":"a","name":"p"}',)]] * len(tables)
