@@ -29,6 +29,7 @@ def home(tmp_path_factory):
     """The server's current directory, of which it may read only served/."""
     home = tmp_path_factory.mktemp("datasette")
     shutil.copytree(NIGHTLY, home / "served" / "nightly")
+    (home / "served" / "lines.folded").write_text("main (m.c:3);work (w.c:8) 5\nmain (m.c:4) 2\n")
     (home / "private.folded").write_text("main;private_function 1\n")
     (home / "served" / "link.folded").symlink_to(home / "private.folded")
     return home
@@ -88,6 +89,11 @@ def test_a_visitor_finds_the_hottest_functions(site, browser):
     WebDriverWait(browser, TIMEOUT_SECONDS).until(url_contains("below=nightly"))
     shown = [(key.split("@")[0], float(cost)) for key, cost, _, _ in table(browser)]
     assert shown[:5] == self_times().most_common(5)
+
+
+def test_a_visitor_finds_the_hottest_lines(site, browser):
+    browser.get(f"{site}/hottest_lines?below=lines.folded")
+    assert table(browser)[0] == ["work", "w.c", "8", "5.0", "samples"]
 
 
 def test_a_visitor_writes_sql(ask, browser):

@@ -129,6 +129,15 @@ def test_callgrind_has_no_total_for_a_call_within_a_cycle(write):
     assert rows("SELECT line FROM lines('cycle') WHERE total IS NULL") == [(2,), (3,), (6,)]
 
 
+def test_records_of_one_function_add_up(write):
+    write("twice", "version: 1\nevents: A\nfl=a.c\nfn=f\n1 1\n0 2\nfn=g\n1 4\nfn=f\n1 8\n0 16\n")
+    assert rows("SELECT name, line, self FROM lines('twice')") == [
+        ("f", 1, 9),
+        ("f", None, 18),
+        ("g", 1, 4),
+    ]
+
+
 def test_xdebug_knows_only_the_lines_of_calls():
     source = quote(fixture("callgrind/xdebug3.out"))
     assert rows(f"SELECT sum(self), max(total) > 0 FROM lines({source}) WHERE line") == [(0, 1)]

@@ -180,6 +180,7 @@ static void open_routine(CallgrindRun *run, int64_t line) {
         !text_is(profile_text(run->graph.profile, routine->name.file), "php:internal")) {
         routine->line = known_line(line);
     }
+    callgrind_begin_lines(&run->graph, body->routine);
     routine->has_costs = true;
     for (size_t i = 0; i < run->part.event_count; i++) {
         routine_graph_add_cost(&run->graph, &run->part.events[i]->self, body->routine, 0);
@@ -229,15 +230,11 @@ static uint32_t called_routine(CallgrindRun *run) {
 static ALWAYS_INLINE LineId running_line(CallgrindRun *run, int64_t position) {
     RoutineGraph *graph = &run->graph;
     SourceLine line = {run->body.routine, run->body.source, known_line(position)};
-    uint32_t number = line.line == NO_LINE ? 0 : (uint32_t)line.line;
-    int32_t start = (int32_t)(number - number % LINES_PER_BLOCK);
-    LineBlock *block = graph->last_block;
-    if (!block || block->start.line != start || block->start.function != line.function ||
-        block->start.file != line.file) {
-        block = callgrind_find_block(graph, (SourceLine){line.function, line.file, start});
-        graph->last_block = block;
+    SourceLine start = start_of_block(line);
+    if (!graph->last_block || !is_same_line(graph->last_block->start, start)) {
+        graph->last_block = callgrind_find_block(graph, start);
     }
-    LineId *id = &block->ids[number % LINES_PER_BLOCK];
+    LineId *id = &graph->last_block->ids[place_in_block(line.line)];
     if (*id == 0) {
         *id = profile_add_line(graph->profile, line) + 1;
     }

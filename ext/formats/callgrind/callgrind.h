@@ -26,6 +26,8 @@ typedef struct {
     int32_t line;
     bool has_costs;       /* it has a record of its own, and is not only called */
     bool file_is_assumed; /* a call to it named no file */
+    bool keeps_blocks;
+    LineId first_line; /* its first record's lines follow this one */
 } Routine;
 
 typedef struct {
@@ -46,6 +48,24 @@ typedef struct {
     LineId ids[LINES_PER_BLOCK]; /* plus 1, or 0 for a line that has not been met */
 } LineBlock;
 
+typedef struct {
+    ARRAY(LineBlock) all;
+    HashIndex index;
+} LineBlocks;
+
+static inline uint32_t place_in_block(int32_t line) {
+    return line == NO_LINE ? 0 : (uint32_t)line % LINES_PER_BLOCK;
+}
+
+static inline SourceLine start_of_block(SourceLine line) {
+    line.line = line.line == NO_LINE ? 0 : line.line - (int32_t)place_in_block(line.line);
+    return line;
+}
+
+static inline bool is_same_line(SourceLine a, SourceLine b) {
+    return a.function == b.function && a.file == b.file && a.line == b.line;
+}
+
 /* Both arrays may end early, where the rest is 0. */
 typedef struct {
     Metric *metric;
@@ -60,9 +80,10 @@ typedef struct {
     HashIndex routine_index;
     ARRAY(CallgrindArc) arcs;
     HashIndex arc_index;
-    ARRAY(LineBlock) blocks;
-    HashIndex block_index;
-    LineBlock *last_block; /* or NULL */
+    LineBlocks first_record_blocks; /* of the running routine alone */
+    LineBlocks kept_blocks;         /* of the routines that have had several records */
+    LineBlocks *blocks;             /* which of the two the running routine uses */
+    LineBlock *last_block;          /* or NULL */
     ARRAY(CallLine) later_calls;
     IdMap later_call_index;
     ARRAY(CallgrindEvent *) events;
@@ -199,6 +220,8 @@ void routine_graph_finish(RoutineGraph *graph);
 
 /* lines.c */
 
+/* Call this at the start of each record of a routine, before it is marked as having costs. */
+void callgrind_begin_lines(RoutineGraph *graph, uint32_t id);
 /* Adds it if it is new. The pointer lasts until the next call. */
 LineBlock *callgrind_find_block(RoutineGraph *graph, SourceLine start);
 void callgrind_note_call_line(RoutineGraph *graph, uint32_t arc, LineId line);

@@ -2,21 +2,41 @@
  * function and only the calls in each total, until callgrind_finish_lines. */
 #include "formats/callgrind/callgrind.h"
 
-static bool same_block(SourceLine a, SourceLine b) {
-    return a.function == b.function && a.file == b.file && a.line == b.line;
-}
-
 LineBlock *callgrind_find_block(RoutineGraph *graph, SourceLine start) {
+    LineBlocks *blocks = graph->blocks;
     uint64_t hash = hash_mix(id_pair((uint32_t)start.line, 0), id_pair(start.function, start.file));
-    HashProbe probe = hash_probe(&graph->block_index, hash);
+    HashProbe probe = hash_probe(&blocks->index, hash);
     for (uint32_t id; hash_next(&probe, &id);) {
-        if (same_block(graph->blocks.items[id].start, start)) {
-            return &graph->blocks.items[id];
+        if (is_same_line(blocks->all.items[id].start, start)) {
+            return &blocks->all.items[id];
         }
     }
-    hash_insert(graph->heap, &graph->block_index, hash, (uint32_t)graph->blocks.count);
-    array_append(graph->heap, &graph->blocks, (LineBlock){.start = start});
-    return &array_last(&graph->blocks);
+    hash_insert(graph->heap, &blocks->index, hash, (uint32_t)blocks->all.count);
+    array_append(graph->heap, &blocks->all, (LineBlock){.start = start});
+    return &array_last(&blocks->all);
+}
+
+/* Most routines have one record, so its blocks are dropped when the next begins. A routine that
+ * comes again has them made anew, and kept. */
+void callgrind_begin_lines(RoutineGraph *graph, uint32_t id) {
+    Routine *routine = &graph->routines.items[id];
+    const SourceLineArray *lines = &graph->profile->lines;
+    graph->last_block = NULL;
+    graph->blocks = routine->has_costs ? &graph->kept_blocks : &graph->first_record_blocks;
+    if (!routine->has_costs) {
+        routine->first_line = (LineId)lines->count;
+        graph->blocks->all.count = 0;
+        hash_free(graph->heap, &graph->blocks->index);
+    } else if (!routine->keeps_blocks) {
+        routine->keeps_blocks = true;
+        for (LineId i = routine->first_line; i < lines->count && lines->items[i].function == id;
+             i++) {
+            SourceLine line = lines->items[i];
+            callgrind_find_block(graph, start_of_block(line))->ids[place_in_block(line.line)] =
+                i + 1;
+            task_step(heap_task(graph->heap));
+        }
+    }
 }
 
 void callgrind_note_call_line(RoutineGraph *graph, uint32_t arc, LineId line) {

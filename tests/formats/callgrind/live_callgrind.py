@@ -169,8 +169,9 @@ def test_lines(kiln, tmp_path, flags):
     run("valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}", *flags, kiln)
     for source in (PROGRAMS / "kiln.c", PROGRAMS / "kiln.h"):
         selfs, calls = annotated_lines(profile, source)
+        # Where f and f'2 call one function from one line, the script prints only one of the two.
         ours = rows(
-            "SELECT line, sum(self), iif(count(total) = count(*), sum(total), NULL)"
+            "SELECT line, sum(self), iif(count(*) = 1 OR min(total IS self), sum(total), NULL)"
             f" FROM lines({quote(profile)}) WHERE file = {quote(source)} GROUP BY line"
         )
         assert {line: cost for line, cost, _ in ours if cost} == +selfs
