@@ -45,32 +45,35 @@ CREATE TEMP TABLE prof_import_shapes (options TEXT PRIMARY KEY, shape TEXT);
 -- still does. `profile_id` is the row of the history that is this run.
 CREATE TEMP TABLE prof_import_open (
     profile TEXT PRIMARY KEY, path TEXT, part INTEGER, format TEXT, metric TEXT, read_options TEXT,
-    digest TEXT, mtime TEXT, mtime_ns INTEGER, shape TEXT,
+    digest TEXT, mtime TEXT, mtime_ns INTEGER, tags TEXT, shape TEXT,
     seen_id INTEGER, is_equal, has_same_bytes, is_untouched, profile_id INTEGER
 );
 
 -- The runs from files with the same bytes as an open one. A grown log has had several digests.
 -- `is_same_file` finds an untouched `out/a` again as `./out/a` or `/home/me/out/a`.
+-- Other tags make another run. Those of a run from version 1 are not known.
 CREATE TEMP VIEW prof_import_copies AS
-SELECT o.profile, h.profile_id, h.label, FALSE AS is_same_file
+SELECT o.profile, h.profile_id, h.label, t.tags <> o.tags AS has_other_tags, FALSE AS is_same_file
   FROM temp.prof_import_open o
  CROSS JOIN main.history_profiles h ON (h.digest, h.part, h.format) = (o.digest, o.part, o.format)
  CROSS JOIN temp.prof_import_shapes s ON s.options = h.shape
+  LEFT JOIN main.history_tags t ON t.profile_id = h.profile_id
  WHERE ifnull(h.metric, '') = o.metric AND s.shape = o.shape
  UNION ALL
-SELECT o.profile, h.profile_id, h.label,
+SELECT o.profile, h.profile_id, h.label, t.tags <> o.tags,
        s.mtime = o.mtime AND ifnull(s.mtime_ns = o.mtime_ns, TRUE)
        AND (substr(o.path, -length(ltrim(s.path, './')) - 1) = '/' || ltrim(s.path, './')
             OR substr(s.path, -length(ltrim(o.path, './')) - 1) = '/' || ltrim(o.path, './'))
   FROM temp.prof_import_open o
  CROSS JOIN main.history_last_seen s USING (digest, part, format, metric, shape)
- CROSS JOIN main.history_profiles h ON h.profile_id = s.profile_id;
+ CROSS JOIN main.history_profiles h ON h.profile_id = s.profile_id
+  LEFT JOIN main.history_tags t ON t.profile_id = h.profile_id;
 
 CREATE TEMP TABLE prof_import (
     version, tables, label TEXT, last_id, imported, skipped,
     CONSTRAINT "this history is of a newer version; use a newer profvtab" CHECK (version <= 2),
     CONSTRAINT "the history_ tables here are incomplete, or not profvtab's; use another database"
-        CHECK (tables = CASE version WHEN 2 THEN 4 WHEN 1 THEN 3 ELSE 0 END)
+        CHECK (tables = CASE version WHEN 2 THEN 5 WHEN 1 THEN 3 ELSE 0 END)
 );
 
 -- Write before reading: SQLite waits for another writer only if the transaction has read nothing.
@@ -86,7 +89,8 @@ SAVEPOINT step;
 INSERT INTO temp.prof_import (version, tables, label)
 SELECT (SELECT max(version) FROM main.history_version),
        (SELECT count(*) FROM main.sqlite_schema WHERE lower(name)
-            IN ('history_profiles', 'history_nodes', 'history_edges', 'history_last_seen')),
+            IN ('history_profiles', 'history_nodes', 'history_edges', 'history_tags',
+                'history_last_seen')),
        label
   FROM main.prof_import_lock;
 DROP TABLE IF EXISTS main.prof_import_lock;
@@ -118,6 +122,13 @@ CREATE TABLE IF NOT EXISTS main.history_edges (
     total REAL, pct_of_caller REAL, pct_of_callee REAL, calls INTEGER, extra TEXT
 );
 
+-- A table of its own, as plain SQL cannot add a column only where it is missing.
+SAVEPOINT step;
+CREATE TABLE IF NOT EXISTS main.history_tags (
+    profile_id INTEGER PRIMARY KEY REFERENCES history_profiles ON DELETE CASCADE,
+    tags TEXT NOT NULL
+);
+
 SAVEPOINT step;
 CREATE TABLE IF NOT EXISTS main.history_last_seen (
     path TEXT NOT NULL, format TEXT NOT NULL, metric TEXT NOT NULL, shape TEXT NOT NULL,
@@ -147,10 +158,12 @@ BEGIN
     SELECT RAISE(ABORT, 'an index of the history could not be made; see the error above')
      WHERE (SELECT count(*) FROM main.sqlite_schema WHERE name GLOB 'history_*_by_*') < 8;
 
+    -- Each profile that `per` makes is noted as a file of its own.
     INSERT INTO prof_import_open (
-        profile, path, part, format, metric, read_options, digest, mtime, mtime_ns)
-    SELECT profile, path, iif(profile = path, 1, substr(profile, length(path) + 2)), format,
-           ifnull(metric, ''), read_options, digest, mtime, mtime_ns
+        profile, path, part, format, metric, read_options, digest, mtime, mtime_ns, tags)
+    SELECT profile, iif(path = 'open:', profile, path),
+           iif(path IN (profile, 'open:'), 1, substr(profile, length(path) + 2)),
+           ifnull(format, 'mixed'), ifnull(metric, ''), read_options, digest, mtime, mtime_ns, tags
       FROM prof_profiles;
     INSERT INTO prof_import_shapes SELECT options, shape FROM prof_import_shaping
      UNION SELECT shape, shape FROM prof_import_shaping;
@@ -221,7 +234,7 @@ BEGIN
     UPDATE prof_import_open SET profile_id = c.profile_id
       FROM prof_import_copies c
      WHERE prof_import_open.profile_id IS NULL AND c.profile = prof_import_open.profile
-       AND (c.label IS NEW.label OR c.is_same_file);
+       AND (c.label IS NEW.label AND c.has_other_tags IS NOT TRUE OR c.is_same_file);
 
     -- Of copies of one profile, min() picks the first by name.
     INSERT INTO history_profiles (
@@ -232,13 +245,18 @@ BEGIN
            p.warnings, o.mtime, o.digest, o.read_options, p.meta
       FROM prof_import_open o CROSS JOIN prof_profiles p ON p.profile = o.profile
      WHERE o.profile_id IS NULL
-     GROUP BY o.digest, o.part, o.format, o.metric, o.shape
+     GROUP BY o.digest, o.part, o.format, o.metric, o.shape, o.tags
      ORDER BY min(o.path), o.part;
+
+    INSERT INTO history_tags (profile_id, tags)
+    SELECT h.profile_id, o.tags
+      FROM history_profiles h CROSS JOIN prof_import_open o ON o.profile = h.profile
+     WHERE h.profile_id > NEW.last_id;
 
     UPDATE prof_import_open SET profile_id = c.profile_id
       FROM prof_import_copies c
      WHERE prof_import_open.profile_id IS NULL AND c.profile = prof_import_open.profile
-       AND c.profile_id > NEW.last_id;
+       AND c.profile_id > NEW.last_id AND NOT c.has_other_tags;
 
     -- Skipped copies are noted too, or the next import would give them its label.
     DELETE FROM history_last_seen WHERE (path, format, metric, shape, part) IN (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EVERY_FIXTURE, results, rows, shell
+from harness import EVERY_FIXTURE, fixtures, results, rows, shell
 from queries import opening, reading, script
 from reports import FOLDED, RACKET, RACKET_LOG, TWO_METRICS
 
@@ -64,15 +64,15 @@ def failure(source, flags=()):
 
 @pytest.mark.parametrize("table", ["profiles", "nodes", "edges"])
 def test_every_column_and_row_is_kept(write, table):
-    columns = (
-        f"SELECT name FROM pragma_table_info('{table}') WHERE name NOT IN ('mtime_ns', 'tags')"
-    )
+    columns = f"SELECT name FROM pragma_table_info('{table}') WHERE name <> 'mtime_ns'"
     names = [name for (name,) in rows(columns)]
-    kept = ", ".join(f"{'p' if n in ('profile', 'unit', 'metric') else 't'}.{n}" for n in names)
+    homes = {"profile": "p", "unit": "p", "metric": "p", "tags": "history_tags"}
+    kept = ", ".join(f"{homes.get(name, 't')}.{name}" for name in names)
     *_, stored, read = results(
         opening(EVERY_FIXTURE),
         *IMPORT,
-        f"SELECT {kept} FROM history_{table} t JOIN history_profiles p USING (profile_id)",
+        f"SELECT {kept} FROM history_{table} t JOIN history_profiles p USING (profile_id)"
+        " JOIN history_tags USING (profile_id)",
         f"SELECT {', '.join(names)} FROM {table}",
     )
     assert len(read) > 50
@@ -363,3 +363,39 @@ def test_the_tables_change_only_with_the_version(write, is_migrated):
     with closing(sqlite3.connect(":memory:")) as kept:
         kept.executescript(VERSION_1.read_text() + VERSION_2.read_text())
         assert plain(schema) == kept.execute(schema).fetchall()
+
+
+TAGGED = """SELECT tags ->> 'host', total, part, shape
+              FROM history_profiles JOIN history_tags USING (profile_id) ORDER BY profile_id"""
+
+
+def test_equal_bytes_with_other_tags_are_another_run(write):
+    for path in "in/host=a/cpu", "in/host=a/copy", "in/host=b/cpu":
+        write(path, FOLDED)
+    assert imported("in") == (2, 1)
+    write("in/host=c/cpu", FOLDED)
+    assert imported("in") == (1, 3)
+    assert imported("in/host=a/{name}", label="later") == (0, 2)
+    assert plain(TAGGED) == [(host, 20, 1, "") for host in "abc"]
+
+
+def test_a_merged_profile_is_kept_again_only_when_its_runs_change(write):
+    for path in "in/host=a/1", "in/host=a/2", "in/host=b/1":
+        write(path, FOLDED)
+    assert imported("in", "per=host") == (2, 0)
+    assert imported("in", "per=host", label="later") == (0, 2)
+    write("in/host=b/2", "main;lex 7\n")
+    assert imported("in", "per=host", label="later") == (1, 1)
+    assert plain(TAGGED) == [
+        (host, total, 1, "per=host") for host, total in (("a", 40), ("b", 20), ("b", 27))
+    ]
+    sums = "SELECT sum(self) FROM history_nodes GROUP BY profile_id"
+    assert plain(sums) == [(40,), (20,), (27,)]
+
+
+def test_a_merge_of_several_formats_is_kept(write):
+    write("in/a", RACKET)
+    write("in/b", (fixtures("mlprof") / "time-raw-line.txt").read_text())
+    assert imported("in", "merge=sum") == (1, 0)
+    assert imported("in", "merge=sum") == (0, 1)
+    assert plain("SELECT format, meta ->> 'runs' FROM history_profiles") == [("mixed", 2)]
