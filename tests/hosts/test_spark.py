@@ -37,7 +37,7 @@ print(json.dumps({t: pyarrow.parquet.read_table(f"{sys.argv[1]}/{t}").to_pylist(
 
 
 def make_profiles(directory):
-    shutil.copytree(EXAMPLES / "profiles", directory)
+    shutil.copytree(EXAMPLES / "profiles", directory, ignore=shutil.ignore_patterns("shop"))
     for name in ("pprof", "cpuprofile", "callgrind"):
         shutil.copytree(fixture(name), directory / name)
     report = (NIGHTLY / "2026-12-01.txt").read_bytes()

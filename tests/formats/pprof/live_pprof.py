@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import subprocess
+import tarfile
 
 import pytest
 
-from harness import FORMATS_DIR, each_version, need, quote, rows
+from harness import EXAMPLES, FORMATS_DIR, each_version, need, quote, rows
 
 # flat, flat%, sum%, cum, cum%, name
 TOP_ROW = re.compile(
@@ -137,3 +138,15 @@ def test_callgrind_export(recorded, name, unit):
     export.write_text(run(recorded, "./go", "tool", "pprof", *flags, name))
     query = "SELECT name, unit, self, calls FROM nodes({}) WHERE total ORDER BY name"
     assert rows(query.format(quote(export))) == rows(query.format(quote(recorded / name)))
+
+
+def test_a_merge_is_what_pprof_makes_of_all_the_files(recorded):
+    with tarfile.open(EXAMPLES / "profiles" / "shop" / "fleet.tar.gz") as fleet:
+        members = [member for member in fleet if member.isfile()]
+        paths = [recorded / f"fleet{i}.pb" for i in range(len(members))]
+        for path, member in zip(paths, members, strict=True):
+            path.write_bytes(fleet.extractfile(member).read())
+    theirs = top(paths[0], "-unit=ms", *paths[1:])
+    source = quote(recorded / "fleet*.pb")
+    ours = rows(f"SELECT name, self, total FROM nodes({source}, 'merge=sum') WHERE total")
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
