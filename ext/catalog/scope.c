@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "catalog/open_subset.h"
 
 enum {
     KEPT_SHARE_DIVISOR = 4 /* of max_memory_mb */
@@ -112,6 +113,9 @@ static Sources open_sources(const Catalog *catalog) {
 
 /* Expands in a scratch heap and keeps only the paths: a correlated call has a source per row. */
 static Sources named_sources(Snapshot *snapshot, Text text) {
+    if (is_open_subset(text)) {
+        return open_subset_sources(snapshot->catalog->task, &snapshot->catalog->open_set, text);
+    }
     Heap *heap = snapshot->heap;
     Sources sources =
         sources_expand(task_scratch(snapshot->catalog->task), text, snapshot->catalog->root,

@@ -215,3 +215,16 @@ def test_lines_add_up(write, example):
     apart, merged = results(query.format(""), query.format("merge=sum"))
     assert merged == apart
     assert len(merged) > 3
+
+
+def test_some_open_profiles_keep_their_options(write):
+    write("log", RACKET * 3)
+    write("cut", RACKET[:-80])
+    write("other", "main;solve 20\n")
+    opened = "SELECT prof_open('.', 'partial=1')", "SELECT prof_open(readfile('log'))"
+    times = "SELECT 'open:' || json_group_array(profile) FROM profiles WHERE metric = 'time'"
+    assert value(*opened, f"SELECT total FROM profiles(({times}), 'merge=sum')") == 700
+    assert rows(*opened, """SELECT profile FROM profiles('open:["./log#2"]')""") == [("./log#2",)]
+    for array, message in ('["log"]', "log is not open"), ('["./cut"', "JSON"), ("[1]", "JSON"):
+        assert message in error(*opened, f"SELECT * FROM nodes('open:{array}')")
+    assert rows(*opened, "SELECT * FROM nodes('open:[]', 'merge=sum')") == []

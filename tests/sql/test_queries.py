@@ -306,3 +306,23 @@ def test_nothing_is_lost_over_all_formats(name):
     for metric, unit, cost in expected:
         costs = [row[place] or 0 for row in found if (row[0], row[-1]) == (metric, unit)]
         assert sum(costs) == pytest.approx(cost)
+
+
+def test_a_function_is_followed_through_a_move_and_a_new_suffix(write):
+    write("1", "main (a.rkt:1);run.llvm.47 (a.rkt:5);work (a.rkt:9) 10\n")
+    write("2", "main (a.rkt:2);run.llvm.39 (a.rkt:6);work (a.rkt:10) 30\n")
+    assert [row[3:5] for row in answer("calls", function="work")] == [("run.llvm.39@a.rkt", 40)]
+    assert [row[3] for row in answer("hot_path")] == [40, 40, 40]
+
+
+@pytest.mark.parametrize("options", ["merge=sum", "per=host"])
+@pytest.mark.parametrize("name", ["calls", "hot_path", "by_file"])
+def test_merging_the_open_set_changes_no_answer(write, name, options):
+    write("host=a/cpu", FOLDED)
+    write("host=b/cpu", SECOND)
+    assert answer(name, ".", options) == answer(name) != []
+
+
+@pytest.mark.parametrize("name", ["calls", "hot_path", "across_runs"])
+def test_every_format_can_be_open_at_once(name):
+    assert len({row[0] for row in answer(name, EVERY_FIXTURE)}) > 5
