@@ -309,10 +309,10 @@ def test_nothing_is_lost_over_all_formats(name):
 
 
 def test_a_function_is_followed_through_a_move_and_a_new_suffix(write):
-    write("1", "main (a.rkt:1);run.llvm.47 (a.rkt:5);work (a.rkt:9) 10\n")
-    write("2", "main (a.rkt:2);run.llvm.39 (a.rkt:6);work (a.rkt:10) 30\n")
-    assert [row[3:5] for row in answer("calls", function="work")] == [("run.llvm.39@a.rkt", 40)]
-    assert [row[3] for row in answer("hot_path")] == [40, 40, 40]
+    write("1", RACKET.replace("work ", "work47 "))
+    write("2", RACKET.replace("work ", "work39 ").replace(".rkt:", ".rkt:1"))
+    assert [row[3:5] for row in answer("calls", function="main")] == [("work39@work.rkt", 140)]
+    assert [row[3] for row in answer("hot_path")] == [200, 140]
 
 
 @pytest.mark.parametrize("options", ["merge=sum", "per=host"])
