@@ -63,22 +63,7 @@ void merged_begin(Merged *merged, Scope *scope, uint64_t variant) {
 static void take_first_run(MergeWork *work, const ScanItem *run) {
     work->has_stacks = run->view->profile->has_stacks;
     work->format = item_format(run);
-    for (size_t i = 0; i < run->tags->count; i++) {
-        Tag tag = run->tags->items[i];
-        array_append(work->heap, &work->tags,
-                     (Tag){heap_text(work->heap, tag.key), heap_text(work->heap, tag.value)});
-    }
-}
-
-static void keep_shared_tags(Tags *shared, const Tags *tags) {
-    size_t kept = 0;
-    for (size_t i = 0; i < shared->count; i++) {
-        Text value = tags_value(tags, shared->items[i].key);
-        if (value.ptr && text_equal(value, shared->items[i].value)) {
-            shared->items[kept++] = shared->items[i];
-        }
-    }
-    shared->count = kept;
+    work->tags = tags_copy(work->heap, run->tags);
 }
 
 /* It changes when any run does, and is as new as the newest. */
@@ -109,7 +94,7 @@ void merged_add_run(Merged *merged, const ScanItem *run) {
     if (work->format && strcmp(work->format->name, item_format(run)->name) != 0) {
         work->format = NULL;
     }
-    keep_shared_tags(&work->tags, run->tags);
+    tags_keep_shared(&work->tags, run->tags);
     add_to_identity(&merged->document, run);
     merger_add_run(work->merger, run->name, run->view->profile, run->view->metric);
 }

@@ -150,6 +150,7 @@ const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
     }
     ReadOptions *options = options_for_merging(heap, values);
     options->takes_mean = merging == MERGE_MEAN;
+    options->asks_for_sum = merging == MERGE_SUM;
     return options;
 }
 

@@ -22,6 +22,7 @@ struct ReadOptions {
     /* Where profiles are merged, those for reading each run. `shape` is then for the result. */
     const ReadOptions *of_runs;
     bool takes_mean;
+    bool asks_for_sum; /* in so many words, and not by `per` alone */
 };
 
 /* `overrides` wins over `base`, key by key. Either may be NO_TEXT. */

@@ -13,6 +13,7 @@ struct Scan {
     FaultHandling handling;
     bool needs_stacks;
     bool needs_lines;
+    bool shapes_each_run;
     Loader loader;
     Scope *scope;
     Text blob;
@@ -74,6 +75,10 @@ void scan_require_stacks(Scan *scan) {
 
 void scan_require_lines(Scan *scan) {
     scan->needs_lines = true;
+}
+
+void scan_shape_each_run(Scan *scan) {
+    scan->shapes_each_run = true;
 }
 
 static const char *describe_problem(Scan *scan, const Source *source) {
@@ -265,7 +270,8 @@ static bool enter_file(Scan *scan, Pick pick) {
         .path = slot->shown_path,
         .tags = &slot->tags,
         .tags_json = slot->tags_json,
-        .options = source->options->of_runs ? source->options->of_runs : source->options,
+        .options = source->options->of_runs && !scan->shapes_each_run ? source->options->of_runs
+                                                                      : source->options,
     };
     if (source_has_problem(source)) {
         return handle_file_fault(scan, FAULT_ERROR, NO_POSITION, describe_problem(scan, source));

@@ -21,6 +21,8 @@ Scan *scan_new(Heap *heap, Snapshot *snapshot, FaultHandling handling);
 void scan_require_stacks(Scan *scan);
 /* Makes a profile without running lines a fault, and gives views whose lines can be summed. */
 void scan_require_lines(Scan *scan);
+/* Gives each run the shape that the options ask of the merged profile. */
+void scan_shape_each_run(Scan *scan);
 
 /* Each of these starts the scan again. `blob` is the source's bytes, if it is a BLOB. */
 void scan_all(Scan *scan, Scope *scope, Text blob);

@@ -177,3 +177,23 @@ Text tags_as_json(Heap *heap, const Tags *tags) {
     }
     return tags->count ? json_end_object(&json) : text_of("{}");
 }
+
+Tags tags_copy(Heap *heap, const Tags *tags) {
+    Tags copy = {0};
+    for (size_t i = 0; i < tags->count; i++) {
+        Tag tag = tags->items[i];
+        array_append(heap, &copy, (Tag){heap_text(heap, tag.key), heap_text(heap, tag.value)});
+    }
+    return copy;
+}
+
+void tags_keep_shared(Tags *shared, const Tags *tags) {
+    size_t kept = 0;
+    for (size_t i = 0; i < shared->count; i++) {
+        Text value = tags_value(tags, shared->items[i].key);
+        if (value.ptr && text_equal(value, shared->items[i].value)) {
+            shared->items[kept++] = shared->items[i];
+        }
+    }
+    shared->count = kept;
+}

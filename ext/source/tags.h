@@ -24,6 +24,12 @@ void find_tags(Heap *heap, Text path, Text pattern, Tags *tags);
 /* NO_TEXT if there is none. */
 Text tags_value(const Tags *tags, Text key);
 
+/* The copy borrows nothing. */
+Tags tags_copy(Heap *heap, const Tags *tags);
+
+/* Drops from `shared` those that `tags` lacks, or has with another value. */
+void tags_keep_shared(Tags *shared, const Tags *tags);
+
 /* An object, in which a whole number without a leading zero is a number. */
 Text tags_as_json(Heap *heap, const Tags *tags);
 

@@ -6,8 +6,9 @@
 #include "sqlite/statement.h"
 
 static const Table *const TABLES[] = {
-    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE, &EDGES_TABLE, &SAMPLES_TABLE,  &FRAMES_TABLE,
-    &TREE_TABLE,     &LINES_TABLE,   &DIFF_TABLE,  &GATE_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
+    &PROFILES_TABLE, &METRICS_TABLE,  &NODES_TABLE,   &EDGES_TABLE, &SAMPLES_TABLE,
+    &FRAMES_TABLE,   &TREE_TABLE,     &LINES_TABLE,   &DIFF_TABLE,  &GATE_TABLE,
+    &SERIES_TABLE,   &PROBLEMS_TABLE, &FORMATS_TABLE,
 };
 
 static int declare_columns(sqlite3 *db, const Table *table) {
@@ -141,7 +142,7 @@ int register_tables(Connection *connection) {
     for (size_t i = 0; i < COUNT_OF(TABLES) && result == SQLITE_OK; i++) {
         result = register_table(connection, TABLES[i], "prof_");
         if (result == SQLITE_OK && TABLES[i]->origin != ROWS_OF_COMPARISON &&
-            TABLES[i] != without_short_name) {
+            TABLES[i]->origin != ROWS_OF_SERIES && TABLES[i] != without_short_name) {
             result = register_table(connection, TABLES[i], "");
         }
     }

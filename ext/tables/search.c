@@ -216,15 +216,17 @@ static bool start_across_profiles(Search *search) {
 
 void search_start(Search *search, const Query *query) {
     const Table *table = search->table;
-    search->scope = table->compare ? NULL : query->sources[0].scope;
+    bool has_one_item = table->compare || table->follow;
+    search->scope = has_one_item ? NULL : query->sources[0].scope;
     search->blob = query->sources[0].blob;
     search->rows.own_options = query->own_options;
     search->range = (RowRange){0, 0};
     search->matches.index = NULL;
     search->is_across_profiles = false;
     Text profile = take_values(search, query);
-    if (table->compare) {
-        search->rows.item = table->compare(query->sources[0], query->sources[1]);
+    if (has_one_item) {
+        search->rows.item = table->compare ? table->compare(query->sources[0], query->sources[1])
+                                           : table->follow(query->sources[0]);
         prepare_rows(search);
         choose_rows_of_item(search);
     } else if (!search->scope) {

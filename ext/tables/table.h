@@ -91,6 +91,7 @@ typedef enum {
     ROWS_OF_PROFILES,   /* t(source, options) */
     ROWS_OF_PROBLEMS,   /* the same, and faults are items too */
     ROWS_OF_COMPARISON, /* t(before, after, options), with one item from Table.compare */
+    ROWS_OF_SERIES,     /* t(source, options), with one item from Table.follow */
     ROWS_FIXED,         /* no arguments and no item */
 } RowOrigin;
 
@@ -108,6 +109,7 @@ typedef struct {
     size_t state_size;
 
     const ScanItem *(*compare)(BoundSource before, BoundSource after);
+    const ScanItem *(*follow)(BoundSource source);
     /* Works out what the cells need, and returns the number of rows. */
     uint64_t (*prepare)(Rows *rows);
     /* May be NULL. False leaves the row out. */
@@ -127,6 +129,7 @@ extern const Table TREE_TABLE;
 extern const Table LINES_TABLE;
 extern const Table DIFF_TABLE;
 extern const Table GATE_TABLE;
+extern const Table SERIES_TABLE;
 extern const Table PROBLEMS_TABLE;
 extern const Table FORMATS_TABLE;
 

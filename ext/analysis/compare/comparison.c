@@ -31,8 +31,7 @@ Tally *tally_new(Heap *heap) {
     return tally;
 }
 
-/* Where samples weigh differently, the period that would give the same variance. */
-static double period_of(const Metric *metric) {
+double effective_period(const Metric *metric) {
     if (metric->counting == COUNT_BY_PERIOD) {
         return metric_scale(metric, metric->period);
     }
@@ -58,8 +57,7 @@ typedef struct {
     double whole;
 } TalliedRun;
 
-/* Copies of a function may call each other, but together they are not more than the run. */
-static double add_inclusive(double sum, double more, double whole) {
+double add_inclusive(double sum, double more, double whole) {
     return sum > 0 && sum + more > whole ? fmax(whole, fmax(sum, more)) : sum + more;
 }
 
@@ -124,7 +122,7 @@ void tally_add_run(Tally *tally, int side, Profile *profile, Metric *metric) {
     add_calls_of_run(tally, &run);
     tally->noise.run_counts[side]++;
     sums_add_run(&tally->noise.whole.sides[side], run.whole, run.whole);
-    tally->weighted_periods[side] += run.whole == 0 ? 0 : period_of(metric) * run.whole;
+    tally->weighted_periods[side] += run.whole == 0 ? 0 : effective_period(metric) * run.whole;
     heap_release(run.scratch);
 }
 

@@ -24,6 +24,13 @@ typedef struct {
     ARRAY(ComparedCall) calls;         /* in the order of `edges` */
 } Comparison;
 
+/* The cost of one sample, or NAN. Where samples weigh differently, the one that would give the same
+ * variance. */
+double effective_period(const Metric *metric);
+
+/* Copies of a function may call each other, but together they are not more than the run. */
+double add_inclusive(double sum, double more, double whole);
+
 typedef struct Tally Tally;
 
 /* It keeps nothing of the profiles themselves. */
