@@ -9,6 +9,7 @@ enum {
     MOST_LINES_FOR_WEAK_BID = 64,
     MOST_BYTES_FOR_BID = 80 * KIB,
     COMMAND_WIDTH = 16,
+    USER_ADDRESS_DIGITS = 12,
     ENOUGH_SAMPLES = 8,
     FEWEST_DOUBTFUL_LINES = 3,
     LINES_PER_EXCEPTION = 4,
@@ -130,10 +131,11 @@ static bool is_bare_line(Text line) {
     if (!text_trim(heading.origin).len && !heading.period.len) {
         return column == PERF_ADDRESS_WIDTH + 1;
     }
-    /* Tables have wide columns too, of decimal numbers. */
+    /* Tables have wide columns too, of decimal numbers, but seldom as long as an address. */
     int64_t number = 0;
     return column <= LONGEST_BARE_ORIGIN &&
-           (!parse_unsigned(frame.address, &number) || perf_frame_is_certain(&frame));
+           (!parse_unsigned(frame.address, &number) || frame.address.len == USER_ADDRESS_DIGITS ||
+            perf_frame_is_certain(&frame));
 }
 
 static void survey_line(PerfSurvey *survey, Text line) {

@@ -415,3 +415,8 @@ def test_a_cut_above_the_first_sample_is_a_loss(text):
     assert select("samples, warnings", text, "profiles", "partial=1") == [(0, 1)]
 
     assert select("severity", text, "problems") == [("error",)]
+
+
+def test_addresses_that_happen_to_have_no_letter(write):
+    write("flat", "            mill      557497502186 grind\n" * 5)
+    assert rows("SELECT name, self FROM nodes('flat')") == [("grind", 5)]
