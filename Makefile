@@ -16,7 +16,9 @@ HOMEBREW_PREFIX ?= $(or $(shell brew --prefix 2>/dev/null),/usr/local)
 PLATFORM_CPPFLAGS := -I$(HOMEBREW_PREFIX)/opt/sqlite/include -I$(HOMEBREW_PREFIX)/include
 # This shows lgamma_r.
 PLATFORM_CPPFLAGS += -D_REENTRANT
-PLATFORM_LIBS := -L$(HOMEBREW_PREFIX)/lib -liconv
+# libiberty is part of binutils.
+PLATFORM_CPPFLAGS += -I$(HOMEBREW_PREFIX)/opt/binutils/include
+PLATFORM_LIBS := -L$(HOMEBREW_PREFIX)/lib -L$(HOMEBREW_PREFIX)/opt/binutils/lib -liconv
 SQLITE3 ?= $(HOMEBREW_PREFIX)/opt/sqlite/bin/sqlite3
 LIBRARY_SUFFIX := dylib
 LIBRARY_LDFLAGS := -dynamiclib -Wl,-install_name,profvtab.dylib
@@ -31,6 +33,8 @@ LIBRARY_SUFFIX := so
 # The SONAME is the name that `.load profvtab` asks the loader's cache for. nodelete, because
 # SQLite unloads a library whose entry point fails, though its tables may be registered already.
 LIBRARY_LDFLAGS := -shared -Wl,-soname,profvtab.so -Wl,-z,nodelete
+# libiberty comes only as an archive, whose names must not show in the host.
+LIBRARY_LDFLAGS += -Wl,--exclude-libs,libiberty.a
 LOCALIZE_HIDDEN = $(OBJCOPY) --localize-hidden
 LINKER_CAN_WRAP := yes
 CAN_PRELOAD_SANITIZER := yes
@@ -57,13 +61,13 @@ PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/b
 PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
 PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS)
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
-PROJECT_LIBS := $(strip $(PLATFORM_LIBS) -lpcre2-8 -lzstd -lz -lm)
+PROJECT_LIBS := $(strip $(PLATFORM_LIBS) -liberty -lpcre2-8 -lzstd -lz -lm)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
-PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
+PACKAGES += libiberty-dev libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
 
 # In `make -j deps test`, whatever needs a package waits for this.
 AFTER_DEPS := $(filter deps deps-%,$(MAKECMDGOALS))

@@ -30,7 +30,7 @@ WITH RECURSIVE words(options, shape, word, rest) AS (
                      IN ('metric=', 'format=', 'on_error=', 'strict=', 'partial=', 'names=',
                          'order=')
                   OR rtrim(word) IN ('by=function', 'recursion=keep', 'invert=0', 'stacks=recorded',
-                                     'merge=none')
+                                     'spelling=recorded', 'merge=none')
                   OR substr(word, instr(word, '=')) = '= ' THEN shape
                 ELSE shape || word END,
            '', rest

@@ -103,7 +103,7 @@ COMMA := ,
 WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/embedded/injection.c)
 
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): $(EMBEDDED_SUPPORT)
-$(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -lpcre2-8 -l:libzstd.a -l:libz.a -lm -lsqlite3 \
+$(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -liberty -lpcre2-8 -l:libzstd.a -l:libz.a -lm -lsqlite3 \
                                                    $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
 
 $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
@@ -264,7 +264,7 @@ AARCH64_TESTS ?= tests/unit tests/sql tests/formats
 AARCH64 := $(BUILD)/aarch64
 SYSROOT := $(abspath $(AARCH64))/sysroot
 SYSROOT_PACKAGES := libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev libcmocka-dev
-SYSROOT_PACKAGES += sqlite3 python3
+SYSROOT_PACKAGES += libiberty-dev sqlite3 python3
 EMULATOR := qemu-aarch64 -L $(SYSROOT)
 
 .PHONY: deps-aarch64 test-aarch64

@@ -22,6 +22,7 @@ enum {
     RECURSION,
     INVERT,
     STACKS,
+    SPELLING,
     KEY_COUNT,
 };
 
@@ -44,6 +45,7 @@ static const char *const KEYS[KEY_COUNT] = {
     [RECURSION] = "recursion",
     [INVERT] = "invert",
     [STACKS] = "stacks",
+    [SPELLING] = "spelling",
 };
 
 static const Format *chosen_format(Task *task, Text name) {
@@ -82,10 +84,14 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
         [GROUP_BY_FUNCTION] = "function", [GROUP_BY_NAME] = "name",     [GROUP_BY_KEY] = "key",
         [GROUP_BY_FILE] = "file",         [GROUP_BY_MODULE] = "module", [GROUP_BY_LINE] = "line",
     };
+    static const char *const spellings[] = {
+        [SPELL_RECORDED] = "recorded", [SPELL_DEMANGLED] = "demangled", [SPELL_SIMPLE] = "simple"};
     Task *task = heap_task(heap);
     Shape shape = {
         .text = text_of_options(heap, values, BY),
         .grouping = option_choice(task, KEYS[BY], values[BY], groupings, COUNT_OF(groupings)),
+        .spelling =
+            option_choice(task, KEYS[SPELLING], values[SPELLING], spellings, COUNT_OF(spellings)),
         .collapses_recursion = chooses(task, values, RECURSION, "keep", "collapse"),
         .inverts = option_flag(task, KEYS[INVERT], values[INVERT]),
         .estimates_stacks = chooses(task, values, STACKS, "recorded", "estimate"),
@@ -104,6 +110,8 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
 }
 
 static ReadOptions *options_of(Heap *heap, const Text *values) {
+    static const char *const namings[] = {
+        [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_DISTINCT] = "distinct"};
     Task *task = heap_task(heap);
     ReadOptions *options = HEAP_NEW(heap, ReadOptions);
     options->text = text_of_options(heap, values, 0);
@@ -112,7 +120,7 @@ static ReadOptions *options_of(Heap *heap, const Text *values) {
     options->skips_errors = chooses(task, values, ON_ERROR, "fail", "skip");
     options->is_strict = option_flag(task, KEYS[STRICT], values[STRICT]);
     options->allows_partial = option_flag(task, KEYS[PARTIAL], values[PARTIAL]);
-    options->shows_full_names = chooses(task, values, NAMES, "short", "full");
+    options->naming = option_choice(task, KEYS[NAMES], values[NAMES], namings, COUNT_OF(namings));
     options->shape = chosen_shape(heap, values);
     options->orders_by_mtime = chooses(task, values, ORDER, "name", "mtime");
     options->per = values[PER];

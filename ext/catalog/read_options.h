@@ -5,6 +5,12 @@
 #include "analysis/reshape/shape.h"
 #include "read/registry.h"
 
+typedef enum {
+    NAMES_SHORT,
+    NAMES_FULL,
+    NAMES_DISTINCT,
+} Naming;
+
 typedef struct ReadOptions ReadOptions;
 
 struct ReadOptions {
@@ -14,7 +20,7 @@ struct ReadOptions {
     bool skips_errors;
     bool is_strict;
     bool allows_partial; /* a profile that has lost costs is shown, with a warning */
-    bool shows_full_names;
+    Naming naming;
     bool orders_by_mtime;
     Text per; /* keys of tags, with commas between them; empty for none */
     Shape shape;

@@ -120,3 +120,11 @@ void frame_text_add(Buffer *buffer, FrameText frame) {
         buffer->len = start + frame.name.len;
     }
 }
+
+void frame_text_fit_in_stack(Buffer *buffer, size_t start) {
+    for (const char *mark = NULL;
+         (mark = text_find_char(text_from(buffer_text(buffer), start), ';'));) {
+        start = (size_t)(mark - buffer->data);
+        buffer->data[start] = ':';
+    }
+}

@@ -16,6 +16,9 @@ FrameText frame_text_split(Text text);
 /* The other way round. A file that frame_text_split would not know for one is left out. */
 void frame_text_add(Buffer *buffer, FrameText frame);
 
+/* Turns each ";" from `start` on into ":", since it parts the frames of a stack. */
+void frame_text_fit_in_stack(Buffer *buffer, size_t start);
+
 /* Also knows "file:name:line", as Python's sampler and Austin write it. Other names have colons
  * too, so the file needs an extension or <brackets>, unless the frame `is_python`. */
 FrameText frame_text_split_any(Text text, bool is_python);

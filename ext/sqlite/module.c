@@ -6,9 +6,9 @@
 #include "sqlite/statement.h"
 
 static const Table *const TABLES[] = {
-    &PROFILES_TABLE, &METRICS_TABLE,  &NODES_TABLE,   &EDGES_TABLE, &SAMPLES_TABLE,
-    &FRAMES_TABLE,   &TREE_TABLE,     &LINES_TABLE,   &DIFF_TABLE,  &GATE_TABLE,
-    &SERIES_TABLE,   &PROBLEMS_TABLE, &FORMATS_TABLE,
+    &PROFILES_TABLE, &METRICS_TABLE, &NODES_TABLE,    &EDGES_TABLE,   &SAMPLES_TABLE,
+    &FRAMES_TABLE,   &TREE_TABLE,    &LINES_TABLE,    &DIFF_TABLE,    &DIFF_STACKS_TABLE,
+    &GATE_TABLE,     &SERIES_TABLE,  &PROBLEMS_TABLE, &FORMATS_TABLE,
 };
 
 static int declare_columns(sqlite3 *db, const Table *table) {

@@ -1,6 +1,6 @@
 /* A row for each caller and callee. */
 #include "model/costs.h"
-#include "tables/table.h"
+#include "tables/shown_names.h"
 
 enum {
     PROFILE,
@@ -57,9 +57,9 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case CALLEE_ID:
         return function_id_cell(profile, edge->callee);
     case CALLER:
-        return function_name_cell(profile, edge->caller);
+        return text_cell(shown_name(rows, edge->caller));
     case CALLEE:
-        return function_name_cell(profile, edge->callee);
+        return text_cell(shown_name(rows, edge->callee));
     case TOTAL:
         return cost_cell(metric, set->totals[row]);
     case PCT_OF_CALLER:

@@ -1,7 +1,7 @@
 /* A row for each recorded sample. */
 #include "model/costs.h"
 #include "model/frame_text.h"
-#include "tables/table.h"
+#include "tables/shown_names.h"
 
 enum {
     PROFILE,
@@ -47,19 +47,14 @@ static RowRange find_rows(Rows *rows, int64_t id) {
 static void add_frame(Rows *rows, const Frame *frame) {
     const Profile *profile = rows->profile;
     const Function *function = &profile->functions.items[frame->function];
-    FrameText text = {profile_text(profile, function->name), NO_TEXT, NO_LINE};
-    if (rows->item->options->shows_full_names) {
+    FrameText text = {shown_name(rows, frame->function), NO_TEXT, NO_LINE};
+    if (rows->item->options->naming == NAMES_FULL) {
         text.file = profile_text(profile, frame_file(profile, frame));
         text.line = frame->line == NO_LINE ? function->line : frame->line;
     }
-    Buffer *stack = &rows->text;
-    size_t start = stack->len;
-    frame_text_add(stack, text);
-    for (const char *mark = NULL;
-         (mark = text_find_char(text_from(buffer_text(stack), start), ';'));) {
-        start = (size_t)(mark - stack->data);
-        stack->data[start] = ':';
-    }
+    size_t start = rows->text.len;
+    frame_text_add(&rows->text, text);
+    frame_text_fit_in_stack(&rows->text, start);
 }
 
 static Cell stack_cell(Rows *rows, StackId stack) {

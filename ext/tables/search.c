@@ -127,9 +127,9 @@ static void index_scope(Search *search, Heap *heap, RowIndex *index) {
 }
 
 /* The view's index on the hashed columns. NULL the first time that it is wanted. */
-static const RowIndex *wanted_index(Search *search, View *view, bool has_full_names,
+static const RowIndex *wanted_index(Search *search, View *view, Naming naming,
                                     void (*fill)(Search *, Heap *, RowIndex *)) {
-    uint64_t variant = id_pair(has_full_names, search->hashed_columns);
+    uint64_t variant = id_pair(naming, search->hashed_columns);
     void **attachment = view_attachment(view, search->table, variant);
     IndexPlace *place = *attachment;
     if (!place) {
@@ -160,8 +160,8 @@ static void choose_rows_of_item(Search *search) {
     if (search->has_range_value) {
         search->range = search->table->find_rows(&search->rows, search->range_value);
     } else if (is_worth_an_index(search)) {
-        bool has_full_names = item->options && item->options->shows_full_names;
-        const RowIndex *index = wanted_index(search, item->view, has_full_names, index_profile);
+        Naming naming = item->options ? item->options->naming : NAMES_SHORT;
+        const RowIndex *index = wanted_index(search, item->view, naming, index_profile);
         if (index) {
             search->matches = row_index_find(index, search->hash);
         }
@@ -205,7 +205,7 @@ static bool start_across_profiles(Search *search) {
         !scope_has_many_profiles(search->scope)) {
         return false;
     }
-    const RowIndex *index = wanted_index(search, &search->scope->shared, false, index_scope);
+    const RowIndex *index = wanted_index(search, &search->scope->shared, NAMES_SHORT, index_scope);
     if (!index) {
         return false;
     }

@@ -8,6 +8,8 @@ typedef struct {
     Task *task;
     bool is_for_verdict;
     Tally *tally;
+    ComparedStacks *stacks; /* NULL if they are not wanted */
+    bool has_full_names;
     OneMetric metric;
     IdMap earlier_runs; /* by file and part */
 } SideReading;
@@ -22,10 +24,22 @@ static void check_one_side_only(SideReading *reading, int side, const ScanItem *
     }
 }
 
+static void add_run(SideReading *reading, int side, const ScanItem *item) {
+    const View *view = item->view;
+    const uint32_t *members = tally_add_run(reading->tally, side, view->profile, view->metric);
+    if (reading->stacks) {
+        compared_stacks_add_run(reading->stacks, side, view->profile, view->metric, members);
+        reading->has_full_names = item->options->naming == NAMES_FULL;
+    }
+}
+
 static void read_side(SideReading *reading, int side, BoundSource source) {
     Heap *heap = heap_child(reading->scratch);
     Scan *scan = scan_new(heap, source.scope->snapshot,
                           reading->is_for_verdict ? FAULTS_FAIL_UNLESS_COSTS : FAULTS_FAIL);
+    if (reading->stacks) {
+        scan_require_stacks(scan);
+    }
     if (scope_merges(source.scope) || source.scope->slot_count == 0) {
         scan_all(scan, source.scope, source.blob);
     } else {
@@ -38,7 +52,7 @@ static void read_side(SideReading *reading, int side, BoundSource source) {
             check_one_side_only(reading, side, item);
         }
         if (one_metric_admit(&reading->metric, item)) {
-            tally_add_run(reading->tally, side, item->view->profile, item->view->metric);
+            add_run(reading, side, item);
         }
     }
     heap_release(heap);
@@ -60,9 +74,8 @@ static void check_for_costs(Task *task, const Comparison *comparison, int side,
                  "there are no samples of any function to judge by; check the options");
 }
 
-static const ScanItem *read_both(BoundSource before, BoundSource after, bool is_for_verdict) {
-    PairPlace place =
-        scope_pair_place(before.scope, after.scope, is_for_verdict ? &GATE_TABLE : &DIFF_TABLE);
+static const ScanItem *read_both(BoundSource before, BoundSource after, const Table *table) {
+    PairPlace place = scope_pair_place(before.scope, after.scope, table);
     if (*place.data) {
         return *place.data;
     }
@@ -70,21 +83,28 @@ static const ScanItem *read_both(BoundSource before, BoundSource after, bool is_
     SideReading reading = {
         .scratch = heap_child(task_scratch(task)),
         .task = task,
-        .is_for_verdict = is_for_verdict,
+        .is_for_verdict = table->is_verdict,
         .tally = tally_new(place.heap),
         .metric = {.heap = place.heap},
     };
+    if (table->needs_stacks) {
+        reading.stacks = compared_stacks_new(reading.scratch);
+    }
     read_side(&reading, BEFORE, before);
     read_side(&reading, AFTER, after);
     one_metric_check(&reading.metric);
-    heap_release(reading.scratch);
 
     Sides *sides = HEAP_NEW(place.heap, Sides);
     sides->view.heap = place.heap;
     sides->item = (ScanItem){.number = place.number, .view = &sides->view};
     sides->comparison = tally_compare(reading.tally);
     sides->unit = reading.metric.first.unit;
-    if (is_for_verdict) {
+    if (reading.stacks) {
+        sides->stacks = compared_stacks_join(place.heap, reading.stacks, sides->comparison);
+        sides->has_full_names = reading.has_full_names;
+    }
+    heap_release(reading.scratch);
+    if (table->is_verdict) {
         check_for_costs(task, sides->comparison, BEFORE, before.scope);
         check_for_costs(task, sides->comparison, AFTER, after.scope);
     }
@@ -93,9 +113,13 @@ static const ScanItem *read_both(BoundSource before, BoundSource after, bool is_
 }
 
 const ScanItem *read_sides(BoundSource before, BoundSource after) {
-    return read_both(before, after, false);
+    return read_both(before, after, &DIFF_TABLE);
 }
 
 const ScanItem *read_sides_for_verdict(BoundSource before, BoundSource after) {
-    return read_both(before, after, true);
+    return read_both(before, after, &GATE_TABLE);
+}
+
+const ScanItem *read_sides_with_stacks(BoundSource before, BoundSource after) {
+    return read_both(before, after, &DIFF_STACKS_TABLE);
 }

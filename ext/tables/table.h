@@ -128,6 +128,7 @@ extern const Table FRAMES_TABLE;
 extern const Table TREE_TABLE;
 extern const Table LINES_TABLE;
 extern const Table DIFF_TABLE;
+extern const Table DIFF_STACKS_TABLE;
 extern const Table GATE_TABLE;
 extern const Table SERIES_TABLE;
 extern const Table PROBLEMS_TABLE;

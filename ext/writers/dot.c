@@ -103,10 +103,8 @@ static void add_node(Buffer *out, size_t number, Text name) {
     add_label_text(out, frame.name);
     if (frame.file.ptr) {
         buffer_add_string(out, "\\n");
-        add_label_text(out, frame.file);
-    }
-    if (frame.line != NO_LINE) {
-        buffer_printf(out, ":%d", frame.line);
+        /* All that is in the brackets, since only a column may tell it from a namesake. */
+        add_label_text(out, text_between(frame.file.ptr, text_end(name) - 1));
     }
     buffer_add_string(out, "\"];\n");
 }

@@ -19,6 +19,7 @@ SHOWN = "a␛[2J[U+009B][U+202E]b"
         "* FROM nodes({})",
         "prof_open({})",
         "* FROM prof_diff('f', {})",
+        "* FROM prof_diff_stacks('f', {})",
         "* FROM prof_gate('f', {})",
         "* FROM prof_gate('f', CAST('a;b 1' AS BLOB), 'max_p=' || {})",
         "* FROM nodes('f', 'metric=' || {})",

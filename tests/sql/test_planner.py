@@ -424,11 +424,13 @@ def test_joins_that_are_look_ups(condition, write):
     assert join != scan
 
 
-@pytest.mark.parametrize("table", ["prof_diff", "prof_gate"])
+@pytest.mark.parametrize("table", ["prof_diff", "prof_diff_stacks", "prof_gate"])
 def test_comparisons_give_the_rows_of_a_plain_copy(table, write):
     write("old", "main;a 1000\nmain;A 1000\nmain;42 1000\nmain;rest 9000\n")
     write("new", "main;a 2000\nmain;A 3000\nmain;42 4000\nmain;rest 9000\n")
     call = f"{table}('old', 'new')"
+    if table == "prof_diff_stacks":
+        call = f"(SELECT stack AS name FROM {table}('old', 'new', 'hide=main'))"
     for query in (
         "SELECT name FROM {0} WHERE name = 'a' COLLATE NOCASE OR name = 42",
         "SELECT name FROM {0} WHERE name IN (SELECT 'a' COLLATE NOCASE)",

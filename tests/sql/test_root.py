@@ -65,7 +65,9 @@ def test_inside(source, total):
 )
 def test_outside_is_one_error_whether_or_not_it_exists(source, tmp_path):
     home = {"env": {"HOME": str(tmp_path)}}
-    comparisons = ("* FROM prof_diff('public/a', {})", "* FROM prof_gate('public/a', {})")
+    comparisons = tuple(
+        f"* FROM prof_{t}('public/a', {{}})" for t in ("diff", "diff_stacks", "gate")
+    )
     for use in ("* FROM nodes({})", "prof_open({})", *comparisons):
         assert OUTSIDE in error(CONFINE, f"SELECT {use.format(quote(source))}", **home)
 

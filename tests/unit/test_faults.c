@@ -242,6 +242,7 @@ static void analyses(void **state) {
         "SELECT * FROM lines('formats/callgrind/fixtures/xdebug3.out', 'stacks=estimate by=line')");
     fail_each_allocation("SELECT * FROM prof_diff('wide', 'moved', 'on_error=skip')");
     fail_each_allocation("SELECT * FROM prof_diff('runs/00000[01]', 'runs/00000[23]')");
+    fail_each_allocation("SELECT * FROM prof_diff_stacks('wide', 'moved', 'spelling=simple')");
     fail_each_allocation("SELECT * FROM prof_gate('runs/00000[01]', 'runs/00000[23]', 'max_p=1')");
 }
 

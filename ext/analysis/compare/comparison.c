@@ -18,7 +18,8 @@ typedef struct {
 
 struct Tally {
     Heap *heap;
-    Builds builds; /* a series for each side */
+    Heap *run_heap; /* of the last run */
+    Builds builds;  /* a series for each side */
     ARRAY(MemberTally) members;
     ARRAY(CallTally) calls;
     Noise noise;
@@ -110,12 +111,14 @@ static void add_calls_of_run(Tally *tally, const TalliedRun *run) {
     }
 }
 
-void tally_add_run(Tally *tally, int side, Profile *profile, Metric *metric) {
+const uint32_t *tally_add_run(Tally *tally, int side, Profile *profile, Metric *metric) {
     if (side == AFTER && tally->noise.run_counts[AFTER] == 0) {
         builds_start_series(&tally->builds);
     }
     metric_need_costs(profile, metric);
-    TalliedRun run = {.scratch = heap_child(tally->heap), .profile = profile, .metric = metric};
+    heap_release(tally->run_heap);
+    tally->run_heap = heap_child(tally->heap);
+    TalliedRun run = {.scratch = tally->run_heap, .profile = profile, .metric = metric};
     run.whole = metric_scale(metric, metric->total);
     run.members = builds_add_run(&tally->builds, run.scratch, profile);
     add_functions(tally, &run);
@@ -123,7 +126,7 @@ void tally_add_run(Tally *tally, int side, Profile *profile, Metric *metric) {
     tally->noise.run_counts[side]++;
     sums_add_run(&tally->noise.whole.sides[side], run.whole, run.whole);
     tally->weighted_periods[side] += run.whole == 0 ? 0 : effective_period(metric) * run.whole;
-    heap_release(run.scratch);
+    return run.members;
 }
 
 static int side_of(const Tally *tally, MemberId member) {
@@ -135,7 +138,7 @@ static const uint32_t *list_functions(Heap *scratch, Tally *tally, Comparison *c
     Lineage lineage = trace_lineage(scratch, &tally->builds);
     IdArray indexes = {0};
     array_pad(scratch, &indexes, lineage.function_count, NO_ID);
-    uint32_t *index_of_member = HEAP_ARRAY(scratch, uint32_t, tally->members.count);
+    uint32_t *index_of_member = HEAP_ARRAY(tally->heap, uint32_t, tally->members.count);
     for (int side = AFTER; side >= BEFORE; side--) {
         for (MemberId member = 0; member < tally->members.count; member++) {
             task_step(heap_task(scratch));
@@ -205,6 +208,7 @@ const Comparison *tally_compare(Tally *tally) {
     Comparison *comparison = HEAP_NEW(tally->heap, Comparison);
     Heap *scratch = heap_child(tally->heap);
     const uint32_t *index_of_member = list_functions(scratch, tally, comparison);
+    comparison->function_of_member = index_of_member;
     sum_functions(scratch, tally, index_of_member, comparison);
     sum_calls(scratch, tally, index_of_member, comparison);
     learn_noise(scratch, tally, comparison);

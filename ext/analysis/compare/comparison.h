@@ -22,6 +22,7 @@ typedef struct {
     ARRAY(ComparedFunction) functions; /* the later side's in its order, then the removed ones */
     EdgeArray edges;                   /* only their ends */
     ARRAY(ComparedCall) calls;         /* in the order of `edges` */
+    const uint32_t *function_of_member;
 } Comparison;
 
 /* The cost of one sample, or NAN. Where samples weigh differently, the one that would give the same
@@ -36,8 +37,9 @@ typedef struct Tally Tally;
 /* It keeps nothing of the profiles themselves. */
 Tally *tally_new(Heap *heap);
 
-/* All runs of BEFORE come first, and each side needs one. */
-void tally_add_run(Tally *tally, int side, Profile *profile, Metric *metric);
+/* All runs of BEFORE come first, and each side needs one. The result has the member of a build for
+ * each function, NO_ID for an absent one, and lasts until the next call. */
+const uint32_t *tally_add_run(Tally *tally, int side, Profile *profile, Metric *metric);
 
 /* The result lives in the tally's heap. */
 const Comparison *tally_compare(Tally *tally);

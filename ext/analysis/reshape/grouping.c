@@ -1,5 +1,7 @@
 #include "analysis/reshape/grouping.h"
 
+#include "base/demangle.h"
+#include "base/simple_name.h"
 #include "model/builder.h"
 #include "model/lines.h"
 
@@ -12,15 +14,54 @@ struct Grouper {
     Grouping grouping;
     StringTable identities; /* in the order of the groups */
     Buffer identity;
+    StringId *names;   /* by the original's FunctionId; NULL if all are as recorded */
+    bool *is_new_name; /* by StringId: some function was recorded with another */
 };
 
-Grouper *grouper_new(Heap *heap, const Profile *original, Profile *grouped, Grouping grouping) {
+static void respell(Grouper *grouper, NameSpelling spelling) {
+    const Profile *original = grouper->original;
+    size_t count = original->functions.count;
+    StringId *names = HEAP_ARRAY(grouper->heap, StringId, count);
+    grouper->is_new_name =
+        HEAP_ARRAY(grouper->heap, bool, grouper->grouped->strings.texts.count + count + 1);
+    Buffer demangled = {.heap = grouper->heap};
+    Buffer simple = {.heap = grouper->heap};
+    for (FunctionId id = 0; id < count; id++) {
+        task_step(heap_task(grouper->heap));
+        Text recorded = profile_text(original, original->functions.items[id].name);
+        demangled.len = simple.len = 0;
+        demangle(&demangled, recorded,
+                 spelling == SPELL_SIMPLE ? DEMANGLE_WITHOUT_PARAMETERS : DEMANGLE_WHOLE);
+        Text name = buffer_text(&demangled);
+        if (spelling == SPELL_SIMPLE) {
+            add_simple_name(&simple, name);
+            name = buffer_text(&simple);
+        }
+        names[id] = profile_string(grouper->grouped, name);
+        grouper->is_new_name[names[id]] |= !text_equal(name, recorded);
+    }
+    grouper->names = names;
+}
+
+static bool keeps_functions(const Grouper *grouper) {
+    return grouper->grouping == GROUP_BY_FUNCTION && !grouper->names;
+}
+
+Grouper *grouper_new(Heap *heap, const Profile *original, Profile *grouped, const Shape *shape) {
     Grouper *grouper = HEAP_NEW(heap, Grouper);
-    *grouper = (Grouper){heap, original, grouped, grouping, .identity.heap = heap};
-    if (grouping == GROUP_BY_FUNCTION) {
+    *grouper = (Grouper){heap, original, grouped, shape->grouping, .identity.heap = heap};
+    if (shape->spelling != SPELL_RECORDED) {
+        respell(grouper, shape->spelling);
+    }
+    if (keeps_functions(grouper)) {
         profile_copy_functions(grouped, original);
     }
     return grouper;
+}
+
+StringId spelled_name(const Grouper *grouper, FunctionId function) {
+    return grouper->names ? grouper->names[function]
+                          : grouper->original->functions.items[function].name;
 }
 
 static Function group_named_after(Grouper *grouper, StringId string) {
@@ -32,6 +73,7 @@ static Function group_named_after(Grouper *grouper, StringId string) {
 static Function node_of(Grouper *grouper, Frame frame) {
     const Function *function = &grouper->original->functions.items[frame.function];
     Function node = *function;
+    node.name = spelled_name(grouper, frame.function);
     if (grouper->grouping == GROUP_BY_FILE) {
         node = group_named_after(grouper, frame_file(grouper->original, &frame));
         node.file = frame_file(grouper->original, &frame);
@@ -44,7 +86,7 @@ static Function node_of(Grouper *grouper, Frame frame) {
     }
     node.module = function->module;
     node.is_absent = function->is_absent;
-    node.id = UNKNOWN;
+    node.id = grouper->grouping == GROUP_BY_FUNCTION ? function->id : UNKNOWN;
     node.calls = UNKNOWN;
     return node;
 }
@@ -54,6 +96,11 @@ static Text identity_of(Grouper *grouper, const Function *node) {
     grouper->identity.len = 0;
     if (grouper->grouping == GROUP_BY_KEY) {
         profile_add_key(grouper->grouped, node, &grouper->identity);
+    } else if (grouper->grouping == GROUP_BY_FUNCTION) {
+        /* Functions that were alike before any was respelled stay apart. */
+        int64_t rest[] = {node->col, grouper->is_new_name[node->name] ? UNKNOWN : node->id};
+        buffer_add(&grouper->identity, (Text){(const char *)parts, sizeof parts});
+        buffer_add(&grouper->identity, (Text){(const char *)rest, sizeof rest});
     } else {
         size_t size = grouper->grouping == GROUP_BY_LINE ? sizeof parts : sizeof parts[0];
         buffer_add(&grouper->identity, (Text){(const char *)parts, size});
@@ -84,7 +131,7 @@ static void join_group(Grouper *grouper, FunctionId id, const Function *member) 
 }
 
 FunctionId group_of(Grouper *grouper, Frame frame) {
-    if (grouper->grouping == GROUP_BY_FUNCTION) {
+    if (keeps_functions(grouper)) {
         return frame.function;
     }
     task_step(heap_task(grouper->heap));

@@ -1,4 +1,4 @@
-/* by=: which functions become one node. */
+/* by= and spelling=: which functions become one node. */
 #ifndef PROFVTAB_ANALYSIS_RESHAPE_GROUPING_H
 #define PROFVTAB_ANALYSIS_RESHAPE_GROUPING_H
 
@@ -7,7 +7,10 @@
 typedef struct Grouper Grouper;
 
 /* `grouped` is being built, and has the strings of `original`. */
-Grouper *grouper_new(Heap *heap, const Profile *original, Profile *grouped, Grouping grouping);
+Grouper *grouper_new(Heap *heap, const Profile *original, Profile *grouped, const Shape *shape);
+
+/* How a function of `original` is spelled, as a string of `grouped`. */
+StringId spelled_name(const Grouper *grouper, FunctionId function);
 
 /* The function in `grouped` that a frame of `original` belongs to. */
 FunctionId group_of(Grouper *grouper, Frame frame);

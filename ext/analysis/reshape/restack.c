@@ -57,7 +57,7 @@ static bool string_matches(const Restacking *work, Pattern *pattern, uint8_t *ve
                            StringId id) {
     if (id != NO_STRING && verdicts[id] == NOT_TRIED) {
         task_poll(work->task);
-        bool matches = pattern_matches(pattern, profile_text(work->original, id));
+        bool matches = pattern_matches(pattern, profile_text(work->reshaped, id));
         verdicts[id] = matches ? MATCHES : DOES_NOT_MATCH;
     }
     return verdicts[id] == MATCHES;
@@ -67,10 +67,10 @@ static void match_frames(Restacking *work, Filter filter) {
     const Profile *original = work->original;
     Heap *heap = heap_child(work->scratch);
     Pattern *pattern = pattern_of_option(heap, "", text_of(work->shape->filters[filter]));
-    uint8_t *verdicts = HEAP_ARRAY(heap, uint8_t, original->strings.texts.count + 1);
+    uint8_t *verdicts = HEAP_ARRAY(heap, uint8_t, work->reshaped->strings.texts.count + 1);
     for (size_t i = 0; i < original->frames.count; i++) {
         const Frame *frame = &original->frames.items[i];
-        StringId name = original->functions.items[frame->function].name;
+        StringId name = spelled_name(work->grouper, frame->function);
         if (string_matches(work, pattern, verdicts, name) ||
             string_matches(work, pattern, verdicts, frame_file(original, frame))) {
             work->frame_matches[i] |= (Matches)(1 << filter);

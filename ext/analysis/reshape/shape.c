@@ -11,7 +11,8 @@ bool shape_changes_stacks(const Shape *shape) {
 }
 
 bool shape_changes_profile(const Shape *shape, const Profile *profile) {
-    if (shape->grouping != GROUP_BY_FUNCTION || shape_changes_stacks(shape)) {
+    if (shape->grouping != GROUP_BY_FUNCTION || shape->spelling != SPELL_RECORDED ||
+        shape_changes_stacks(shape)) {
         return true;
     }
     /* Estimated stacks alone add nothing to the lines that a summary states. */
@@ -72,7 +73,7 @@ static Profile *regrouped(Heap *heap, const Profile *profile, const Metric *metr
                           const Shape *shape) {
     Heap *scratch = heap_child(task_scratch(heap_task(heap)));
     Profile *reshaped = profile_derive(heap, profile, metric, profile->has_stacks);
-    Grouper *grouper = grouper_new(scratch, profile, reshaped, shape->grouping);
+    Grouper *grouper = grouper_new(scratch, profile, reshaped, shape);
     if (profile->has_stacks) {
         restack(scratch, profile, metric, shape, grouper, reshaped);
     } else if (shape->grouping == GROUP_BY_LINE) {

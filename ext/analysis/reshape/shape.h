@@ -14,6 +14,12 @@ typedef enum {
 } Grouping;
 
 typedef enum {
+    SPELL_RECORDED,
+    SPELL_DEMANGLED,
+    SPELL_SIMPLE,
+} NameSpelling;
+
+typedef enum {
     FILTER_FOCUS,
     FILTER_IGNORE,
     FILTER_HIDE,
@@ -25,6 +31,7 @@ typedef enum {
 typedef struct {
     Text text; /* the options that make it, in a standard order */
     Grouping grouping;
+    NameSpelling spelling;
     const char *filters[FILTER_COUNT]; /* valid expressions, or NULL */
     bool collapses_recursion;
     bool inverts;
