@@ -1,22 +1,30 @@
 -- One function in each of the open profiles, in the natural order of their names, for each metric.
---   :function  a name or a key (the function with the most cost of its own)
+--   :function  a name or a key, in any run (the function with the most cost of its own)
 -- Costs are NULL where a profile does not list it. `change` is in self, since the row before.
-WITH functions AS (
-    SELECT metric, unit, key, max(CAST(:function AS TEXT) IN (name, key)) AS is_named,
-           row_number() OVER (PARTITION BY metric, unit ORDER BY sum(self) DESC, key) AS place
-      FROM prof_nodes
-     GROUP BY metric, unit, key
+WITH metrics AS MATERIALIZED (
+    SELECT 'open:' || json_group_array(profile) AS profiles
+      FROM prof_profiles('open:', 'merge=none per=')
+     GROUP BY metric, unit
 ),
-chosen AS MATERIALIZED (
-    SELECT metric, unit, key FROM functions WHERE iif(:function IS NULL, place = 1, is_named)
+series AS MATERIALIZED (
+    SELECT s.metric, s.unit, function_id, position, s.profile, s.line, n.name, n.key,
+           iif(n.id NOT NULL, s.self, NULL) AS self, iif(n.id NOT NULL, s.total, NULL) AS total,
+           iif(n.id NOT NULL, round(s.self_pct, 1), NULL) AS self_pct
+      FROM metrics CROSS JOIN prof_series(profiles, 'merge=none per=') s
+      LEFT JOIN prof_nodes('open:', 'merge=none per=') n ON n.profile = s.profile AND n.id = node_id
+),
+-- max() takes `key` from the last run that has the function.
+functions AS (
+    SELECT metric, unit, function_id, key, max(position * (key NOT NULL)),
+           iif(:function IS NULL,
+               row_number() OVER (PARTITION BY metric, unit ORDER BY sum(self) DESC, key) = 1,
+               sum(CAST(:function AS TEXT) IN (name, key))) AS is_chosen
+      FROM series
+     GROUP BY metric, unit, function_id
 )
-SELECT c.metric, c.key, p.profile, sum(n.self) AS self, round(sum(n.self_pct), 1) AS self_pct,
-       -- Namesakes in one profile may call each other, so their totals do not add up.
-       iif(count(*) = 1, sum(n.total), NULL) AS total,
-       sum(n.self) - lag(sum(n.self)) OVER runs AS change, c.unit
-  FROM chosen c
- CROSS JOIN prof_profiles p ON p.metric IS c.metric AND p.unit IS c.unit
-  LEFT JOIN prof_nodes n ON n.profile = p.profile AND n.key = c.key
- GROUP BY c.metric, c.unit, c.key, p.profile
-WINDOW runs AS (PARTITION BY c.metric, c.unit, c.key ORDER BY p.profile COLLATE prof_natural)
- ORDER BY c.metric, c.unit, c.key, p.profile COLLATE prof_natural;
+SELECT s.metric, f.key, profile, self, self_pct, total, self - lag(self) OVER runs AS change, s.unit, line
+  FROM functions f
+ CROSS JOIN series s ON (s.metric, s.unit, s.function_id) IS (f.metric, f.unit, f.function_id)
+ WHERE is_chosen
+WINDOW runs AS (PARTITION BY s.metric, s.unit, s.function_id ORDER BY position)
+ ORDER BY s.metric, s.unit, f.key, line, s.function_id, position;

@@ -25,10 +25,10 @@ def mixed(write):
 
 def test_hottest_ranks_each_metric_apart(mixed):
     assert answer("hottest", limit=2) == [
-        ("samples", "lex", 2, 17, 42.5, 17, "samples"),
-        ("samples", "eval", 1, 10, 25, 11, "samples"),
-        ("time", "work@work.rkt", 1, 70, 70, 70, "ms"),
-        ("time", "main@app.rkt", 1, 30, 30, 100, "ms"),
+        ("samples", "lex", 2, 17, 42.5, 17, "samples", None),
+        ("samples", "eval", 1, 10, 25, 11, "samples", None),
+        ("time", "work@work.rkt", 1, 70, 70, 70, "ms", 12),
+        ("time", "main@app.rkt", 1, 30, 30, 100, "ms", 3),
     ]
 
 
@@ -37,10 +37,14 @@ def test_hottest_gives_ten_rows_unless_told(write):
     assert [row[3] for row in answer("hottest")] == list(range(29, 19, -1))
 
 
-def test_totals_of_namesakes_are_not_added(write):
+def test_namesakes_are_not_added(write):
     write("p", NAMESAKES)
-    assert answer("hottest") == [("samples", "loop@x.c", 1, 10, 100, None, "samples")]
-    assert answer("across_runs")[0][3:6] == (10, 100, None)
+    assert [row[1:6] for row in answer("hottest")] == [
+        ("loop@x.c", 1, 6, 60, 6),
+        ("loop@x.c", 1, 4, 40, 10),
+    ]
+    assert [row[3:6] for row in answer("across_runs")] == [(6, 60, 6)]
+    assert sorted(row[3] for row in answer("across_runs", function="loop")) == [4, 6]
 
 
 def test_calls_add_up_over_profiles(mixed):
@@ -301,10 +305,10 @@ def test_the_users_tables_and_modes_are_left_alone(write, name):
 def test_nothing_is_lost_over_all_formats(name):
     sums = "SELECT metric, unit, sum(self) FROM nodes GROUP BY metric, unit"
     *_, found, expected = results(opening(EVERY_FIXTURE), *reading(name, limit=10**9), sums)
-    place = 3 if name == "hottest" else 2
+    place, unit_place = (3, 6) if name == "hottest" else (2, 4)
     assert len(expected) > 5
     for metric, unit, cost in expected:
-        costs = [row[place] or 0 for row in found if (row[0], row[-1]) == (metric, unit)]
+        costs = [row[place] or 0 for row in found if (row[0], row[unit_place]) == (metric, unit)]
         assert sum(costs) == pytest.approx(cost)
 
 
@@ -313,10 +317,15 @@ def test_a_function_is_followed_through_a_move_and_a_new_suffix(write):
     write("2", RACKET.replace("work ", "work39 ").replace(".rkt:", ".rkt:1"))
     assert [row[3:5] for row in answer("calls", function="main")] == [("work39@work.rkt", 140)]
     assert [row[3] for row in answer("hot_path")] == [200, 140]
+    assert answer("hottest")[0][1:4] == ("work39@work.rkt", 2, 140)
+    assert [row[1:4] for row in answer("across_runs", "?", function="work47")] == [
+        ("work39@work.rkt", "1", 70),
+        ("work39@work.rkt", "2", 70),
+    ]
 
 
 @pytest.mark.parametrize("options", ["merge=sum", "per=host"])
-@pytest.mark.parametrize("name", ["calls", "hot_path", "by_file"])
+@pytest.mark.parametrize("name", ["hottest", "calls", "hot_path", "by_file", "across_runs"])
 def test_merging_the_open_set_changes_no_answer(write, name, options):
     write("host=a/cpu", FOLDED)
     write("host=b/cpu", SECOND)
