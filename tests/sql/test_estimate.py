@@ -164,6 +164,31 @@ def test_a_cycle_with_no_root_starts_at_its_costliest_function(write):
     assert summarise(estimated)[1] == approx({"ping": 10, "pong": 5}, abs=0.05)
 
 
+def test_among_equals_a_cycle_starts_where_callers_explain_least(write):
+    # Every sample is guard;thunk;guard, so only half of guard's time has a caller.
+    report = """\
+Profiling results
+-----------------
+  Total cpu time observed: 100ms (out of 120ms)
+  Number of samples taken: 10 (once every 10ms)
+
+==========================================================
+                                  Caller
+ Idx    Total       Self      Name+src              Local%
+        ms(pct)     ms(pct)       Callee
+==========================================================
+                                  guard [2]         100.0%
+ [1]  100(100.0%)    0(0.0%)  thunk /src/a.rkt:1:0
+                                  guard [2]         100.0%
+----------------------------------------------------------
+                                  thunk [1]          50.0%
+ [2]  100(100.0%) 100(100.0%) guard /src/a.rkt:9:0
+                                  thunk [1]          50.0%
+----------------------------------------------------------
+"""
+    assert {stack.split(";")[0] for stack in estimate(write("p", report))} == {"guard"}
+
+
 @pytest.mark.parametrize("loss", ["hidden", "absent"])
 def test_stacks_start_below_a_missing_caller(write, loss):
     stacks = {"main;leaf": 6, "gone;leaf": 2, "gone;other": 1}

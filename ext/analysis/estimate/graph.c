@@ -104,17 +104,34 @@ static void drop_partial_totals(GraphBuilder *builder, Heap *scratch) {
     }
 }
 
-/* For each cycle that nothing else calls, its member with the highest total; else NO_ID. */
+/* The percentage of the function's cost that the report gives to its callers; NAN if it has none.
+ */
+static double pct_under_callers(const GraphBuilder *builder, FunctionId callee) {
+    double pct = 0;
+    for (EdgeId id = builder->first_edge[callee]; id != NO_ID; id = builder->next_edge[id]) {
+        task_step(heap_task(builder->heap));
+        pct += builder->summary->edges.items[id].pct_of_callee;
+    }
+    return pct;
+}
+
+/* For each cycle that nothing else calls, its member with the highest total; else NO_ID. Among
+ * equals, the root is the one whose callers leave the most unexplained. */
 static FunctionId *find_heads(const GraphBuilder *builder, Heap *scratch) {
     const Callee *functions = builder->graph.functions;
     const uint32_t *cycle = builder->cycles.of_function;
+    double *head_pcts = HEAP_ARRAY(scratch, double, (size_t)builder->cycles.count + 1);
     IdArray heads = {0};
     array_pad(scratch, &heads, (size_t)builder->cycles.count + 1, NO_ID);
     for (FunctionId function = 0; function < builder->graph.function_count; function++) {
         task_step(heap_task(builder->heap));
         FunctionId *head = &heads.items[cycle[function]];
-        if (*head == NO_ID || functions[function].target > functions[*head].target) {
+        double pct = pct_under_callers(builder, function);
+        if (*head == NO_ID || functions[function].target > functions[*head].target ||
+            (functions[function].target == functions[*head].target &&
+             pct < head_pcts[cycle[function]])) {
             *head = function;
+            head_pcts[cycle[function]] = pct;
         }
     }
     for (EdgeId id = 0; id < builder->summary->edges.count; id++) {
