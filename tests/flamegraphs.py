@@ -31,3 +31,12 @@ HOSTILE_NAMES = [
     "%s%n",
     "日本語 é 🔥",
 ]
+
+
+# Names, and their labels in a box of ten columns.
+SHORTENED = {
+    "a::Cart::add": "Cart::add",
+    "b::list<c::d>::push_the_item": "push_the_…",
+    "f (src/lib/a.c:3)": "f (a.c:3)",
+    "g(std::string, int)": "g(std::st…",
+}

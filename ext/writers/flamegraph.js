@@ -77,11 +77,35 @@
     return head;
   }
 
-  function fitted(text, columns) {
+  function fits(text, columns) {
+    return headThatFits(text, columns) === text;
+  }
+
+  function withoutDirectory(name) {
+    const place = name.endsWith(")") ? name.indexOf(" (") : -1;
+    const slash = name.lastIndexOf("/");
+    return place < 0 || slash < place ? name : `${name.slice(0, place)} (${name.slice(slash + 1)}`;
+  }
+
+  function withoutOuterScopes(name, columns) {
+    let rest = name;
+    let depth = 0;
+    for (const { 0: mark, index } of name.matchAll(/::(?!$)|[<>()]/g)) {
+      if (mark !== "::") {
+        depth += "<(".includes(mark) ? 1 : -1;
+      } else if (depth === 0 && !fits(rest, columns)) {
+        rest = name.slice(index + mark.length);
+      }
+    }
+    return rest;
+  }
+
+  function fitted(name, columns) {
     if (columns < settings.leastColumns) {
       return "";
     }
-    return headThatFits(text, columns) === text ? text : headThatFits(text, columns - 1) + "\u2026";
+    const text = fits(name, columns) ? name : withoutOuterScopes(withoutDirectory(name), columns);
+    return fits(text, columns) ? text : headThatFits(text, columns - 1) + "\u2026";
   }
 
   function columnsIn(pixels) {

@@ -106,6 +106,46 @@ static void open_box(Buffer *svg, const FlameGraph *graph, const FlameBox *box, 
     buffer_add_string(svg, "</title>");
 }
 
+/* "f (src/a.c:3)" as "f (a.c:3)". */
+static Text without_directory(Buffer *label, Text name) {
+    const char *place = text_ends_with(name, ")") ? text_find(name, " (") : NULL;
+    const char *slash = text_find_last_char(name, '/');
+    if (!place || !slash || slash < place) {
+        return name;
+    }
+    buffer_add(label, text_between(name.ptr, place + strlen(" (")));
+    buffer_add(label, text_between(slash + 1, text_end(name)));
+    return buffer_text(label);
+}
+
+/* "a::b::f" as "b::f" or "f", whichever fits first. */
+static Text without_outer_scopes(Text name, size_t columns) {
+    int depth = 0;
+    for (Text rest = name; rest.len;) {
+        if (depth == 0 && text_take_prefix(&rest, "::")) {
+            if (!rest.len || xml_text_fits(name, columns)) {
+                break;
+            }
+            name = rest;
+        } else {
+            depth += rest.ptr[0] == '<' || rest.ptr[0] == '(';
+            depth -= rest.ptr[0] == '>' || rest.ptr[0] == ')';
+            rest = text_from(rest, 1);
+        }
+    }
+    return name;
+}
+
+/* What tells least goes first. flamegraph.js has the same rule, and only the tooltip to go by. */
+static void add_shortened(Buffer *svg, Text name, size_t columns) {
+    Buffer label = {.heap = svg->heap};
+    if (!xml_text_fits(name, columns) && xml_text_fits(name, FLAME_MOST_NAME_COLUMNS)) {
+        name = without_outer_scopes(without_directory(&label, name), columns);
+    }
+    xml_add_fitted(svg, name, columns);
+    heap_free(label.heap, label.data);
+}
+
 static void add_label(Buffer *svg, Text name, double x, int y, double width) {
     double columns = fmin((width - 2 * LABEL_INSET) / LABEL_CELL, FLAME_MOST_NAME_COLUMNS);
     if (columns < LEAST_LABEL_COLUMNS) {
@@ -114,7 +154,7 @@ static void add_label(Buffer *svg, Text name, double x, int y, double width) {
     buffer_add_string(svg, "<text");
     add_pixels(svg, "x", x + LABEL_INSET);
     buffer_printf(svg, " y=\"%d\">", y + LABEL_BASELINE);
-    xml_add_fitted(svg, name, (size_t)columns);
+    add_shortened(svg, name, (size_t)columns);
     buffer_add_string(svg, "</text>");
 }
 

@@ -6,7 +6,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from chromium import headless_chromium
-from flamegraphs import HOSTILE_NAMES, draw
+from flamegraphs import SHORTENED, HOSTILE_NAMES, draw
 
 LONG_NAME = "a_name_too_long_for_its_box"
 ROWS = [
@@ -82,6 +82,12 @@ class Page:
 def page(browser, tmp_path):
     yield Page(browser, tmp_path)
     assert browser.get_log("browser") == []
+
+
+def test_the_script_shortens_labels_as_the_picture_does(page):
+    page.open(draw([(name, 80) for name in SHORTENED] + [("z", 680)], WIDTH))
+    page.click("all")
+    assert {name: label for name, _, width, label in page.boxes() if width == 80} == SHORTENED
 
 
 def test_a_click_zooms_and_refits_labels(page):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from flamegraphs import HOSTILE_NAMES, draw, drawing
+from flamegraphs import SHORTENED, HOSTILE_NAMES, draw, drawing
 from harness import error, fixtures, quote, value
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -98,6 +98,12 @@ def test_a_colour_follows_the_name_alone():
     second = picture([("eval (y/x.py:9)", 7)]).frames
     assert first["eval (x.py:3)"].colour == second["eval (y/x.py:9)"].colour
     assert first["a"].colour != first["b"].colour
+
+
+def test_a_narrow_label_loses_directories_and_outer_scopes_first():
+    rows = [(name, 80) for name in SHORTENED] + [("z::wide (src/a.c)", 680)]
+    labels = [box.label for box in picture(rows, "width=1020").boxes]
+    assert labels == ["all", *SHORTENED.values(), "z::wide (src/a.c)"]
 
 
 def test_labels_are_cut_to_their_boxes():
