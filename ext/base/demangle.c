@@ -1,9 +1,11 @@
 #include "base/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <stdlib.h>
 
 enum {
-    LONGEST_DEMANGLED = 64 * KIB, /* a short symbol can stand for gigabytes */
+    LONGEST_DEMANGLED = 64 * KIB,                      /* a short symbol can stand for gigabytes */
+    LONGEST_CPP_SYMBOL = DEMANGLE_RECURSION_LIMIT / 2, /* libiberty's own limit */
     FIRST_NON_ASCII = 0x80,
 };
 
@@ -51,6 +53,62 @@ static bool try_demangler(DemangledText *output, Demangler *demangler, const cha
     return demangler(symbol, options, add_piece, output) && output->len <= LONGEST_DEMANGLED;
 }
 
+/* False if the tree has more parts than `budget`, counting shared ones each time. Kinds that are
+ * not listed count as leaves, since later versions of libiberty add more. */
+static bool take_parts(const struct demangle_component *part, size_t *budget) {
+    if (!part) {
+        return true;
+    }
+    if (*budget == 0) {
+        return false;
+    }
+    --*budget;
+    switch (part->type) {
+    case DEMANGLE_COMPONENT_LAMBDA:
+    case DEMANGLE_COMPONENT_DEFAULT_ARG:
+        return take_parts(part->u.s_unary_num.sub, budget);
+    case DEMANGLE_COMPONENT_QUAL_NAME:
+    case DEMANGLE_COMPONENT_LOCAL_NAME:
+    case DEMANGLE_COMPONENT_TYPED_NAME:
+    case DEMANGLE_COMPONENT_TAGGED_NAME:
+    case DEMANGLE_COMPONENT_TEMPLATE:
+    case DEMANGLE_COMPONENT_TEMPLATE_ARGLIST:
+    case DEMANGLE_COMPONENT_ARGLIST:
+    case DEMANGLE_COMPONENT_FUNCTION_TYPE:
+    case DEMANGLE_COMPONENT_ARRAY_TYPE:
+    case DEMANGLE_COMPONENT_PTRMEM_TYPE:
+    case DEMANGLE_COMPONENT_POINTER:
+    case DEMANGLE_COMPONENT_REFERENCE:
+    case DEMANGLE_COMPONENT_RVALUE_REFERENCE:
+    case DEMANGLE_COMPONENT_CONST:
+    case DEMANGLE_COMPONENT_VOLATILE:
+    case DEMANGLE_COMPONENT_CONST_THIS:
+    case DEMANGLE_COMPONENT_DECLTYPE:
+    case DEMANGLE_COMPONENT_UNARY:
+    case DEMANGLE_COMPONENT_BINARY:
+    case DEMANGLE_COMPONENT_BINARY_ARGS:
+    case DEMANGLE_COMPONENT_PACK_EXPANSION:
+    case DEMANGLE_COMPONENT_THUNK:
+    case DEMANGLE_COMPONENT_CLONE:
+        return take_parts(part->u.s_binary.left, budget) &&
+               take_parts(part->u.s_binary.right, budget);
+    default:
+        return true;
+    }
+}
+
+/* libiberty searches the whole of a pack expansion before it prints any, which no cap can stop. */
+static bool is_quick_to_print(const char *symbol, int options) {
+    if (strlen(symbol) > LONGEST_CPP_SYMBOL) {
+        return false;
+    }
+    void *memory = NULL;
+    size_t budget = LONGEST_DEMANGLED;
+    bool is_small = take_parts(cplus_demangle_v3_components(symbol, options, &memory), &budget);
+    free(memory);
+    return is_small;
+}
+
 static bool is_symbol_character(char c) {
     return is_letter(c) || is_digit(c) || c == '_' || c == '$' || c == '.' || !is_ascii(c);
 }
@@ -86,10 +144,11 @@ void demangle(Buffer *out, Text symbol, Demangling form) {
 
     bool is_whole = form == DEMANGLE_WHOLE;
     bool shows_hash = is_whole && text_starts_with(mangled, "_Z");
+    int options = is_whole ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS;
     /* Rust's older symbols are valid C++ too, so it comes first. */
     if (try_demangler(&output, rust_demangle_callback, terminated, shows_hash ? DMGL_VERBOSE : 0) ||
-        try_demangler(&output, cplus_demangle_v3_callback, terminated,
-                      is_whole ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS)) {
+        (is_quick_to_print(terminated, options) &&
+         try_demangler(&output, cplus_demangle_v3_callback, terminated, options))) {
         out->len += output.len;
         symbol = text_between(text_end(mangled), text_end(symbol));
     }

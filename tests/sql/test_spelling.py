@@ -84,6 +84,12 @@ def test_a_symbol_that_stands_for_terabytes_stays_mangled(write):
     ]
 
 
+def test_so_does_one_that_hides_them_in_a_pack_expansion(write):
+    digits = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    symbol = "_Z1fDp1BI1AIiiE" + "".join(f"S0_IS{digit}_S{digit}_E" for digit in digits) + "E"
+    assert spelled(write, [symbol], "demangled") == [symbol]
+
+
 def test_equal_nodes_merge_and_filters_see_the_new_names(write):
     write("a/1", "main;_ZN1A1fIiEEvT_;_ZN1A1fIdEEvT_ 5\nmain;g 1\n")
     write("a/2", "main;A::f 3\n")
