@@ -2,6 +2,7 @@
 
 #include "base/option_text.h"
 #include "base/pattern.h"
+#include "catalog/slice_options.h"
 
 enum {
     METRIC,
@@ -13,7 +14,16 @@ enum {
     ORDER,
     MERGE,
     PER,
-    BY,    /* from here on they make the shape, of the result if runs are merged */
+    THREAD, /* from here to BY they make the slice, of each run if runs are merged */
+    PID,
+    TID,
+    LABEL,
+    FROM,
+    TO,
+    ROOT_FRAME,
+    NAME_WITH,
+    UNIT,
+    BY,    /* the rest of the shape, of the result if runs are merged */
     FOCUS, /* the filters, in the order of Filter */
     IGNORE,
     HIDE,
@@ -36,6 +46,15 @@ static const char *const KEYS[KEY_COUNT] = {
     [ORDER] = "order",
     [MERGE] = "merge",
     [PER] = "per",
+    [THREAD] = "thread",
+    [PID] = "pid",
+    [TID] = "tid",
+    [LABEL] = "label",
+    [FROM] = "from",
+    [TO] = "to",
+    [ROOT_FRAME] = "root_frame",
+    [NAME_WITH] = "name_with",
+    [UNIT] = "unit",
     [BY] = "by",
     [FOCUS] = "focus",
     [IGNORE] = "ignore",
@@ -79,6 +98,21 @@ static Text text_of_options(Heap *heap, const Text *values, size_t first_key) {
     return buffer_text(&text);
 }
 
+static Slice chosen_slice(Heap *heap, const Text *values) {
+    SliceOptions options = {
+        .thread = values[THREAD],
+        .pid = values[PID],
+        .tid = values[TID],
+        .label = values[LABEL],
+        .from = values[FROM],
+        .to = values[TO],
+        .root_frame = values[ROOT_FRAME],
+        .name_with = values[NAME_WITH],
+        .unit = values[UNIT],
+    };
+    return slice_of_options(heap, &options);
+}
+
 static Shape chosen_shape(Heap *heap, const Text *values) {
     static const char *const groupings[] = {
         [GROUP_BY_FUNCTION] = "function", [GROUP_BY_NAME] = "name",     [GROUP_BY_KEY] = "key",
@@ -88,7 +122,8 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
         [SPELL_RECORDED] = "recorded", [SPELL_DEMANGLED] = "demangled", [SPELL_SIMPLE] = "simple"};
     Task *task = heap_task(heap);
     Shape shape = {
-        .text = text_of_options(heap, values, BY),
+        .text = text_of_options(heap, values, THREAD),
+        .slice = chosen_slice(heap, values),
         .grouping = option_choice(task, KEYS[BY], values[BY], groupings, COUNT_OF(groupings)),
         .spelling =
             option_choice(task, KEYS[SPELLING], values[SPELLING], spellings, COUNT_OF(spellings)),
@@ -130,6 +165,9 @@ static ReadOptions *options_of(Heap *heap, const Text *values) {
 static ReadOptions *options_for_merging(Heap *heap, const Text *values) {
     Text of_runs[KEY_COUNT] = {0};
     memcpy(of_runs, values, BY * sizeof *values);
+    if (values[ROOT_FRAME].len) {
+        of_runs[STACKS] = values[STACKS]; /* a root needs stacks to stand on */
+    }
     ReadOptions *options = options_of(heap, values);
     options->of_runs = options_of(heap, of_runs);
     return options;

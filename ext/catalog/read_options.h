@@ -25,7 +25,8 @@ struct ReadOptions {
     Text per; /* keys of tags, with commas between them; empty for none */
     Shape shape;
 
-    /* Where profiles are merged, those for reading each run. `shape` is then for the result. */
+    /* Where profiles are merged, those for reading each run. `shape`, but for its slice, is then
+     * for the result. */
     const ReadOptions *of_runs;
     bool takes_mean;
     bool asks_for_sum; /* in so many words, and not by `per` alone */

@@ -28,6 +28,9 @@ struct Scan {
     uint32_t next_part; /* of the current file: [next_part, end_part) are still to come */
     uint32_t end_part;
     bool has_found_profile; /* even a damaged one */
+    const Slice *first_slice;
+    SliceKeySet *found_keys;  /* of the whole source, even in a scan of one group */
+    bool may_find_keys_later; /* in the runs of another group */
 
     ScanItem item;
     View *held_view; /* of loader.entry or held_merged */
@@ -102,6 +105,9 @@ static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     scan->next = scan->next_part = scan->end_part = 0;
     scan->has_found_profile = scan->is_of_one_group = scan->loader.keeps_little = false;
     scan->groups = NULL;
+    scan->first_slice = NULL;
+    scan->found_keys = &scope->found_keys;
+    scan->may_find_keys_later = false;
     /* A missing file fails whichever profiles the query goes on to ask for. */
     if (scope->first_problem != NO_ID && scan->handling != FAULTS_ARE_ITEMS) {
         const Slot *slot = &scope->slots[scope->first_problem];
@@ -110,11 +116,14 @@ static void restart(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     }
 }
 
+static bool shows_costs(const Scan *scan) {
+    return scan->handling == FAULTS_FAIL || scan->handling == FAULTS_FAIL_UNLESS_COSTS;
+}
+
 /* Faults are those of files, so a scan that looks for them merges nothing. */
 static void restart_as_asked(Scan *scan, Scope *scope, Text blob, bool is_whole) {
     restart(scan, scope, blob, is_whole);
-    bool shows_costs = scan->handling == FAULTS_FAIL || scan->handling == FAULTS_FAIL_UNLESS_COSTS;
-    scan->groups = shows_costs && scope_merges(scope) ? scope_groups(scope) : NULL;
+    scan->groups = shows_costs(scan) && scope_merges(scope) ? scope_groups(scope) : NULL;
 }
 
 void scan_all(Scan *scan, Scope *scope, Text blob) {
@@ -129,6 +138,8 @@ void scan_runs(Scan *scan, Scope *scope, Text blob, const FileGroup *group) {
     Scope **runs = heap_resource(task_scratch(scan->task), sizeof(Scope *), release_scope);
     *runs = scope_of_sources(scope->snapshot, scope->description, group->sources);
     restart(scan, *runs, blob, true);
+    scan->found_keys = &scope->found_keys;
+    scan->may_find_keys_later = group != &array_last(scope_groups(scope));
     heap_free(task_scratch(scan->task), runs);
     scan->is_of_one_group = scan->loader.keeps_little = true;
 }
@@ -305,7 +316,19 @@ typedef struct {
     Scan *scan;
     Profile *profile;
     Metric *metric;
+    const Shape *shape;
 } Viewing;
+
+static Shape shape_of_item(const Scan *scan) {
+    Shape shape = scan->item.options->shape;
+    shape.is_for_lines = scan->needs_lines;
+    if (scan->held_merged) {
+        shape.slice = (Slice){0}; /* its runs have been sliced */
+    } else if (shape.slice.keys[SLICE_ROOT_FRAME].len) {
+        shape.slice.root_tag = tags_value(scan->item.tags, shape.slice.keys[SLICE_ROOT_FRAME]);
+    }
+    return shape;
+}
 
 static void find_view(void *argument) {
     const Viewing *viewing = argument;
@@ -316,10 +339,8 @@ static void find_view(void *argument) {
     Merged *merged = scan->held_merged;
     size_t spare_count =
         merged ? 0 : snapshot_spare_views(scan->scope->snapshot, entry, scan->scope->does_recur);
-    Shape shape = item->options->shape;
-    shape.is_for_lines = scan->needs_lines;
     item->view = view_of(merged ? &merged->views : &entry->views[item->place.part - 1],
-                         viewing->profile, viewing->metric, &shape, spare_count);
+                         viewing->profile, viewing->metric, viewing->shape, spare_count);
     scan->held_view = item->view;
     scan->held_view->holders++;
 }
@@ -352,18 +373,24 @@ static const char *take_view(Scan *scan, Profile *profile) {
     if (scan->handling == FAULTS_FAIL_UNLESS_COSTS && !(metric->total > 0)) {
         return "it has no samples or no total to judge by; record it again";
     }
-    const Shape *shape = &item->options->shape;
-    if (!profile->has_stacks && !shape->estimates_stacks &&
-        (scan->needs_stacks || shape_changes_stacks(shape))) {
+    Shape shape = shape_of_item(scan);
+    if (shape.slice.unit.len && !item_format(item)->lacks_unit) {
+        return "unit= is for folded stacks, and this format states its own unit";
+    }
+    const char *refusal = slice_refusal(&shape.slice, profile, metric);
+    if (refusal) {
+        return refusal;
+    }
+    if (!profile->has_stacks && !shape.estimates_stacks &&
+        (scan->needs_stacks || shape_changes_stacks(&shape))) {
         return "this needs stacks, and a summary report has none; add "
                "stacks=estimate to infer them from its call graph";
     }
-    if ((scan->needs_lines || shape_needs_lines(shape)) && !profile->has_lines &&
-        profile->functions.count) {
+    if (shape_needs_lines(&shape) && !profile->has_lines && profile->functions.count) {
         return "this needs the lines that were running, and the profile has none; record it with "
                "lines, or use `nodes` without by=line";
     }
-    Viewing viewing = {scan, profile, metric};
+    Viewing viewing = {scan, profile, metric, &shape};
     if (!task_try(scan->task, find_view, &viewing)) {
         fail_again_in_file(scan->task, item->name);
     }
@@ -381,6 +408,37 @@ static const char *describe_missing_tag(Scan *scan) {
                   "{%.*s} in the source",
                   QUOTED(key), QUOTED(key), QUOTED(key));
     return buffer_string(&scan->message);
+}
+
+/* A run may happen to have no sample with a label. If no run has one, its key is wrong. */
+static void check_keys_were_found(const Scan *scan) {
+    static const char *const kinds[SLICE_KEY_COUNT] = {
+        [SLICE_LABEL] = "for label=",
+        [SLICE_ROOT_FRAME] = "for root_frame=, which takes thread, pid, tid, a label or a tag",
+        [SLICE_NAME_WITH] = "for name_with=",
+    };
+    for (SliceKey key = 0; scan->first_slice && key < SLICE_KEY_COUNT; key++) {
+        if (!(*scan->found_keys >> key & 1) && !scan->may_find_keys_later) {
+            Buffer message = {.heap = task_scratch(scan->task)};
+            buffer_printf(&message, "no sample has '%.*s' %s; `samples.labels` shows the labels",
+                          QUOTED(scan->first_slice->keys[key]), kinds[key]);
+            fail_in_file(scan->task, scan->scope->description, NO_POSITION,
+                         buffer_string(&message));
+        }
+    }
+}
+
+static void note_found_keys(Scan *scan) {
+    const ScanItem *item = &scan->item;
+    if (!shows_costs(scan)) {
+        return;
+    }
+    scan->first_slice = scan->first_slice ? scan->first_slice : &item->options->shape.slice;
+    *scan->found_keys |= (SliceKeySet)~item->view->missing_keys;
+    if (scan->scope->slot_count == 1 && item->document->profiles.count == 1 &&
+        !scan->is_of_one_group) {
+        check_keys_were_found(scan); /* the query may stop before the scan ends */
+    }
 }
 
 /* True if this gives an item. */
@@ -401,6 +459,7 @@ static bool enter_profile(Scan *scan, uint32_t part) {
     if (problem) {
         return handle_fault(scan, FAULT_ERROR, NO_POSITION, problem);
     }
+    note_found_keys(scan);
     /* `problems` lists each of the warnings itself. */
     const Warning *warning = scan->handling == FAULTS_ARE_ITEMS ? NULL : worst_warning(item->view);
     const char *refusal = warning ? read_options_refusal(item->options, warning) : NULL;
@@ -422,6 +481,9 @@ static void finish(Scan *scan) {
         scan->handling != FAULTS_ARE_ITEMS && !scan->is_of_one_group) {
         fail_in_file(scan->task, scan->scope->description, NO_POSITION,
                      "no profile found; the table `problems` says why");
+    }
+    if (scan->is_whole) {
+        check_keys_were_found(scan);
     }
 }
 
@@ -449,6 +511,7 @@ static void merge_group(Scan *scan, const FileGroup *group, Merged *merged, bool
     Heap *heap = heap_child(task_scratch(scan->task));
     Scan *runs = scan_new(heap, scan->scope->snapshot, scan->handling);
     scan_runs(runs, scan->scope, scan->blob, group);
+    runs->may_find_keys_later = scan->groups->count > 1;
     merged_begin(merged, scan->scope, scan->handling);
     for (const ScanItem *run = NULL; (run = next_of_files(runs));) {
         merged_add_run(merged, run);
@@ -470,6 +533,7 @@ static bool enter_group(Scan *scan, uint32_t index) {
     if (merged->document.profiles.count == 0) {
         return false;
     }
+    scan->first_slice = &options->shape.slice;
     scan->held_merged = merged;
     merged->holders++;
     scan->item = (ScanItem){

@@ -34,6 +34,7 @@ struct Scope {
     /* The rest is in shared.heap, which is NULL while the scope is empty. */
     Slot *slots;
     uint32_t first_problem; /* the first slot that is known to fail without reading it, or NO_ID */
+    SliceKeySet found_keys; /* those that some profile, of the ones met so far, has not lacked */
     IdMap *first_of_name;   /* by the name's loose hash; made by the first scope_find */
     bool has_mixed_merging;
     View shared; /* with no profile: for what tables build over all the files */

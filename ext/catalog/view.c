@@ -19,6 +19,8 @@ static void make_view(void *argument) {
     if (shape_changes_profile(making->shape, making->profile)) {
         view->is_for_lines = making->shape->is_for_lines;
         view->shape_text = heap_text(heap, making->shape->text);
+        view->root_tag = heap_text(heap, making->shape->slice.root_tag);
+        view->missing_keys = slice_missing_keys(&making->shape->slice, making->profile);
         view->profile = reshape(heap, making->profile, making->metric, making->shape);
         view->metric = view->profile->default_metric;
     }
@@ -51,7 +53,8 @@ View *view_of(View **list, Profile *profile, Metric *metric, const Shape *shape,
     for (View **link = list; *link; link = &(*link)->next) {
         View *view = *link;
         if (view->original_metric == metric && view->is_for_lines == shape->is_for_lines &&
-            text_equal(view->shape_text, shape->text)) {
+            text_equal(view->shape_text, shape->text) &&
+            text_equal(view->root_tag, shape->slice.root_tag)) {
             *link = view->next;
             return put_first(list, view);
         }

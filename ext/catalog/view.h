@@ -18,7 +18,9 @@ typedef struct View {
     Metric *metric;
     const Metric *original_metric; /* with `shape_text`, what it was asked for by */
     Text shape_text;
+    Text root_tag;
     bool is_for_lines;
+    SliceKeySet missing_keys;
     ARRAY(Attachment) attachments;
     uint32_t holders;  /* the scans that are at it */
     struct View *next; /* of the same profile */

@@ -820,6 +820,7 @@ static void read_folded(Reading *reading) {
 
 const Format folded_format = {
     .name = "folded",
+    .lacks_unit = true,
     .description = "Folded stacks, the input of flame graphs, with one count a line or two",
     .produced_by = "py-spy record --format raw -o out.folded -- python app.py",
     .has_stacks = true,

@@ -462,6 +462,10 @@ static void add_times(SpeedscopeReader *reader, const SpeedscopeThread *thread, 
     for (SampleId i = 0; i < thread->starts.count; i++) {
         sample_set_time(reader->profile, thread->first_sample + i,
                         to_ms(scale, thread->starts.items[i]));
+        if (thread->events) {
+            sample_set_end(reader->profile, thread->first_sample + i,
+                           to_ms(scale, thread->starts.items[i] + thread->weights.items[i]));
+        }
     }
     reader->start = fmin(reader->start, to_ms(scale, thread->start));
     reader->end = fmax(reader->end, to_ms(scale, thread->end));

@@ -32,22 +32,26 @@ StringId profile_optional_string(Profile *profile, Text text) {
     return text.len ? profile_string(profile, text) : NO_STRING;
 }
 
-Metric *profile_add_metric(Profile *profile, Text name, Text unit) {
-    if (profile->metrics.count == MOST_METRICS) {
-        task_fail(heap_task(profile->heap),
-                  "more than %d metrics, which is the limit; record fewer events", MOST_METRICS);
-    }
+void metric_set_unit(Profile *profile, Metric *metric, Text unit) {
     TimeScale scale = {1, 1};
     if (time_unit_scale(unit, &scale)) {
         unit = text_of("ms");
     } else if (memory_unit_size(unit, &scale.multiplier)) {
         unit = text_of("bytes");
     }
-    Metric *metric = HEAP_NEW(profile->heap, Metric);
-    metric->name = profile_string(profile, name);
     metric->unit = profile_optional_string(profile, unit);
     metric->multiplier = scale.multiplier;
     metric->divisor = scale.divisor;
+}
+
+Metric *profile_add_metric(Profile *profile, Text name, Text unit) {
+    if (profile->metrics.count == MOST_METRICS) {
+        task_fail(heap_task(profile->heap),
+                  "more than %d metrics, which is the limit; record fewer events", MOST_METRICS);
+    }
+    Metric *metric = HEAP_NEW(profile->heap, Metric);
+    metric->name = profile_string(profile, name);
+    metric_set_unit(profile, metric, unit);
     metric->total = NAN;
     metric->samples_taken = UNKNOWN;
     array_append(profile->heap, &profile->metrics, metric);
@@ -210,6 +214,11 @@ void sample_set_context(Profile *profile, SampleId sample, ContextId context) {
 void sample_set_time(Profile *profile, SampleId sample, double ticks) {
     array_pad(profile->heap, &profile->samples.times, (size_t)sample + 1, NAN);
     profile->samples.times.items[sample] = ticks;
+}
+
+void sample_set_end(Profile *profile, SampleId sample, double ticks) {
+    array_pad(profile->heap, &profile->samples.ends, (size_t)sample + 1, NAN);
+    profile->samples.ends.items[sample] = ticks;
 }
 
 void sample_set_calls(Profile *profile, SampleId sample, int64_t calls) {

@@ -47,6 +47,7 @@ static inline int32_t to_line(int64_t number) {
 /* `unit` is the file's word. A unit of time ("nanoseconds", "us", "s", ...) becomes ms, with the
  * scale to match. NO_TEXT leaves it unknown. */
 Metric *profile_add_metric(Profile *profile, Text name, Text unit);
+void metric_set_unit(Profile *profile, Metric *metric, Text unit);
 
 /* For a file that says what its total is. NAN says that it cannot be known. */
 void metric_state_total(Metric *metric, double raw);
@@ -85,6 +86,8 @@ ContextId profile_intern_context(Profile *profile, Context context);
 SampleId profile_add_sample(Profile *profile, StackId stack);
 void sample_set_context(Profile *profile, SampleId sample, ContextId context);
 void sample_set_time(Profile *profile, SampleId sample, double ticks);
+/* Makes a span of a sample that has a time. */
+void sample_set_end(Profile *profile, SampleId sample, double ticks);
 void sample_set_calls(Profile *profile, SampleId sample, int64_t calls);
 /* Give each metric its samples in order, each at most once. */
 void metric_add_value(Profile *profile, Metric *metric, SampleId sample, double raw);

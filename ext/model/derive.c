@@ -11,6 +11,8 @@ static void derive_metric(Profile *derived, const Metric *original, bool is_show
         .divisor = original->divisor,
         .total = original->total,
         .total_is_stated = true,
+        .is_sliced = original->is_sliced,
+        .slice_total = original->slice_total,
         .counting = is_shown ? original->counting : COUNT_UNKNOWN,
         .period = original->period,
         .count_metric = original->count_metric,

@@ -108,6 +108,7 @@ static void trim_samples(Heap *heap, Samples *samples) {
     array_trim(heap, &samples->stacks);
     array_trim(heap, &samples->contexts);
     array_trim(heap, &samples->times);
+    array_trim(heap, &samples->ends);
     array_trim(heap, &samples->calls);
 }
 

@@ -95,6 +95,7 @@ typedef struct {
     IdArray stacks;
     IdArray contexts;
     RealArray times;    /* in ticks of Profile.clock */
+    RealArray ends;     /* of spans; NAN for a sample of one instant */
     IntegerArray calls; /* how often the leaf was called here */
 } Samples;
 
@@ -146,6 +147,8 @@ struct Metric {
     double total;         /* the sum of all costs, unless the file states it */
     bool total_is_stated; /* see metric_state_total */
     double pct_base;      /* set by profile_finish */
+    bool is_sliced;       /* it has only some of the samples that `total` is of */
+    double slice_total;   /* of those */
 
     Counting counting;
     double period;
@@ -174,6 +177,7 @@ struct Profile {
     Heap *heap;
     bool has_stacks;
     bool has_sampled_files; /* a function's file is that of its sampled lines, so runs differ */
+    bool has_nested_spans;  /* each span adds a frame to the last one that is less deep */
     double duration;        /* ms */
     Clock clock;
     Buffer meta; /* members of a JSON object: add them with json_write.h */
@@ -209,6 +213,15 @@ static inline Text profile_text(const Profile *profile, StringId id) {
 
 static inline double metric_scale(const Metric *metric, double raw) {
     return raw * metric->multiplier / metric->divisor;
+}
+
+/* What comparisons take for the whole run. */
+static inline double metric_slice_total(const Metric *metric) {
+    return metric->is_sliced ? metric->slice_total : metric->total;
+}
+
+static inline bool profile_sample_is_span(const Profile *profile, SampleId sample) {
+    return sample < profile->samples.ends.count && !isnan(profile->samples.ends.items[sample]);
 }
 
 /* The sample that values.items[index] belongs to. */

@@ -81,6 +81,7 @@ struct Format {
     const char *description;
     const char *produced_by; /* a command that writes one */
     bool has_stacks;
+    bool lacks_unit; /* its numbers are taken for samples, unless unit= says otherwise */
     Syntax syntax;
 
     /* Looks for the format's own signs, and knows of no other format. It never fails. Of several

@@ -119,7 +119,7 @@ const uint32_t *tally_add_run(Tally *tally, int side, Profile *profile, Metric *
     heap_release(tally->run_heap);
     tally->run_heap = heap_child(tally->heap);
     TalliedRun run = {.scratch = tally->run_heap, .profile = profile, .metric = metric};
-    run.whole = metric_scale(metric, metric->total);
+    run.whole = metric_scale(metric, metric_slice_total(metric));
     run.members = builds_add_run(&tally->builds, run.scratch, profile);
     add_functions(tally, &run);
     add_calls_of_run(tally, &run);

@@ -90,7 +90,8 @@ void series_add_run(SeriesBuilder *builder, uint32_t position, Profile *profile,
     metric_need_costs(profile, metric);
     Heap *scratch = heap_child(builder->heap);
     const MemberId *members = builds_add_run(&builder->builds, scratch, profile);
-    SeriesRun run = {.position = position, .whole = metric_scale(metric, metric->total)};
+    SeriesRun run = {.position = position,
+                     .whole = metric_scale(metric, metric_slice_total(metric))};
     add_functions(builder, &run, members, profile, metric);
     add_calls(builder, &run, members, profile, metric);
     if (builder->is_for_trend && run.whole != 0) {
@@ -100,6 +101,7 @@ void series_add_run(SeriesBuilder *builder, uint32_t position, Profile *profile,
     array_pad(builder->heap, &series->positions, (size_t)position + 1, (SeriesPosition){0});
     series->positions.items[position].run_count++;
     series->positions.items[position].whole += run.whole;
+    series->positions.items[position].pct_base += metric_scale(metric, metric->total);
     heap_release(scratch);
 }
 
@@ -197,9 +199,9 @@ SeriesPoint series_point(const Series *series, uint32_t function, uint32_t posit
         point.pcts.total += seen->pcts.total / runs->run_count;
     }
     /* As in a merged profile, a longer run weighs more, if the lengths are known. */
-    if (runs->run_count > 1 && runs->whole > 0) {
-        point.pcts = (Cost){percent_of(point.sum.self, runs->whole),
-                            percent_of(point.sum.total, runs->whole)};
+    if (runs->run_count > 1 && runs->pct_base > 0) {
+        point.pcts = (Cost){percent_of(point.sum.self, runs->pct_base),
+                            percent_of(point.sum.total, runs->pct_base)};
     }
     return point;
 }

@@ -29,7 +29,8 @@ typedef struct {
 
 typedef struct {
     double run_count;
-    double whole; /* summed over its runs */
+    double whole;    /* summed over its runs */
+    double pct_base; /* the same, with what a slice leaves out */
 } SeriesPosition;
 
 typedef struct {

@@ -266,6 +266,8 @@ void sum_add(ProfileSum *sum, const Profile *part, const Metric *metric,
     double total = metric->total * work.factor;
     double period = metric->counting == COUNT_BY_PERIOD ? metric->period * work.factor : NAN;
     sum->metric->total += total;
+    sum->metric->is_sliced |= metric->is_sliced;
+    sum->metric->slice_total += metric_slice_total(metric) * work.factor;
     sum->weighted_periods += total == 0 ? 0 : period * total;
     sum->profile->duration += part->duration;
     sum->profile->has_sampled_files |= part->has_sampled_files;

@@ -7,7 +7,8 @@
 #include "model/lines.h"
 
 bool shape_changes_stacks(const Shape *shape) {
-    return shape_has_filters(shape) || shape->collapses_recursion || shape->inverts;
+    return slice_is_set(&shape->slice) || shape_has_filters(shape) || shape->collapses_recursion ||
+           shape->inverts;
 }
 
 bool shape_changes_profile(const Shape *shape, const Profile *profile) {
@@ -90,12 +91,19 @@ static Profile *regrouped(Heap *heap, const Profile *profile, const Metric *metr
 }
 
 Profile *reshape(Heap *heap, const Profile *profile, const Metric *metric, const Shape *shape) {
-    if (profile->has_stacks || !shape->estimates_stacks) {
-        return regrouped(heap, profile, metric, shape);
+    Profile *made = NULL;
+    if (!profile->has_stacks && shape->estimates_stacks) {
+        profile = made = with_estimated_stacks(heap, profile, metric, shape);
+        metric = made->default_metric;
     }
-    Profile *estimated = with_estimated_stacks(heap, profile, metric, shape);
-    if (!shape_changes_profile(shape, estimated)) {
-        return estimated;
+    if (slice_is_set(&shape->slice)) {
+        profile = made = slice_profile(heap, profile, metric, &shape->slice);
+        metric = made->default_metric;
     }
-    return regrouped(heap, estimated, estimated->default_metric, shape);
+    Shape rest = *shape;
+    rest.slice = (Slice){0};
+    if (made && !shape_changes_profile(&rest, made)) {
+        return made;
+    }
+    return regrouped(heap, profile, metric, &rest);
 }

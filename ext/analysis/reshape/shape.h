@@ -2,7 +2,7 @@
 #ifndef PROFVTAB_ANALYSIS_RESHAPE_SHAPE_H
 #define PROFVTAB_ANALYSIS_RESHAPE_SHAPE_H
 
-#include "model/profile.h"
+#include "analysis/reshape/slice.h"
 
 typedef enum {
     GROUP_BY_FUNCTION,
@@ -30,6 +30,7 @@ typedef enum {
 
 typedef struct {
     Text text; /* the options that make it, in a standard order */
+    Slice slice;
     Grouping grouping;
     NameSpelling spelling;
     const char *filters[FILTER_COUNT]; /* valid expressions, or NULL */

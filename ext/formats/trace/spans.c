@@ -261,6 +261,7 @@ static void add_sample(SpanNesting *nesting, const OpenSpanPiece *parent, OpenSp
     SampleId sample = profile_add_sample(profile, open->stack);
     sample_set_context(profile, sample, context_of(nesting, span));
     sample_set_time(profile, sample, start);
+    sample_set_end(profile, sample, open->end);
     sample_set_calls(profile, sample, is_first_piece);
     open->time_value =
         move_cost(profile, nesting->time, parent->time_value, sample, open->end - start);
@@ -402,6 +403,7 @@ void trace_add_spans(Trace *trace) {
             nesting.unclosed++;
         }
     }
+    trace->profile->has_nested_spans = true;
     bool children_first = lists_children_first(&trace->spans);
     array_sort(trace->heap, &trace->spans, opens_before, &children_first);
     nest_spans(&nesting, &trace->spans);

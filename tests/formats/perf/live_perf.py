@@ -4,6 +4,7 @@ import itertools
 import re
 import subprocess
 from collections import Counter, defaultdict
+from decimal import Decimal
 
 import pytest
 
@@ -47,9 +48,9 @@ def report(data, *options):
     return [(*row[:-1], row[-1][4:]) for row in table if not row[-1][4:].startswith("0x")]
 
 
-def reported_self(data):
+def reported_self(data, *options):
     periods = Counter()
-    for period, name in report(data, "--no-children", "--no-inline", "-F", "period,sym"):
+    for period, name in report(data, "--no-children", "--no-inline", "-F", "period,sym", *options):
         periods[name] += int(period)
     return periods
 
@@ -62,6 +63,40 @@ def test_self_equals_perf_report(recording):
     )
     assert dict(found) == reported_self(recording)
     assert {"grind", "sift"} <= dict(found).keys()
+
+
+def sliced_self(source, options):
+    return dict(
+        rows(
+            f"SELECT name, round(sum(self) * {NS_PER_MS}) FROM nodes({source}, '{options}')"
+            " WHERE self > 0 AND name != '[unknown]' GROUP BY name"
+        )
+    )
+
+
+def test_a_thread_equals_perf_report(recording):
+    source = script(recording, "--no-inline")
+    tids = set(run("perf", "script", "-i", recording, "-F", "tid").split())
+    assert len(tids) > 1
+    for tid in tids:
+        # perf filters rows and not samples, so the thread must be among the keys of a row.
+        fields = ["--no-children", "--no-inline", "-s", "pid,sym", "-F", "period,pid,sym"]
+        theirs = Counter()
+        for period, _, name in report(recording, *fields, "--tid", tid):
+            theirs[name] += int(period)
+        assert sliced_self(source, f"tid={tid}") == theirs
+
+
+def test_a_window_equals_perf_report(recording):
+    source = script(recording, "--no-inline", "--ns")
+    printed = run("perf", "script", "-i", recording, "--ns", "-F", "time")
+    times = sorted(Decimal(time.rstrip(":")) for time in printed.split())
+    start, end = times[len(times) // 4], times[len(times) // 2]
+    # perf's end is inside its window.
+    theirs = reported_self(recording, "--time", f"{start},{end - Decimal('1e-9')}")
+    window = f"from={(start - times[0]) * 1000} to={(end - times[0]) * 1000}"
+    assert theirs
+    assert sliced_self(source, window) == theirs
 
 
 @pytest.mark.parametrize("inlining", ["--inline", "--no-inline"])

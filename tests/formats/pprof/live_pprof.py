@@ -73,6 +73,21 @@ def test_labels(recorded, job):
     assert dict(ours) == {name: int(flat) for flat, _, name, _ in theirs if int(flat)}
 
 
+@pytest.mark.parametrize(
+    ("flag", "option"),
+    [
+        ("-tagfocus=job=^spin$", "label=job:^spin$"),
+        ("-tagfocus=job=i", "label=job:i"),
+        ("-tagfocus=job=fib -hide=^runtime", "label=job:fib hide=^runtime"),
+    ],
+)
+def test_a_slice_equals_tagfocus(recorded, flag, option):
+    path = recorded / "cpu.pb.gz"
+    theirs = top(path, "-unit=ms", *flag.split())
+    ours = rows(f"SELECT name, self, total FROM nodes({quote(path)}, '{option}')")
+    assert sorted(ours) == sorted((name, int(flat), int(cum)) for flat, cum, name, _ in theirs)
+
+
 @pytest.mark.parametrize("name", ["cpu.pb.gz", "heap.pb.gz"])
 @pytest.mark.parametrize(
     "filters",
