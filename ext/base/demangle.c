@@ -55,6 +55,7 @@ static bool try_demangler(DemangledText *output, Demangler *demangler, const cha
 
 /* False if the tree has more parts than `budget`, counting shared ones each time. Kinds that are
  * not listed count as leaves, since later versions of libiberty add more. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than twice LONGEST_CPP_SYMBOL
 static bool take_parts(const struct demangle_component *part, size_t *budget) {
     if (!part) {
         return true;

@@ -6,7 +6,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from chromium import headless_chromium
-from flamegraphs import SHORTENED, HOSTILE_NAMES, draw
+from flamegraphs import HOSTILE_NAMES, SHORTENED, draw
 
 LONG_NAME = "a_name_too_long_for_its_box"
 ROWS = [

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from flamegraphs import SHORTENED, HOSTILE_NAMES, draw, drawing
+from flamegraphs import HOSTILE_NAMES, SHORTENED, draw, drawing
 from harness import error, fixtures, quote, value
 
 SVG = "{http://www.w3.org/2000/svg}"
