@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from harness import FORMATS_DIR, ROOT, each_version, quote, rows, run_in
+from harness import FORMATS_DIR, ROOT, each_version, rows, run_in
 from v8_arithmetic import check_every_function
 
 
@@ -30,28 +30,28 @@ def test_clang_time_trace(clang, tmp_path):
 
 
 def header_costs(events):
-    """Each stretch of time goes to the span that started last. clang writes inner spans first."""
+    """The time in which each header is open. One that includes itself counts once."""
     spans = []
     for event, after in pairwise(events):
-        if event["ph"] in "Xb" and not event["name"].startswith("Total "):
+        if event["ph"] in "Xb" and event["name"] == "Source":
             end = after["ts"] if event["ph"] == "b" else event["ts"] + event["dur"]
-            header = event["args"]["detail"] if event["name"] == "Source" else None
-            spans.append((event["ts"], end, header))
+            spans.append((event["ts"], end, f"Source {event['args']['detail']}"))
     costs = Counter()
     for start, end in pairwise(sorted({time for span in spans for time in span[:2]})):
-        around = [span for span in spans if span[0] <= start < span[1]]
-        if around:
-            costs[max(around, key=lambda span: (span[0], -span[1]))[2]] += (end - start) / 1000
-    del costs[None]
+        for header in {span[2] for span in spans if span[0] <= start < span[1]}:
+            costs[header] += (end - start) / 1000
     return costs
 
 
 @pytest.mark.parametrize("clang", each_version("clang"))
 def test_the_manuals_slowest_headers(clang, tmp_path):
-    trace = compile_with(clang, tmp_path, "headers.c")
+    (tmp_path / "build").mkdir()
+    trace = compile_with(clang, tmp_path / "build", "headers.c")
     manual = (ROOT / "docs" / "formats" / "trace.md").read_text()
-    query = re.search(r"SELECT labels ->> 'detail'[^;]*", manual)[0]
-    found = dict(rows(query.replace("'app.json'", f"{quote(trace)}, 'strict=1'")))
+    query = re.search(r"SELECT name, total AS ms[^;]*", manual)[0]
+    found = {
+        name: ms for name, ms, _ in rows(query.replace("=detail", "=detail strict=1"), cwd=tmp_path)
+    }
     expected = header_costs(json.loads(trace.read_text())["traceEvents"])
     assert found == pytest.approx({header: expected[header] for header in found})
     assert list(found.values()) == pytest.approx([cost for _, cost in expected.most_common(10)])
