@@ -91,7 +91,7 @@ static double number_of(const Noise *noise, const ComparedFunction *function, in
 
 static bool is_cause(Sides *sides, uint64_t row) {
     if (!sides->is_cause) {
-        sides->is_cause = mark_causes(sides->view.heap, sides->comparison);
+        sides->is_cause = mark_causes(sides->view.heap, sides->comparison, USUAL_THRESHOLDS.max_p);
     }
     return sides->is_cause[row];
 }

@@ -131,6 +131,7 @@ extern const Table DIFF_TABLE;
 extern const Table DIFF_STACKS_TABLE;
 extern const Table GATE_TABLE;
 extern const Table SERIES_TABLE;
+extern const Table TREND_TABLE;
 extern const Table PROBLEMS_TABLE;
 extern const Table FORMATS_TABLE;
 

@@ -52,6 +52,7 @@ const LongWork LONG_WORK[] = {
     {"prof_diff", "SELECT count(*) FROM prof_diff('folded', 'renamed')",
      READ("folded") ";" READ("renamed")},
     {"prof_diff of runs", "SELECT count(*) FROM prof_diff('many', 'many/*1')", READ("many")},
+    {"prof_trend", "SELECT sum(is_cause), max(spark) FROM prof_trend('many')", READ("many")},
     {"prof_gate", "SELECT count(*) FROM prof_gate('folded', 'renamed')",
      READ("folded") ";" READ("renamed")},
     WRITING("prof_folded", "stack, value"),

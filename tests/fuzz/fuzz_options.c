@@ -16,6 +16,8 @@ static const char *const QUERIES[] = {
     "SELECT * FROM prof_diff(?2, CAST('main;a (x.c:1) 2' AS BLOB), ?1)",
     "SELECT * FROM prof_diff_stacks(?2, CAST('main;_Z1fIiEvT_ 2' AS BLOB), ?1)",
     "SELECT * FROM prof_gate(CAST('main;a (x.c:1) 2' AS BLOB), ?2, ?1)",
+    "SELECT * FROM prof_series(?2, ?1)",
+    "SELECT * FROM prof_trend(?2, ?1)",
     "SELECT prof_pprof(?2, 3, ?1)",
     "SELECT prof_speedscope(?2, 3, ?1)",
     "SELECT prof_flamegraph(?2, 3, ?1)",

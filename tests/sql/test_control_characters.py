@@ -21,6 +21,7 @@ SHOWN = "a␛[2J[U+009B][U+202E]b"
         "* FROM prof_diff('f', {})",
         "* FROM prof_diff_stacks('f', {})",
         "* FROM prof_gate('f', {})",
+        "* FROM prof_series({})",
         "* FROM prof_gate('f', CAST('a;b 1' AS BLOB), 'max_p=' || {})",
         "* FROM nodes('f', 'metric=' || {})",
         "* FROM nodes('f', 'by=' || {})",

@@ -68,7 +68,7 @@ def test_outside_is_one_error_whether_or_not_it_exists(source, tmp_path):
     comparisons = tuple(
         f"* FROM prof_{t}('public/a', {{}})" for t in ("diff", "diff_stacks", "gate")
     )
-    for use in ("* FROM nodes({})", "prof_open({})", *comparisons):
+    for use in ("* FROM nodes({})", "* FROM prof_trend({})", "prof_open({})", *comparisons):
         assert OUTSIDE in error(CONFINE, f"SELECT {use.format(quote(source))}", **home)
 
 

@@ -36,7 +36,9 @@ def test_a_stored_view(table):
     assert "unsafe use" in refusal(stored, "SELECT * FROM v")
 
 
-@pytest.mark.parametrize("table", ["prof_diff", "prof_diff_stacks", "prof_gate"])
+@pytest.mark.parametrize(
+    "table", ["prof_diff", "prof_diff_stacks", "prof_gate", "prof_series", "prof_trend"]
+)
 def test_a_stored_view_of_a_comparison(table):
     stored = [f"CREATE VIEW v AS SELECT * FROM {table}('mine', 'private')"]
     assert "unsafe use" in refusal(stored, "SELECT * FROM v")

@@ -243,6 +243,8 @@ static void analyses(void **state) {
     fail_each_allocation("SELECT * FROM prof_diff('wide', 'moved', 'on_error=skip')");
     fail_each_allocation("SELECT * FROM prof_diff('runs/00000[01]', 'runs/00000[23]')");
     fail_each_allocation("SELECT * FROM prof_diff_stacks('wide', 'moved', 'spelling=simple')");
+    fail_each_allocation("SELECT * FROM prof_series('runs/00000[01]', 'merge=mean')");
+    fail_each_allocation("SELECT * FROM prof_trend('runs/00000[012]')");
     fail_each_allocation("SELECT * FROM prof_gate('runs/00000[01]', 'runs/00000[23]', 'max_p=1')");
 }
 

@@ -230,9 +230,10 @@ Causes find_causes(Heap *heap, const Comparison *comparison, Direction direction
     return inquiry.causes;
 }
 
-const bool *mark_causes(Heap *heap, const Comparison *comparison) {
+const bool *mark_causes(Heap *heap, const Comparison *comparison, double max_p) {
     static const Direction directions[] = {GROWING, SHRINKING};
     Thresholds thresholds = USUAL_THRESHOLDS;
+    thresholds.max_p = max_p;
     if (noise_is_known(&comparison->noise)) {
         thresholds.min_growth = thresholds.min_share = 0;
     }

@@ -28,6 +28,6 @@ Causes find_causes(Heap *heap, const Comparison *comparison, Direction direction
                    Thresholds thresholds);
 
 /* By FunctionId: whether a change starts there, either way and of any size that is not noise. */
-const bool *mark_causes(Heap *heap, const Comparison *comparison);
+const bool *mark_causes(Heap *heap, const Comparison *comparison, double max_p);
 
 #endif

@@ -24,6 +24,11 @@ static inline void sums_add(Sums *sums, Sums more) {
     sums->by_whole += more.by_whole;
 }
 
+/* `part` is of some of the same runs. */
+static inline Sums sums_without(Sums sums, Sums part) {
+    return (Sums){sums.sum - part.sum, sums.squares - part.squares, sums.by_whole - part.by_whole};
+}
+
 typedef struct {
     Sums sides[SIDES];
 } Measured;
