@@ -82,7 +82,7 @@ static void find_heights(const Series *series, const SeriesFunction *function, s
     }
     bool is_total = trend_follows_total(function);
     for (uint32_t i = 0; i < function->sighting_count; i++) {
-        const Sighting *seen = function->sightings[i];
+        const FunctionSighting *seen = function->sightings[i];
         heights[position_of_sighting(series, seen) * width / count] +=
             followed_cost(seen->cost, is_total);
     }

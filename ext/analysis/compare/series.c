@@ -23,13 +23,13 @@ SeriesBuilder *series_begin(Heap *heap, bool is_for_trend) {
     return builder;
 }
 
-static Sighting *sighting_of(SeriesBuilder *builder, SeriesRun *run, MemberId member,
-                             int64_t node_id) {
+static FunctionSighting *sighting_of(SeriesBuilder *builder, SeriesRun *run, MemberId member,
+                                     int64_t node_id) {
     uint32_t *place = &builder->place_of_member.items[member];
     if (*place >= run->functions.count || run->functions.items[*place].function != member) {
         *place = (uint32_t)run->functions.count;
         array_append(builder->heap, &run->functions,
-                     (Sighting){member, builder->builds.run_count - 1, .node_id = node_id});
+                     (FunctionSighting){member, builder->builds.run_count - 1, .node_id = node_id});
     }
     return &run->functions.items[*place];
 }
@@ -42,7 +42,8 @@ static void add_functions(SeriesBuilder *builder, SeriesRun *run, const MemberId
         if (members[id] == NO_ID) {
             continue;
         }
-        Sighting *seen = sighting_of(builder, run, members[id], profile->functions.items[id].id);
+        FunctionSighting *seen =
+            sighting_of(builder, run, members[id], profile->functions.items[id].id);
         Cost cost = metric->costs.items[id];
         Cost pcts = function_pcts(metric, id);
         seen->cost.self += metric_scale(metric, cost.self);
@@ -111,7 +112,7 @@ static void name_functions(SeriesBuilder *builder, Lineage lineage) {
     for (size_t run = 0; run < series->runs.count; run++) {
         for (size_t i = 0; i < series->runs.items[run].functions.count; i++) {
             task_step(heap_task(builder->heap));
-            Sighting *seen = &series->runs.items[run].functions.items[i];
+            FunctionSighting *seen = &series->runs.items[run].functions.items[i];
             MemberId member = seen->function;
             seen->function = lineage.function_of[member];
             SeriesFunction *function = &series->functions.items[seen->function];
@@ -125,13 +126,13 @@ static void list_sightings(Heap *heap, Series *series) {
     for (size_t i = 0; i < series->functions.count; i++) {
         task_step(heap_task(heap));
         SeriesFunction *function = &series->functions.items[i];
-        function->sightings = HEAP_ARRAY(heap, const Sighting *, function->sighting_count);
+        function->sightings = HEAP_ARRAY(heap, const FunctionSighting *, function->sighting_count);
         function->sighting_count = 0;
     }
     for (size_t run = 0; run < series->runs.count; run++) {
         for (size_t i = 0; i < series->runs.items[run].functions.count; i++) {
             task_step(heap_task(heap));
-            const Sighting *seen = &series->runs.items[run].functions.items[i];
+            const FunctionSighting *seen = &series->runs.items[run].functions.items[i];
             SeriesFunction *function = &series->functions.items[seen->function];
             function->sightings[function->sighting_count++] = seen;
         }
@@ -191,7 +192,7 @@ SeriesPoint series_point(const Series *series, uint32_t function, uint32_t posit
          i < wanted->sighting_count &&
          position_of_sighting(series, wanted->sightings[i]) == position;
          i++) {
-        const Sighting *seen = wanted->sightings[i];
+        const FunctionSighting *seen = wanted->sightings[i];
         point.node_id = seen->node_id;
         point.sum.self += seen->cost.self;
         point.sum.total += seen->cost.total;

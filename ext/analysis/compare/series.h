@@ -11,7 +11,7 @@ typedef struct {
     int64_t node_id; /* of the first of its copies */
     Cost cost;
     Cost pcts;
-} Sighting;
+} FunctionSighting;
 
 typedef struct {
     uint32_t edge; /* in Builds.calls until the series is finished */
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     uint32_t position;
     double whole;
-    ARRAY(Sighting) functions;
+    ARRAY(FunctionSighting) functions;
     double weighted_period; /* times the whole; this and the next only if it is for a trend */
     ARRAY(CallSighting) calls;
 } SeriesRun;
@@ -34,8 +34,8 @@ typedef struct {
 } SeriesPosition;
 
 typedef struct {
-    const Identity *identity;   /* as the last run that has it spells it */
-    const Sighting **sightings; /* from earlier to later; at least one */
+    const Identity *identity;           /* as the last run that has it spells it */
+    const FunctionSighting **sightings; /* from earlier to later; at least one */
     uint32_t sighting_count;
 } SeriesFunction;
 
@@ -57,7 +57,8 @@ void series_add_run(SeriesBuilder *builder, uint32_t position, Profile *profile,
 /* The result lives in the builder's heap. */
 const Series *series_finish(SeriesBuilder *builder);
 
-static inline uint32_t position_of_sighting(const Series *series, const Sighting *sighting) {
+static inline uint32_t position_of_sighting(const Series *series,
+                                            const FunctionSighting *sighting) {
     return series->runs.items[sighting->run].position;
 }
 

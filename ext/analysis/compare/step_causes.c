@@ -44,7 +44,7 @@ static Sweep start_sweep(Heap *heap, const Trend *trend) {
 static void add_run(Task *task, RunningSums *sums, const SeriesRun *run) {
     for (size_t i = 0; i < run->functions.count; i++) {
         task_step(task);
-        const Sighting *seen = &run->functions.items[i];
+        const FunctionSighting *seen = &run->functions.items[i];
         RunningFunction *function = &sums->functions[seen->function];
         sums_add_run(&function->self, seen->cost.self, run->whole);
         sums_add_run(&function->total, seen->cost.total, run->whole);
@@ -90,7 +90,7 @@ static void fill_side(Sweep *sweep, int side) {
 }
 
 static const Comparison *compare_at(Sweep *sweep, uint32_t at) {
-    const Split *split = &sweep->trend->splits[at];
+    const SeriesSplit *split = &sweep->trend->splits[at];
     advance(sweep, &sweep->bounds[BEFORE], split->first);
     advance(sweep, &sweep->bounds[AFTER], at);
     advance(sweep, &sweep->bounds[SIDES], split->end);

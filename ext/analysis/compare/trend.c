@@ -41,8 +41,8 @@ static void follow(Followed *followed, size_t function, bool prefers_total) {
     const Series *series = followed->trend->series;
     followed->function = &series->functions.items[function];
     followed->is_total = prefers_total && trend_follows_total(followed->function);
-    const Sighting **next = followed->function->sightings;
-    const Sighting **end = next + followed->function->sighting_count;
+    const FunctionSighting **next = followed->function->sightings;
+    const FunctionSighting **end = next + followed->function->sighting_count;
     double sum = 0;
     for (uint32_t position = 0; position < series->positions.count; position++) {
         task_step(followed->task);
@@ -55,18 +55,18 @@ static void follow(Followed *followed, size_t function, bool prefers_total) {
 
 /* Quick, but with only the sums. */
 static Measured sums_at(const Followed *followed, uint32_t split) {
-    const Split *bounds = &followed->trend->splits[split];
+    const SeriesSplit *bounds = &followed->trend->splits[split];
     const double *below = followed->sums_below;
     return (Measured){
         {{.sum = below[split] - below[bounds->first]}, {.sum = below[bounds->end] - below[split]}}};
 }
 
 static Measured measure_at(const Followed *followed, uint32_t split) {
-    const Split *bounds = &followed->trend->splits[split];
+    const SeriesSplit *bounds = &followed->trend->splits[split];
     Measured cost = {0};
     for (uint32_t i = 0; i < followed->function->sighting_count; i++) {
         task_step(followed->task);
-        const Sighting *seen = followed->function->sightings[i];
+        const FunctionSighting *seen = followed->function->sightings[i];
         const SeriesRun *run = &followed->trend->series->runs.items[seen->run];
         if (run->position >= bounds->first && run->position < bounds->end) {
             sums_add_run(&cost.sides[run->position < split ? BEFORE : AFTER],
@@ -157,8 +157,8 @@ static void set_side(Noise *noise, int side, const RunSums *first, const RunSums
         (end->weighted_periods - first->weighted_periods) / noise->whole.sides[side].sum;
 }
 
-static double gap_before(const Split *split) {
-    const Split *earlier = split - 1;
+static double gap_before(const SeriesSplit *split) {
+    const SeriesSplit *earlier = split - 1;
     if (earlier->first != split->first || earlier->end != split->end) {
         return GAP_OF_UNRELATED_SPLITS;
     }
@@ -175,7 +175,7 @@ static void lay_out_splits(Heap *heap, Trend *trend, const RunSums *below) {
         while (end <= at || (end < count && !trend->splits[end].is_major)) {
             end++;
         }
-        Split *split = &trend->splits[at];
+        SeriesSplit *split = &trend->splits[at];
         split->first = first;
         split->end = end;
         /* Two runs alone would be judged with no regard to the spread. */
@@ -194,7 +194,7 @@ static void lay_out_splits(Heap *heap, Trend *trend, const RunSums *below) {
 
 /* The sides of a major step may each hide another, so they serve only if all stretches are short.
  */
-static double worth_for_learning(const Split *split) {
+static double worth_for_learning(const SeriesSplit *split) {
     return fmin(runs_compared(&split->noise), split->is_major ? SHORT_STRETCH : INFINITY);
 }
 
@@ -275,7 +275,7 @@ static uint32_t next_major_step(Heap *scratch, const Trend *trend) {
 const Trend *trend_of(Heap *heap, const Series *series) {
     size_t count = series->positions.count;
     Trend *trend = HEAP_NEW(heap, Trend);
-    *trend = (Trend){series, .splits = HEAP_ARRAY(heap, Split, count + 1)};
+    *trend = (Trend){series, .splits = HEAP_ARRAY(heap, SeriesSplit, count + 1)};
     Heap *scratch = heap_child(heap);
     const RunSums *below = sum_runs(scratch, series);
     for (int found = 0; count > 1; found++) {

@@ -16,11 +16,11 @@ typedef struct {
     uint32_t end;
     bool is_major;
     Noise noise;
-} Split;
+} SeriesSplit;
 
 typedef struct {
     const Series *series;
-    Split *splits;
+    SeriesSplit *splits;
     RealArray gaps; /* between neighbouring splits */
 } Trend;
 
