@@ -111,8 +111,10 @@ def test_look_ups_give_the_rows_of_a_plain_copy(table, write):
         "SELECT * FROM {0} WHERE name = 'f3' COLLATE NOCASE OR function_id = 2",
         "SELECT * FROM {0} WHERE function_id IN (-1, 0, 1, 23, 24, NULL) AND file IS NULL",
         "SELECT x.position, y.position FROM {0} x JOIN {0} y USING (name)",
-        "SELECT x.name, y.name FROM {0} x LEFT JOIN {0} y ON y.function_id = x.function_id + 1"
-        " AND y.position = x.position",
+        (
+            "SELECT x.name, y.name FROM {0} x LEFT JOIN {0} y ON y.function_id = x.function_id + 1"
+            " AND y.position = x.position"
+        ),
     ):
         copy = f"CREATE TABLE copy AS SELECT * FROM {call}"
         *_, ours, plain = results(copy, query.format(call), query.format("copy"))
@@ -187,6 +189,24 @@ def test_two_positions_are_a_diff(write):
     assert trend == diff
     changed_at = value("SELECT changed_at FROM prof_trend('runs') WHERE name = 'a'")
     assert json.loads(changed_at) == {"profile": "runs/2"}
+
+
+def test_a_report_without_totals_is_followed_by_self(write):
+    def flat_profile(version):
+        seconds = 6 if version >= 4 else 3
+        return (
+            "Flat profile:\n\nEach sample counts as 0.01 seconds.\n"
+            "  %   cumulative   self              self     total\n"
+            " time   seconds   seconds    calls  ms/call  ms/call  name\n"
+            f"{900 / (9 + seconds):6.2f}      9.00     9.00                             rest\n"
+            f"{100 * seconds / (9 + seconds):6.2f}     {9 + seconds}.00     {seconds}.00"
+            "                             solve\n"
+        )
+
+    write_versions(write, flat_profile)
+    assert rows(
+        "SELECT name, measure, position, before, after FROM prof_trend('runs') WHERE is_cause"
+    ) == [("solve", "self", 4, 3000, 6000)]
 
 
 def test_one_position_has_no_step():
