@@ -24,6 +24,8 @@ LIBRARY_SUFFIX := dylib
 LIBRARY_LDFLAGS := -dynamiclib -Wl,-install_name,profvtab.dylib
 # Apple's `ld -r` has made hidden symbols local already.
 LOCALIZE_HIDDEN := :
+ARCHIVE_LIBS := -L$(HOMEBREW_PREFIX)/opt/libarchive/lib -larchive
+PLATFORM_CPPFLAGS += -I$(HOMEBREW_PREFIX)/opt/libarchive/include
 LINKER_CAN_WRAP :=
 CAN_PRELOAD_SANITIZER :=
 else
@@ -36,6 +38,8 @@ LIBRARY_LDFLAGS := -shared -Wl,-soname,profvtab.so -Wl,-z,nodelete
 # libiberty comes only as an archive, whose names must not show in the host.
 LIBRARY_LDFLAGS += -Wl,--exclude-libs,libiberty.a
 LOCALIZE_HIDDEN = $(OBJCOPY) --localize-hidden
+# Debian's shared libarchive would load libxml2 and ICU into every host.
+ARCHIVE_LIBS ?= -l:libarchive.a -Wl,--exclude-libs,libarchive.a -lnettle -lbz2
 LINKER_CAN_WRAP := yes
 CAN_PRELOAD_SANITIZER := yes
 endif
@@ -61,12 +65,13 @@ PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/b
 PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
 PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS)
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
-PROJECT_LIBS := $(strip $(PLATFORM_LIBS) -liberty -lpcre2-8 -lzstd -lz -lm)
+PROJECT_LIBS := $(strip $(PLATFORM_LIBS) $(ARCHIVE_LIBS) -llzma -liberty -lpcre2-8 -lzstd -lz -lm)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
+PACKAGES += libarchive-dev libbz2-dev liblzma-dev nettle-dev
 PACKAGES += libiberty-dev libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
 
 # In `make -j deps test`, whatever needs a package waits for this.

@@ -95,7 +95,8 @@ test-browser: $(LIBRARY) | $(AFTER_DEPS)
 # make test-threads        whatever uses threads, under ThreadSanitizer
 # make measure-interrupt   how long each kind of long work takes to notice an interrupt
 
-# These programs embed SQLite and the extension, and can make the system fail them.
+# These programs embed SQLite and the extension, and can make the system fail them. libarchive is
+# the shared one, which that does not reach: it aborts on some failed allocations.
 EMBEDDED_TESTS := $(addprefix $(BUILD)/tests/unit/test_,faults hosting interrupt)
 MEASURE_INTERRUPT := $(BUILD)/tests/embedded/measure_interrupt
 EMBEDDED_SUPPORT := $(addprefix $(BUILD)/tests/embedded/,host.o injection.o long_work.o)
@@ -104,6 +105,7 @@ WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/embedded
 
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): $(EMBEDDED_SUPPORT)
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -liberty -lpcre2-8 -l:libzstd.a -l:libz.a -lm -lsqlite3 \
+                                                   -larchive -l:liblzma.a -Wl,--exclude-libs,ALL \
                                                    $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
 
 $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
@@ -151,7 +153,7 @@ test-damage: sanitized-programs
 # ---- Fuzzing
 #
 # make fuzz          runs each libFuzzer target for FUZZ_SECONDS, under ASan and UBSan
-# make fuzz-perf     one of them: a format, `detect` or `options`
+# make fuzz-perf     one of them: a format, `detect`, `options` or `archive`
 # make fuzz-short    a fixed number of runs from a fixed seed, as CI does
 #
 # What a target learns is kept in $(FUZZ)/corpus, and what it finds in $(FUZZ)/finds.
@@ -163,7 +165,7 @@ FUZZ_LENGTH ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
 
 FUZZED_READERS := $(patsubst tests/formats/%/fixtures,%,$(wildcard tests/formats/*/fixtures)) detect
-FUZZ_TARGETS := $(FUZZED_READERS) options
+FUZZ_TARGETS := $(FUZZED_READERS) options archive
 FUZZ_RUNS := $(FUZZ_TARGETS:%=fuzz-%)
 
 $(FUZZED_READERS:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: tests/fuzz/fuzz_reader.c \
@@ -173,6 +175,9 @@ $(FUZZED_READERS:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: tests/fuzz/fuzz_reader.c \
 
 $(BUILD)/fuzz_options: $(BUILD)/tests/fuzz/fuzz_options.o $(OBJECTS)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -lsqlite3 $(PROJECT_LIBS)
+
+$(BUILD)/fuzz_archive: $(BUILD)/tests/fuzz/fuzz_archive.o $(OBJECTS)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(PROJECT_LIBS)
 
 .PHONY: deps-fuzz fuzz fuzz-short fuzz-programs $(FUZZ_RUNS)
 deps-fuzz: deps
@@ -190,12 +195,14 @@ fuzz-short:
 $(FUZZ_RUNS): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ)/corpus/$* $(FUZZ)/finds
 	@$(if $(filter options,$*),tests/fuzz/option-seeds $(FUZZ)/corpus/$*)
+	@$(if $(filter archive,$*),tests/fuzz/archive-seeds $(FUZZ)/corpus/$*)
 	@$(FUZZ)/fuzz_$* $(FUZZ_LENGTH) -max_len=16384 -timeout=25 -artifact_prefix=$(FUZZ)/finds/$*- \
 	    $(FUZZ)/corpus/$* $(wildcard tests/formats/$(subst detect,*,$*)/fixtures) \
 	    2>$(FUZZ)/$*.log || { tail -n 40 $(FUZZ)/$*.log; exit 1; }
 	@echo "fuzz-$*: $$(tail -n 1 $(FUZZ)/$*.log)"
 
 -include $(BUILD)/tests/fuzz/invariants.d $(BUILD)/tests/fuzz/fuzz_options.d
+-include $(BUILD)/tests/fuzz/fuzz_archive.d
 
 # ---- Coverage
 #
@@ -264,7 +271,7 @@ AARCH64_TESTS ?= tests/unit tests/sql tests/formats
 AARCH64 := $(BUILD)/aarch64
 SYSROOT := $(abspath $(AARCH64))/sysroot
 SYSROOT_PACKAGES := libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev libcmocka-dev
-SYSROOT_PACKAGES += libiberty-dev sqlite3 python3
+SYSROOT_PACKAGES += libarchive-dev libbz2-dev liblzma-dev nettle-dev libiberty-dev sqlite3 python3
 EMULATOR := qemu-aarch64 -L $(SYSROOT)
 
 .PHONY: deps-aarch64 test-aarch64

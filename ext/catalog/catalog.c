@@ -6,6 +6,10 @@
 #include "source/resolve.h"
 #include "source/system_error.h"
 
+enum {
+    SHELF_SHARE_DIVISOR = 4 /* of cache_mb */
+};
+
 void catalog_init(Catalog *catalog, Heap *heap) {
     *catalog = (Catalog){
         .task = heap_task(heap),
@@ -14,6 +18,7 @@ void catalog_init(Catalog *catalog, Heap *heap) {
         .open_set.heap = heap,
     };
     catalog->task->memory_limit = settings_bytes(&catalog->settings, SETTING_MAX_MEMORY_MB);
+    catalog->shelf.heap = heap_detached(heap);
 }
 
 void catalog_tidy(Catalog *catalog) {
@@ -21,6 +26,8 @@ void catalog_tidy(Catalog *catalog) {
     if (catalog->snapshot_count == 0) {
         progress_settle(&catalog->progress);
         open_set_sweep(&catalog->open_set);
+        shelf_sweep(&catalog->shelf,
+                    settings_bytes(&catalog->settings, SETTING_CACHE_MB) / SHELF_SHARE_DIVISOR);
     }
 }
 
@@ -89,14 +96,18 @@ static void check_for_a_profile(Catalog *catalog, Text name, const Sources *sour
 size_t catalog_open(Catalog *catalog, SourceArgument source, Text options) {
     catalog_tidy(catalog);
     Opening *opening = open_set_begin(&catalog->open_set, source_text(catalog->task, source));
-    Sources sources = sources_expand(opening->heap, opening->source, catalog->root,
-                                     read_options_parse(opening->heap, options, NO_TEXT));
+    catalog->shelf.statement++;
+    Sources sources =
+        sources_expand(opening->heap, &catalog->shelf, opening->source, source_blob(source),
+                       catalog->root, read_options_parse(opening->heap, options, NO_TEXT));
     sources_remove_repeats(catalog->task, &sources);
     size_t file_count = 0;
     for (size_t i = 0; i < sources.count; i++) {
         if (sources.items[i].is_blob) {
-            Text bytes = source.kind == SOURCE_BLOB ? source.value : NO_TEXT;
-            keep_bytes(catalog, opening, &sources.items[i], bytes);
+            keep_bytes(catalog, opening, &sources.items[i], source_blob(source));
+        } else if (source_is_in_blob(&sources.items[i])) {
+            Text name = source_archive(&sources.items[i]);
+            shelf_hold(shelf_blob(&catalog->shelf, name, NO_TEXT), opening->heap);
         }
         file_count += !source_has_problem(&sources.items[i]) && !sources.items[i].file.is_special;
     }
@@ -149,7 +160,9 @@ size_t catalog_close(Catalog *catalog, SourceArgument source) {
     bool is_one_file = false;
     if (source.kind != SOURCE_OPEN_SET) {
         text = source_text(catalog->task, source);
-        Sources sources = sources_expand(task_scratch(catalog->task), text, catalog->root, NULL);
+        catalog->shelf.statement++;
+        Sources sources = sources_expand(task_scratch(catalog->task), &catalog->shelf, text,
+                                         NO_TEXT, catalog->root, NULL);
         for (size_t i = 0; i < sources.count; i++) {
             closed += close_found(catalog, &sources.items[i].file);
         }

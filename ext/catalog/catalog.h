@@ -6,12 +6,14 @@
 #include "catalog/open_set.h"
 #include "catalog/progress.h"
 #include "catalog/settings.h"
+#include "catalog/shelf.h"
 
 typedef struct {
     Task *task;
     Settings settings;
     const char *root; /* see source/root.h */
     Cache cache;
+    Shelf shelf;
     OpenSet open_set;
     Progress progress;
     size_t snapshot_count;

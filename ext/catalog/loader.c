@@ -41,6 +41,30 @@ static ReadRequest request_for(const Catalog *catalog, const Source *source, Tex
     };
 }
 
+/* If the source is in an archive, points the request at its bytes or returns why it cannot. */
+static const char *find_member(Catalog *catalog, const Source *source, ReadRequest *request) {
+    Text path = source_archive(source);
+    if (path.len == 0) {
+        return NULL;
+    }
+    const ShelvedArchive *shelved = source_is_in_blob(source)
+                                        ? shelf_blob(&catalog->shelf, path, NO_TEXT)
+                                        : shelf_file(&catalog->shelf, catalog->root, path);
+    if (!shelved || !shelved->archive) {
+        return shelved ? shelved->fault : "its archive can no longer be read; check the path";
+    }
+    const MemberList *list = &shelved->archive->list;
+    StringId id = strings_find(&list->names, text_of(source->file.real_path + path.len + 1));
+    if (id == NO_STRING || list->members.items[id - 1].is_special) {
+        return "the archive no longer has this file; open the archive again";
+    }
+    request->member = shelved->archive->contents.items[id - 1];
+    request->member_stamp = shelved->stamp;
+    request->member_stamp.is_regular = request->member_stamp.is_of_member = true;
+    request->member_stamp.modified = list->members.items[id - 1].modified;
+    return NULL;
+}
+
 static bool is_worth_reading_ahead(const Catalog *catalog, const Source *source) {
     return !source_has_problem(source) && !source->is_blob && !source->file.is_special &&
            !source->file.is_stream && !cache_first(&catalog->cache, source->file.real_path);
@@ -48,7 +72,7 @@ static bool is_worth_reading_ahead(const Catalog *catalog, const Source *source)
 
 /* Runs no further ahead than it has come, so that a LIMIT wastes at most as much as it uses. */
 static void queue_next_files(Loader *loader, const Scope *scope, uint32_t slot) {
-    const Catalog *catalog = loader->snapshot->catalog;
+    Catalog *catalog = loader->snapshot->catalog;
     int threads = (int)catalog->settings.values[SETTING_THREADS];
     uint32_t reads = ++loader->reads_in_order;
     if (threads == 1 || reads < READS_BEFORE_READING_AHEAD) {
@@ -61,7 +85,8 @@ static void queue_next_files(Loader *loader, const Scope *scope, uint32_t slot) 
     size_t waiting = loader->ahead ? read_ahead_count(loader->ahead) : 0;
     for (; waiting < window && loader->next_to_queue < scope->slot_count; loader->next_to_queue++) {
         const Source *source = &scope->slots[loader->next_to_queue].source;
-        if (!is_worth_reading_ahead(catalog, source)) {
+        ReadRequest request = request_for(catalog, source, NO_TEXT, 1);
+        if (!is_worth_reading_ahead(catalog, source) || find_member(catalog, source, &request)) {
             continue;
         }
         if (!loader->ahead) {
@@ -69,8 +94,7 @@ static void queue_next_files(Loader *loader, const Scope *scope, uint32_t slot) 
             loader->ahead =
                 read_ahead_start(loader->heap, threads - 1, cache_size / READ_AHEAD_SHARE_DIVISOR);
         }
-        read_ahead_queue(loader->ahead, loader->next_to_queue,
-                         request_for(catalog, source, NO_TEXT, 1));
+        read_ahead_queue(loader->ahead, loader->next_to_queue, request);
         waiting++;
     }
 }
@@ -110,6 +134,10 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     if (!loader->unclaimed) {
         int threads = loader->ahead ? 1 : (int)catalog->settings.values[SETTING_THREADS];
         ReadRequest request = request_for(catalog, source, bytes, threads);
+        const char *problem = find_member(catalog, source, &request);
+        if (problem) {
+            return problem;
+        }
         loader->unclaimed = document_read(catalog->task, &request);
     }
     loader->entry = snapshot_add(loader->snapshot, slot->file, source, &loader->unclaimed);

@@ -112,14 +112,14 @@ static Sources open_sources(const Catalog *catalog) {
 }
 
 /* Expands in a scratch heap and keeps only the paths: a correlated call has a source per row. */
-static Sources named_sources(Snapshot *snapshot, Text text) {
+static Sources named_sources(Snapshot *snapshot, Text text, Text blob) {
     if (is_open_subset(text)) {
         return open_subset_sources(snapshot->catalog->task, &snapshot->catalog->open_set, text);
     }
     Heap *heap = snapshot->heap;
     Sources sources =
-        sources_expand(task_scratch(snapshot->catalog->task), text, snapshot->catalog->root,
-                       read_options_parse(heap, NO_TEXT, NO_TEXT));
+        sources_expand(task_scratch(snapshot->catalog->task), &snapshot->catalog->shelf, text, blob,
+                       snapshot->catalog->root, read_options_parse(heap, NO_TEXT, NO_TEXT));
     Text tag_pattern = NO_TEXT;
     for (size_t i = 0; i < sources.count; i++) {
         if (!text_equal(sources.items[i].tag_pattern, tag_pattern)) {
@@ -129,6 +129,9 @@ static Sources named_sources(Snapshot *snapshot, Text text) {
         FoundFile *file = &sources.items[i].file;
         file->path = arena_copy(heap, &snapshot->paths, text_of(file->path)).ptr;
         file->real_path = arena_copy(heap, &snapshot->paths, text_of(file->real_path)).ptr;
+        if (file->archive_fault) {
+            file->archive_fault = heap_string(heap, text_of(file->archive_fault));
+        }
     }
     return sources;
 }
@@ -152,9 +155,10 @@ static StringId listing_of(Snapshot *snapshot, SourceArgument source) {
     array_pad(snapshot->heap, &snapshot->listings, id, (Sources){0});
     Sources *listing = &snapshot->listings.items[id - 1];
     if (!listing->items) {
-        Sources found = source.kind == SOURCE_OPEN_SET
-                            ? open_sources(snapshot->catalog)
-                            : named_sources(snapshot, description_of(snapshot, id));
+        Sources found =
+            source.kind == SOURCE_OPEN_SET
+                ? open_sources(snapshot->catalog)
+                : named_sources(snapshot, description_of(snapshot, id), source_blob(source));
         sources_remove_repeats(task, &found);
         listing->items = HEAP_ARRAY(snapshot->heap, Source, found.count);
         for (; listing->count < found.count; listing->count++) {

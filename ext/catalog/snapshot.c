@@ -1,5 +1,8 @@
 #include "catalog/snapshot.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 enum {
     /* Two scans of more than the cache holds are still linear. More are likely a join, which
      * would read a file again for every row. */
@@ -25,6 +28,7 @@ Snapshot *snapshot_begin(Catalog *catalog, Heap *owner) {
     Snapshot *snapshot = heap_resource(owner, sizeof *snapshot, end_snapshot);
     snapshot->catalog = catalog;
     catalog->snapshot_count++;
+    catalog->shelf.statement++;
     snapshot->first_serial = catalog->cache.last_serial + 1;
     snapshot->heap = heap_new(catalog->task);
     snapshot->notices.heap = snapshot->heap;
@@ -59,7 +63,16 @@ static bool is_current(const Snapshot *snapshot, const CacheEntry *entry, const 
     if (entry->document->fault == FAULT_ERROR) {
         return false;
     }
-    return source->is_blob || stamp_is_current(&entry->document->stamp, source->file.real_path);
+    if (source->is_blob || source_is_in_blob(source)) {
+        return true;
+    }
+    const char *path = source->file.real_path;
+    char archive[PATH_MAX];
+    if (source->file.archive_length) {
+        (void)snprintf(archive, sizeof archive, "%.*s", (int)source->file.archive_length, path);
+        path = archive;
+    }
+    return stamp_is_current(&entry->document->stamp, path);
 }
 
 static bool suits(const Snapshot *snapshot, const FileVersion *version, const CacheEntry *entry,

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/number.h"
+#include "source/glob.h"
 #include "source/resolve.h"
 #include "source/system_error.h"
 #include "source/tags.h"
@@ -19,7 +20,11 @@ void add_blob_name(Buffer *name, Text bytes) {
     buffer_add_string(name, digest_of(bytes).hex);
 }
 
-/* Recognises "blob:DIGEST" and "blob:DIGEST#N". */
+bool source_is_in_blob(const Source *source) {
+    return text_starts_with(source_archive(source), BLOB_PREFIX);
+}
+
+/* Recognises "blob:DIGEST", alone or before "#N" or "/". */
 static bool parse_blob_name(Text text, Text *name, uint32_t *part) {
     *name = text_head(text, strlen(BLOB_PREFIX) + DIGEST_LENGTH);
     if (!text_take_prefix(&text, BLOB_PREFIX) || text.len < DIGEST_LENGTH) {
@@ -37,12 +42,14 @@ static bool parse_blob_name(Text text, Text *name, uint32_t *part) {
         return false;
     }
     *part = (uint32_t)number;
-    return text.len == 0;
+    return text.len == 0 || (!has_part && text.ptr[0] == '/');
 }
 
 typedef struct {
     Heap *heap;
+    Shelf *shelf;
     Text source;
+    Text blob;
     const char *root;
     const ReadOptions *options;
     Sources sources;
@@ -67,6 +74,46 @@ static bool names_a_file(Task *task, Text source, const char *root) {
     return path_resolve(&path, root).kind != PATH_UNKNOWN;
 }
 
+/* Appends the members that `file` stands for, or else the file. `shelved` is NULL for no archive.
+ */
+static void look_inside(Heap *heap, FoundFile file, const ShelvedArchive *shelved,
+                        FoundFiles *files) {
+    if (shelved && shelved->archive) {
+        members_find(heap, &shelved->archive->list, &file, files);
+        return;
+    }
+    Text inside = text_of(file.inside);
+    file.inside = NULL;
+    if (shelved) {
+        file.archive_fault = heap_string(heap, text_of(shelved->fault));
+    } else if (inside.len) {
+        if (!file.is_named || glob_has_wildcards(inside)) {
+            return;
+        }
+        Buffer path = {.heap = heap};
+        buffer_printf(&path, "%s%s", file.path, inside.ptr);
+        file = named_file(heap, buffer_text(&path), 0);
+        file.error = ENOTDIR;
+    }
+    array_append(heap, files, file);
+}
+
+static FoundFiles find_files(const Expansion *expansion, const char *glob) {
+    Heap *heap = expansion->heap;
+    FoundFiles found = {0};
+    FoundFiles files = {0};
+    files_find(heap, glob, expansion->root, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        FoundFile file = found.items[i];
+        const ShelvedArchive *shelved =
+            file.inside ? shelf_file(expansion->shelf, expansion->root, text_of(file.real_path))
+                        : NULL;
+        look_inside(heap, file, shelved, &files);
+    }
+    heap_free(heap, found.items);
+    return files;
+}
+
 static void expand_path(Expansion *expansion, Text path) {
     Heap *heap = expansion->heap;
     if (path.len == 0 || text_find_char(path, '\0')) {
@@ -75,8 +122,12 @@ static void expand_path(Expansion *expansion, Text path) {
     }
     Text blob_name;
     uint32_t part = 0;
-    if (parse_blob_name(path, &blob_name, &part)) {
-        add_source(expansion, (Source){.file = named_file(heap, blob_name, part), .is_blob = true});
+    bool is_blob = parse_blob_name(path, &blob_name, &part);
+    const ShelvedArchive *blob_archive =
+        is_blob && !part ? shelf_blob(expansion->shelf, blob_name, expansion->blob) : NULL;
+    if (is_blob && !blob_archive) {
+        FoundFile file = named_file(heap, part ? blob_name : path, part);
+        add_source(expansion, (Source){.file = file, .is_blob = true});
         return;
     }
     Text tag_pattern = NO_TEXT;
@@ -88,7 +139,13 @@ static void expand_path(Expansion *expansion, Text path) {
         buffer_add(&glob, path);
     }
     FoundFiles files = {0};
-    files_find(heap, buffer_string(&glob), expansion->root, &files);
+    if (blob_archive) {
+        FoundFile blob = named_file(heap, blob_name, 0);
+        blob.inside = buffer_string(&glob) + blob_name.len;
+        look_inside(heap, blob, blob_archive, &files);
+    } else {
+        files = find_files(expansion, buffer_string(&glob));
+    }
     if (files.count == 0) {
         add_source(expansion, (Source){.file = named_file(heap, path, 0), .matches_nothing = true});
     }
@@ -127,9 +184,15 @@ static void expand_json_array(void *argument) {
     }
 }
 
-Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOptions *options) {
+Sources sources_expand(Heap *heap, Shelf *shelf, Text source, Text blob, const char *root,
+                       const ReadOptions *options) {
     Task *task = heap_task(heap);
-    Expansion expansion = {.heap = heap, .source = source, .root = root, .options = options};
+    Expansion expansion = {.heap = heap,
+                           .shelf = shelf,
+                           .source = source,
+                           .blob = blob,
+                           .root = root,
+                           .options = options};
     if (!is_json_array(source) || names_a_file(task, source, root)) {
         expand_path(&expansion, source);
     } else if (!task_try(task, expand_json_array, &expansion)) {
@@ -175,6 +238,8 @@ void source_describe_problem(const Source *source, Buffer *message) {
     if (strchr(source->file.path, '\n')) {
         buffer_add_string(message, "no such file; to read a report that is in a text value, "
                                    "pass CAST(value AS BLOB)");
+    } else if (source->file.archive_fault) {
+        buffer_add_string(message, source->file.archive_fault);
     } else if (source->matches_nothing) {
         buffer_add_string(message, "no files found, so no profile; check the path or the pattern");
     } else {

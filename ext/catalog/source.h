@@ -3,7 +3,7 @@
 #define PROFVTAB_CATALOG_SOURCE_H
 
 #include "catalog/read_options.h"
-#include "source/files.h"
+#include "catalog/shelf.h"
 
 /* As a source, this is the open set. It names the profile that is merged from that. */
 #define OPEN_SET_NAME "open:"
@@ -19,6 +19,10 @@ typedef struct {
     Text value;
 } SourceArgument;
 
+static inline Text source_blob(SourceArgument source) {
+    return source.kind == SOURCE_BLOB ? source.value : NO_TEXT;
+}
+
 typedef struct {
     FoundFile file; /* for a BLOB, both paths are its name */
     bool is_blob;
@@ -33,14 +37,23 @@ typedef ARRAY(Source) Sources;
 /* Adds "blob:" and the digest of `bytes`. */
 void add_blob_name(Buffer *name, Text bytes);
 
-/* What a path, directory, glob, JSON array or profile name stands for. A file can come twice. */
-Sources sources_expand(Heap *heap, Text source, const char *root, const ReadOptions *options);
+/* What a path, directory, glob, JSON array or profile name stands for. A file can come twice.
+ * `blob` is the BLOB that `source` is the name of, or NO_TEXT. */
+Sources sources_expand(Heap *heap, Shelf *shelf, Text source, Text blob, const char *root,
+                       const ReadOptions *options);
+
+/* The real path or BLOB's name of the archive that the source is a member of; or empty. */
+static inline Text source_archive(const Source *source) {
+    return (Text){source->file.real_path, source->file.archive_length};
+}
+
+bool source_is_in_blob(const Source *source);
 
 /* Keeps the first of each file, and a whole file rather than its parts. */
 void sources_remove_repeats(Task *task, Sources *sources);
 
 static inline bool source_has_problem(const Source *source) {
-    return source->file.error || source->matches_nothing;
+    return source->file.error || source->file.archive_fault || source->matches_nothing;
 }
 
 /* Adds "what is wrong; what to do" for a source that has a problem. */

@@ -1,6 +1,7 @@
 #include "read/document.h"
 
 #include "read/detect.h"
+#include "stream/archive.h"
 #include "text/content.h"
 
 typedef struct {
@@ -15,6 +16,10 @@ typedef struct {
 static Stream *open_origin(const DocumentJob *job, Heap *scratch) {
     const ReadRequest *request = job->request;
     Heap *heap = heap_detached(scratch);
+    if (request->member) {
+        job->document->stamp = request->member_stamp;
+        return stream_of_member(heap, request->member);
+    }
     if (!request->path) {
         return stream_of_bytes(heap, request->bytes);
     }
@@ -54,8 +59,24 @@ static void read_detected(const DocumentJob *job, Heap *heap, Detection detectio
     detection.format->read(&reading);
 }
 
+/* Else a tar of reports would pass for a log. */
+static void refuse_archive(const DocumentJob *job) {
+    (void)input_need(job->input, ARCHIVE_HEAD_SIZE);
+    if (!starts_an_archive(input_window(job->input))) {
+        return;
+    }
+    const char *advice = "to read what is in it, name it with a slash after it";
+    if (job->request->member) {
+        advice = "it is inside another, so unpack that first";
+    } else if (job->request->is_stream) {
+        advice = "save it to a file, or pass it as a BLOB";
+    }
+    task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION, "this is an archive; %s", advice);
+}
+
 static void read_content(void *argument) {
     const DocumentJob *job = argument;
+    refuse_archive(job);
     Detector *detector = detector_new(job->scratch, job->input, job->request->format);
     Heap *heap = heap_child(job->scratch);
     Detection detection = detect_next(detector, heap);

@@ -5,12 +5,15 @@
 #include "read/format.h"
 #include "source/stamp.h"
 #include "stream/digest.h"
+#include "stream/member_store.h"
 
 typedef struct {
     const char *path;     /* NULL to read `bytes` */
     const char *root;     /* see source/root.h */
     bool is_stream;       /* only then may `path` be something other than a regular file */
     Text bytes;           /* borrowed while reading */
+    StoredMember *member; /* if set, it is read instead, and has this stamp */
+    FileStamp member_stamp;
     const Format *format; /* NULL to detect it */
     int threads;
 } ReadRequest;

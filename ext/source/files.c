@@ -1,9 +1,11 @@
 #include "source/files.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/number.h"
 #include "source/glob.h"
+#include "source/members.h"
 #include "source/resolve.h"
 #include "source/stamp.h"
 #include "source/walk.h"
@@ -32,20 +34,28 @@ static void add_named(FileSearch *search, Text path, Target target, uint32_t par
     array_append(search->heap, search->files, file);
 }
 
-/* Adds `source` if it is "path#N" and there is such a file. */
-static bool add_part(FileSearch *search, Text source) {
-    const char *mark = text_find_last_char(source, '#');
+uint32_t take_part_number(Text *path) {
+    const char *mark = text_find_last_char(*path, '#');
     int64_t part = 0;
-    if (!mark || !parse_unsigned(text_between(mark + 1, text_end(source)), &part) || part == 0 ||
+    if (!mark || !parse_unsigned(text_between(mark + 1, text_end(*path)), &part) || part == 0 ||
         part > UINT32_MAX) {
+        return 0;
+    }
+    *path = text_between(path->ptr, mark);
+    return (uint32_t)part;
+}
+
+/* Adds `path` if it ends in "#N" and there is such a file. */
+static bool add_part(FileSearch *search, Text path) {
+    uint32_t part = take_part_number(&path);
+    if (part == 0) {
         return false;
     }
-    Text path = text_between(source.ptr, mark);
     Target target = look_up(search, path);
     if (target.kind != PATH_FILE && target.kind != PATH_SPECIAL) {
         return false;
     }
-    add_named(search, path, target, (uint32_t)part);
+    add_named(search, path, target, part);
     return true;
 }
 
@@ -80,6 +90,25 @@ static void add_matches(FileSearch *search, Text glob) {
     }
 }
 
+/* Adds the file that `source` takes for a directory, if there is one. */
+static bool add_file_on_the_way(FileSearch *search, Text source) {
+    for (size_t length = 1; length < source.len; length++) {
+        if (source.ptr[length] != '/') {
+            continue;
+        }
+        Target target = look_up(search, text_head(source, length));
+        if (target.kind == PATH_FILE) {
+            add_named(search, text_head(source, length), target, 0);
+            array_last(search->files).inside = heap_string(search->heap, text_from(source, length));
+            return true;
+        }
+        if (is_missing_error(target.error)) {
+            break;
+        }
+    }
+    return false;
+}
+
 static void add_source(FileSearch *search, Text source) {
     Target target = look_up(search, source);
     if (target.kind == PATH_DIRECTORY) {
@@ -87,7 +116,11 @@ static void add_source(FileSearch *search, Text source) {
                        search->files);
     } else if (target.kind != PATH_UNKNOWN) {
         add_named(search, source, target, 0);
-    } else if (add_part(search, source)) {
+        if (target.kind == PATH_FILE && has_archive_ending(source)) {
+            array_last(search->files).inside = "";
+        }
+    } else if (add_part(search, source) ||
+               (target.error != ENAMETOOLONG && add_file_on_the_way(search, source))) {
         return;
     } else if (glob_has_wildcards(source)) {
         add_matches(search, source);
@@ -99,10 +132,14 @@ static void add_source(FileSearch *search, Text source) {
 
 static bool path_before(const void *a, const void *b, const void *context) {
     (void)context;
-    return strcmp(((const FoundFile *)a)->path, ((const FoundFile *)b)->path) < 0;
+    const FoundFile *first = a;
+    const FoundFile *second = b;
+    int order = strcmp(first->path, second->path);
+    return order ? order < 0 : first->inside && !second->inside;
 }
 
-/* A glob can reach one path twice: as a match, and inside a directory that matches. */
+/* A glob can reach one path twice: as a match, and inside a directory that matches. It can
+ * also go into one archive in several ways. */
 static void sort_without_repeats(Heap *heap, FoundFiles *files, size_t first) {
     size_t count = files->count - first;
     if (count < 2) {
@@ -112,7 +149,7 @@ static void sort_without_repeats(Heap *heap, FoundFiles *files, size_t first) {
     array_sort_items(heap, found, count, sizeof *found, path_before, NULL);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
-        if (strcmp(found[kept - 1].path, found[i].path) != 0) {
+        if (strcmp(found[kept - 1].path, found[i].path) != 0 || found[i].inside) {
             found[kept++] = found[i];
         }
     }
@@ -131,6 +168,9 @@ void files_find(Heap *heap, const char *source, const char *root, FoundFiles *fi
 }
 
 struct timespec time_of_change(const FoundFile *file) {
+    if (file->archive_length) {
+        return file->member_time;
+    }
     struct stat status;
     bool is_known = !file->error && stat(file->real_path, &status) == 0;
     return is_known ? stamp_of(&status).modified : (struct timespec){0};

@@ -17,6 +17,13 @@ typedef struct {
     bool is_stream;  /* a pipe or the like, given by name: it can be read only once */
     bool is_special; /* a pipe, device or socket that a search found: never open it */
     int error;       /* the errno that kept us from looking at it, or 0 */
+
+    /* If it may be an archive: what the source has after it, which is empty or starts with a slash.
+     * The caller puts the members in its place: see members.h. */
+    const char *inside;
+    const char *archive_fault; /* why the archive cannot be read, or NULL */
+    uint32_t archive_length;   /* of a member: how much of real_path is the archive's */
+    struct timespec member_time;
 } FoundFile;
 
 typedef ARRAY(FoundFile) FoundFiles;
@@ -25,6 +32,9 @@ typedef ARRAY(FoundFile) FoundFiles;
  * that names nothing, and a directory that cannot be listed, give an entry with `error` set. A
  * glob or directory without files gives none. The same real_path can come more than once. */
 void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files);
+
+/* Takes "#N" from the end of `path` and returns N; or returns 0. */
+uint32_t take_part_number(Text *path);
 
 /* Zero if it cannot be told. */
 struct timespec time_of_change(const FoundFile *file);

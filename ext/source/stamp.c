@@ -37,7 +37,8 @@ static bool same_time(struct timespec a, struct timespec b) {
 
 bool stamp_equal(const FileStamp *a, const FileStamp *b) {
     return a->device == b->device && a->inode == b->inode && a->size == b->size &&
-           same_time(a->modified, b->modified) && same_time(a->changed, b->changed);
+           (a->is_of_member || same_time(a->modified, b->modified)) &&
+           same_time(a->changed, b->changed);
 }
 
 bool stamp_is_current(const FileStamp *stamp, const char *path) {

@@ -11,6 +11,8 @@ typedef struct {
     bool is_regular; /* if not, the rest means nothing */
     /* It was changed so lately that another change could leave the same times. */
     bool is_too_fresh;
+    /* `modified` is that of a member, and the rest is of its archive. */
+    bool is_of_member;
     uint64_t device;
     uint64_t inode;
     int64_t size;

@@ -7,17 +7,10 @@
 #include <unistd.h>
 
 #include "base/string_table.h"
-#include "source/glob.h"
+#include "source/members.h"
 #include "source/resolve.h"
+#include "source/steps.h"
 #include "source/system_error.h"
-
-/* What stands between two slashes of the pattern. */
-typedef struct {
-    Text pattern;
-    Glob *glob;           /* NULL if it has no wildcards */
-    bool is_at_any_depth; /* it follows `**` */
-    bool takes_files;     /* else only directories match */
-} WalkStep;
 
 /* A directory in which a step is still to be matched. */
 typedef struct {
@@ -35,7 +28,8 @@ typedef struct {
 
     const char *root;
     Heap *scratch;
-    ARRAY(WalkStep) steps; /* the last one takes all that is below a matched directory */
+    Text pattern;
+    WalkSteps steps;
     SeenDirectories pending;
     SeenDirectories
         linked; /* these wait, so that a directory is spelled without links where it can be */
@@ -50,27 +44,6 @@ typedef struct {
     Target target;
     bool is_link;
 } Entry;
-
-static void split_pattern(DirectoryWalk *walk, Text pattern) {
-    bool wants_directory = text_ends_with(pattern, "/");
-    bool is_at_any_depth = false;
-    for (Text part; text_take_field(&pattern, '/', &part);) {
-        if (text_is(part, "**")) {
-            is_at_any_depth = true;
-        } else if (part.len) {
-            Glob *glob = glob_has_wildcards(part) ? glob_new(walk->scratch, part) : NULL;
-            array_append(walk->scratch, &walk->steps,
-                         (WalkStep){part, glob, is_at_any_depth, false});
-            is_at_any_depth = false;
-        }
-    }
-    if (walk->steps.count && !wants_directory && !is_at_any_depth) {
-        array_last(&walk->steps).takes_files = true;
-    }
-    Text all = text_of("*");
-    array_append(walk->scratch, &walk->steps,
-                 (WalkStep){all, glob_new(walk->scratch, all), true, true});
-}
 
 static void join_path(Buffer *path, Text directory, Text name) {
     path->len = 0;
@@ -159,6 +132,12 @@ static void add_match(DirectoryWalk *walk, const SeenDirectory *visit, const Ent
         if (!is_missing_error(target.error)) {
             add_found(walk, false, target.error);
         }
+    } else if (target.kind == PATH_FILE && visit->step + 1 < walk->steps.count &&
+               (has_archive_ending(buffer_text(&walk->path)) ||
+                (!step->glob && !step->takes_files))) {
+        Text inside = text_between(text_end(step->pattern), text_end(walk->pattern));
+        add_found(walk, false, 0);
+        array_last(walk->files).inside = arena_copy(walk->heap, &walk->found_paths, inside).ptr;
     } else if (step->takes_files) {
         add_found(walk, target.kind == PATH_SPECIAL, 0);
     }
@@ -288,7 +267,8 @@ void walk_directory(Heap *heap, const char *root, Text path, Text real_path, Tex
                           .scratch = scratch,
                           .path = {.heap = scratch},
                           .real_path = {.heap = scratch}};
-    split_pattern(&walk, pattern);
+    walk.pattern = pattern;
+    walk.steps = steps_of(scratch, pattern);
     visit_tree(&walk, (SeenDirectory){path, keep_directory_path(&walk, real_path), 0});
     while (walk.linked.count) {
         SeenDirectories round = walk.linked;

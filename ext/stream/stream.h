@@ -16,11 +16,13 @@ typedef struct Stream Stream;
 struct Stream {
     /* Writes from 1 to `room` bytes, or none at the end. */
     size_t (*produce)(Stream *stream, char *out, size_t room);
+    /* If set, it is told how much has been unpacked from this origin, and may fail the task. */
+    void (*limit_unpacked)(const Stream *origin, uint64_t unpacked);
     Heap *heap;
     uint64_t produced;
     uint64_t expected_size; /* 0 if it is not known */
     bool has_ended;
-    const char *cut_packing; /* "gzip" or "zstd", if it has ended because that data is cut off */
+    const char *cut_packing; /* such as "gzip", if it has ended because that data is cut off */
     Text given_back;
 };
 

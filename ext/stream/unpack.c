@@ -1,6 +1,7 @@
 #include "stream/unpack.h"
 
 #define ZLIB_CONST
+#include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -12,6 +13,7 @@ enum {
      */
     BOMB_MEMORY_SHARE = 8,
     BOMB_RATIO = 300,
+    XZ_MEMORY_LIMIT = 128 * MIB,
 };
 
 typedef struct {
@@ -23,6 +25,7 @@ typedef struct {
     Text unused;      /* of `block` */
     bool is_in_frame; /* a gzip member or zstd frame has begun and not ended */
     z_stream gzip;
+    lzma_stream xz;
     ZSTD_DStream *zstd;
 } Unpacker;
 
@@ -38,7 +41,7 @@ Packing packing_of(Text head) {
     if (text_starts_with(head, "\x28\xb5\x2f\xfd") || is_skippable_zstd_frame(head)) {
         return PACKING_ZSTD;
     }
-    return PACKING_NONE;
+    return text_starts_with(head, "\3757zX") ? PACKING_XZ : PACKING_NONE;
 }
 
 static Task *task_of(const Unpacker *unpacker) {
@@ -46,7 +49,9 @@ static Task *task_of(const Unpacker *unpacker) {
 }
 
 static const char *packing_name(const Unpacker *unpacker) {
-    return unpacker->packing == PACKING_GZIP ? "gzip" : "zstd";
+    static const char *const NAMES[] = {
+        [PACKING_GZIP] = "gzip", [PACKING_ZSTD] = "zstd", [PACKING_XZ] = "xz"};
+    return NAMES[unpacker->packing];
 }
 
 static _Noreturn void fail_corrupt(const Unpacker *unpacker, const char *cause) {
@@ -55,17 +60,19 @@ static _Noreturn void fail_corrupt(const Unpacker *unpacker, const char *cause) 
 }
 
 /* False if nothing is left. Tapes and archives pad a member with zeros. */
-static bool start_gzip_member(Unpacker *unpacker) {
+static bool pass_padding(Unpacker *unpacker) {
     while (unpacker->unused.len && unpacker->unused.ptr[0] == '\0') {
         unpacker->unused = text_from(unpacker->unused, 1);
     }
-    (void)inflateReset(&unpacker->gzip);
     return unpacker->unused.len > 0;
 }
 
 static size_t step_gzip(Unpacker *unpacker, char *out, size_t room) {
-    if (!unpacker->is_in_frame && !start_gzip_member(unpacker)) {
-        return 0;
+    if (!unpacker->is_in_frame) {
+        if (!pass_padding(unpacker)) {
+            return 0;
+        }
+        (void)inflateReset(&unpacker->gzip);
     }
     z_stream *gzip = &unpacker->gzip;
     gzip->next_in = (const Bytef *)unpacker->unused.ptr;
@@ -108,11 +115,49 @@ static size_t step_zstd(Unpacker *unpacker, char *out, size_t room) {
     return to.pos;
 }
 
-static void refuse_bomb(const Unpacker *unpacker) {
-    Task *task = task_of(unpacker);
-    uint64_t unpacked = unpacker->stream.produced;
-    if (unpacked > task->memory_limit / BOMB_MEMORY_SHARE &&
-        unpacked / BOMB_RATIO > unpacker->origin->produced) {
+static size_t step_xz(Unpacker *unpacker, char *out, size_t room) {
+    lzma_stream *xz = &unpacker->xz;
+    if (!unpacker->is_in_frame) {
+        if (!pass_padding(unpacker)) {
+            return 0;
+        }
+        if (lzma_stream_decoder(xz, XZ_MEMORY_LIMIT, 0) != LZMA_OK) {
+            task_fail_memory(task_of(unpacker));
+        }
+    }
+    xz->next_in = (const uint8_t *)unpacker->unused.ptr;
+    xz->avail_in = unpacker->unused.len;
+    xz->next_out = (uint8_t *)out;
+    xz->avail_out = room;
+    lzma_ret status = lzma_code(xz, LZMA_RUN);
+    if (status == LZMA_MEM_ERROR) {
+        task_fail_memory(task_of(unpacker));
+    }
+    if (status == LZMA_MEMLIMIT_ERROR) {
+        task_fail(task_of(unpacker),
+                  "the xz data needs a window over the limit of 128 MiB; unpack it first");
+    }
+    if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR) {
+        fail_corrupt(unpacker, NULL);
+    }
+    unpacker->is_in_frame = status != LZMA_STREAM_END;
+    unpacker->unused = text_from(unpacker->unused, unpacker->unused.len - xz->avail_in);
+    return room - xz->avail_out;
+}
+
+static size_t step(Unpacker *unpacker, char *out, size_t room) {
+    switch (unpacker->packing) {
+    case PACKING_GZIP:
+        return step_gzip(unpacker, out, room);
+    case PACKING_XZ:
+        return step_xz(unpacker, out, room);
+    default:
+        return step_zstd(unpacker, out, room);
+    }
+}
+
+void refuse_bomb(Task *task, uint64_t unpacked, uint64_t packed) {
+    if (unpacked > task->memory_limit / BOMB_MEMORY_SHARE && unpacked / BOMB_RATIO > packed) {
         task_fail(task,
                   "this unpacks to over %d times its size and over 1/%d of max_memory_mb (%zu); "
                   "unpack it first, or raise the limit with prof_config('max_memory_mb', N)",
@@ -130,15 +175,18 @@ static bool has_packed_bytes(Unpacker *unpacker) {
 
 static size_t produce_unpacked(Stream *stream, char *out, size_t room) {
     Unpacker *unpacker = (Unpacker *)stream;
-    refuse_bomb(unpacker);
+    const Stream *origin = unpacker->origin;
+    refuse_bomb(task_of(unpacker), stream->produced, origin->produced);
+    if (origin->limit_unpacked) {
+        origin->limit_unpacked(origin, stream->produced);
+    }
     for (;;) {
         bool has_more = has_packed_bytes(unpacker);
         if (!has_more && !unpacker->is_in_frame) {
             stream->cut_packing = unpacker->packed->cut_packing;
             return 0;
         }
-        size_t count = unpacker->packing == PACKING_GZIP ? step_gzip(unpacker, out, room)
-                                                         : step_zstd(unpacker, out, room);
+        size_t count = step(unpacker, out, room);
         if (count) {
             return count;
         }
@@ -152,12 +200,16 @@ static size_t produce_unpacked(Stream *stream, char *out, size_t room) {
 static void free_unpacker(void *block) {
     Unpacker *unpacker = block;
     (void)inflateEnd(&unpacker->gzip); /* does nothing to a zeroed one */
+    lzma_end(&unpacker->xz);
     (void)ZSTD_freeDStream(unpacker->zstd);
 }
 
 static bool start_library(Unpacker *unpacker) {
     if (unpacker->packing == PACKING_GZIP) {
         return inflateInit2(&unpacker->gzip, MAX_WBITS + GZIP_ONLY) == Z_OK;
+    }
+    if (unpacker->packing == PACKING_XZ) {
+        return true; /* each of its streams starts it anew */
     }
     unpacker->zstd = ZSTD_createDStream();
     return unpacker->zstd != NULL;

@@ -6,7 +6,6 @@
 
 enum {
     LEAST_TO_READ_AHEAD = MIB,
-    MAX_PACKINGS = 2, /* a format that is packed by nature may have been packed again */
 };
 
 /* Empties the window back into the source, for a stream that is to be put on top of it. */

@@ -158,7 +158,15 @@ def test_the_package_depends_on_what_the_library_links(package):
     assert run("dpkg-deb", "--field", package, "Version").strip() == VERSION
     depends = run("dpkg-deb", "--field", package, "Depends").split(",")
     names = {dependency.split()[0] for dependency in depends}
-    assert names == {"libc6", "libpcre2-8-0", "libzstd1", "zlib1g"}
+    assert names == {
+        "libbz2-1.0",
+        "libc6",
+        "liblzma5",
+        "libnettle8",
+        "libpcre2-8-0",
+        "libzstd1",
+        "zlib1g",
+    }
     entries = [line.split()[:2] for line in run("dpkg-deb", "--contents", package).splitlines()]
     assert {mode for mode, _ in entries} == {"drwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"}
     assert {owner for _, owner in entries} == {"root/root"}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -59,3 +60,11 @@ def test_each_allocation_and_file_call_of_a_reader_may_fail(spelling, request):
 def test_a_reader_can_be_interrupted(spelling, request, write):
     path = write(spelling.name, spelling.long_profile(LONG_PROFILE_RECORDS))
     run_program(request, "test_interrupt", "--source", path)
+
+
+@pytest.mark.parametrize("kind", ["xztar", "zip"])
+def test_each_allocation_and_file_call_for_an_archive_may_fail(kind, request, write):
+    write("runs/a", "main;f 1\n")
+    runs = write("runs/b", "main;f 2\n").parent
+    archive = shutil.make_archive(str(runs), kind, runs)
+    run_program(request, "test_faults", "--source", f"'{archive}', ''")

@@ -1,0 +1,22 @@
+/* The bytes of an archive's members, in memory. Those of a large archive are packed again, each
+ * block by itself. */
+#ifndef PROFVTAB_STREAM_MEMBER_STORE_H
+#define PROFVTAB_STREAM_MEMBER_STORE_H
+
+#include "stream/stream.h"
+
+typedef struct MemberStore MemberStore;
+typedef struct StoredMember StoredMember;
+
+/* It can be filled while `origin`, the archive's own bytes, lasts. */
+MemberStore *member_store_new(Heap *heap, const Stream *origin);
+
+StoredMember *member_begin(MemberStore *store);
+
+/* Adds up to STREAM_BLOCK_SIZE bytes to the newest member. */
+void member_append(StoredMember *member, Text bytes);
+
+/* Safe on any thread, once the store is full. */
+Stream *stream_of_member(Heap *heap, StoredMember *member);
+
+#endif
