@@ -1,4 +1,4 @@
-#include <regex>
+#include <regex> // needless: the cookbook finds what it costs
 
 #include "stock.h"
 
