@@ -1,5 +1,7 @@
 #include "catalog/shelf.h"
 
+#include "source/endings.h"
+
 typedef struct {
     Shelf *shelf;
     const char *root;

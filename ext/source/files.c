@@ -1,11 +1,10 @@
 #include "source/files.h"
 
-#include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 
-#include "base/number.h"
+#include "source/endings.h"
 #include "source/glob.h"
-#include "source/members.h"
 #include "source/resolve.h"
 #include "source/stamp.h"
 #include "source/walk.h"
@@ -32,17 +31,6 @@ static void add_named(FileSearch *search, Text path, Target target, uint32_t par
                       .is_stream = target.kind == PATH_SPECIAL,
                       .error = target.error};
     array_append(search->heap, search->files, file);
-}
-
-uint32_t take_part_number(Text *path) {
-    const char *mark = text_find_last_char(*path, '#');
-    int64_t part = 0;
-    if (!mark || !parse_unsigned(text_between(mark + 1, text_end(*path)), &part) || part == 0 ||
-        part > UINT32_MAX) {
-        return 0;
-    }
-    *path = text_between(path->ptr, mark);
-    return (uint32_t)part;
 }
 
 /* Adds `path` if it ends in "#N" and there is such a file. */
@@ -120,7 +108,7 @@ static void add_source(FileSearch *search, Text source) {
             array_last(search->files).inside = "";
         }
     } else if (add_part(search, source) ||
-               (target.error != ENAMETOOLONG && add_file_on_the_way(search, source))) {
+               (source.len < PATH_MAX && add_file_on_the_way(search, source))) {
         return;
     } else if (glob_has_wildcards(source)) {
         add_matches(search, source);

@@ -33,9 +33,6 @@ typedef ARRAY(FoundFile) FoundFiles;
  * glob or directory without files gives none. The same real_path can come more than once. */
 void files_find(Heap *heap, const char *source, const char *root, FoundFiles *files);
 
-/* Takes "#N" from the end of `path` and returns N; or returns 0. */
-uint32_t take_part_number(Text *path);
-
 /* Zero if it cannot be told. */
 struct timespec time_of_change(const FoundFile *file);
 

@@ -2,19 +2,8 @@
 
 #include <errno.h>
 
+#include "source/endings.h"
 #include "source/steps.h"
-
-static const char *const ARCHIVE_ENDINGS[] = {".tar",    ".tar.gz", ".tgz", ".tar.zst",
-                                              ".tar.xz", ".tzst",   ".txz", ".zip"};
-
-bool has_archive_ending(Text path) {
-    for (size_t i = 0; i < COUNT_OF(ARCHIVE_ENDINGS); i++) {
-        if (text_ends_with(path, ARCHIVE_ENDINGS[i])) {
-            return true;
-        }
-    }
-    return false;
-}
 
 void add_member_name(Buffer *name, Text path) {
     const char *separator = "";

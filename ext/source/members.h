@@ -18,9 +18,6 @@ typedef struct {
     IdArray sorted;              /* the names, by their bytes */
 } MemberList;
 
-/* Whether to look into a file. Not opening the others keeps a fleet of small profiles fast. */
-bool has_archive_ending(Text path);
-
 /* Adds `path` without "." and without slashes that part nothing. */
 void add_member_name(Buffer *name, Text path);
 

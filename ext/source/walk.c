@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/string_table.h"
-#include "source/members.h"
+#include "source/endings.h"
 #include "source/resolve.h"
 #include "source/steps.h"
 #include "source/system_error.h"
