@@ -1,4 +1,5 @@
 # make          builds build/profvtab.so and build/libprofvtab.a; V=1 shows the commands
+#               ELFUTILS=0 builds without libelf and libdw, and so reads no binaries
 # make install  installs them (ext/packaging/packaging.mk has PREFIX, dist and deb)
 # make deps     installs the packages that the build, the demo and the tests need
 # make demo     runs a few queries on the reports in examples/
@@ -26,6 +27,7 @@ LIBRARY_LDFLAGS := -dynamiclib -Wl,-install_name,profvtab.dylib
 LOCALIZE_HIDDEN := :
 ARCHIVE_LIBS := -L$(HOMEBREW_PREFIX)/opt/libarchive/lib -larchive
 PLATFORM_CPPFLAGS += -I$(HOMEBREW_PREFIX)/opt/libarchive/include
+ELFUTILS ?= 0
 LINKER_CAN_WRAP :=
 CAN_PRELOAD_SANITIZER :=
 else
@@ -40,6 +42,7 @@ LIBRARY_LDFLAGS += -Wl,--exclude-libs,libiberty.a
 LOCALIZE_HIDDEN = $(OBJCOPY) --localize-hidden
 # Debian's shared libarchive would load libxml2 and ICU into every host.
 ARCHIVE_LIBS ?= -l:libarchive.a -Wl,--exclude-libs,libarchive.a -lnettle -lbz2
+ELFUTILS ?= 1
 LINKER_CAN_WRAP := yes
 CAN_PRELOAD_SANITIZER := yes
 endif
@@ -63,15 +66,16 @@ PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/b
 
 # _GNU_SOURCE and _DARWIN_C_SOURCE show what POSIX 2024 has, such as memmem, on older systems.
 PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64
-PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS)
+PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS) -DPROFVTAB_ELFUTILS=$(ELFUTILS)
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
-PROJECT_LIBS := $(strip $(PLATFORM_LIBS) $(ARCHIVE_LIBS) -llzma -liberty -lpcre2-8 -lzstd -lz -lm)
+ELF_LIBS := $(if $(filter 1,$(ELFUTILS)),-ldw -lelf)
+PROJECT_LIBS := $(strip $(PLATFORM_LIBS) $(ELF_LIBS) $(ARCHIVE_LIBS) -llzma -liberty -lpcre2-8 -lzstd -lz -lm)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
-PACKAGES += libarchive-dev libbz2-dev liblzma-dev nettle-dev
+PACKAGES += libarchive-dev libbz2-dev libdw-dev libelf-dev liblzma-dev nettle-dev
 PACKAGES += libiberty-dev libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
 
 # In `make -j deps test`, whatever needs a package waits for this.

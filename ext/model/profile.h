@@ -171,6 +171,7 @@ struct Metric {
     SummedLines *summed_lines; /* private to lines.c */
 };
 
+typedef struct Addresses Addresses;
 typedef struct Interning Interning;
 
 struct Profile {
@@ -203,6 +204,7 @@ struct Profile {
 
     Warnings warnings; /* of all its metrics */
 
+    Addresses *addresses; /* while frames wait for their names: see addresses.h */
     Interning *interning; /* private to ext/model */
     bool has_summary_samples;
 };

@@ -1,0 +1,81 @@
+#include "model/addresses.h"
+
+#include "model/builder.h"
+#include "model/interning.h"
+
+/* Set in a FrameId whose other bits are an index of Addresses.items. */
+#define ADDRESS_MARK UINT32_C(0x80000000)
+
+MappingId profile_add_mapping(Profile *profile, Mapping mapping) {
+    if (!profile->addresses) {
+        Heap *heap = heap_child(profile->heap);
+        profile->addresses = HEAP_NEW(heap, Addresses);
+        profile->addresses->heap = heap;
+    }
+    Addresses *addresses = profile->addresses;
+    array_append(addresses->heap, &addresses->mappings, mapping);
+    return (MappingId)addresses->mappings.count - 1;
+}
+
+FrameId profile_address_frame(Profile *profile, MappingId mapping, uint64_t address, bool is_return,
+                              StringId fallback) {
+    Addresses *addresses = profile->addresses;
+    uint64_t hash = hash_mix(hash_mix(0, address), id_pair(mapping, is_return));
+    HashProbe probe = hash_probe(&addresses->index, hash);
+    uint32_t id = NO_ID;
+    while (hash_next(&probe, &id)) {
+        const CodeAddress *known = &addresses->items.items[id];
+        if (known->address == address && known->mapping == mapping &&
+            known->is_return == is_return && known->fallback == fallback) {
+            return id | ADDRESS_MARK;
+        }
+    }
+    id = (uint32_t)addresses->items.count;
+    if (id == ADDRESS_MARK - 1) {
+        task_fail(heap_task(profile->heap), "too many different addresses; record for less time");
+    }
+    CodeAddress added = {address, mapping, fallback, is_return};
+    array_append(addresses->heap, &addresses->items, added);
+    hash_insert(addresses->heap, &addresses->index, hash, id);
+    return id | ADDRESS_MARK;
+}
+
+/* Stacks are interned anew, since many that differ in addresses are the same in functions. */
+void profile_replace_addresses(Profile *profile, const FrameId *frames, const uint32_t *firsts) {
+    Heap *heap = profile->addresses->heap;
+    Stack *old_stacks = profile->stacks.items;
+    FrameId *old_frames = profile->stack_frames.items;
+    size_t count = profile->stacks.count;
+    memset(&profile->stacks, 0, sizeof profile->stacks);
+    profile->stack_frames = (IdArray){0};
+    array_append(profile->heap, &profile->stacks, (Stack){0});
+    hash_clear(&profile->interning->stacks);
+
+    StackId *new_ids = HEAP_ARRAY(heap, StackId, count);
+    IdArray run = {0};
+    for (StackId id = EMPTY_STACK + 1; id < count; id++) {
+        const Stack *stack = &old_stacks[id];
+        run.count = 0;
+        for (uint32_t i = 0; i < stack->length; i++) {
+            task_step(heap_task(heap));
+            FrameId frame = old_frames[stack->first + i];
+            if (!(frame & ADDRESS_MARK)) {
+                array_append(heap, &run, frame);
+                continue;
+            }
+            uint32_t address = frame & ~ADDRESS_MARK;
+            for (uint32_t at = firsts[address]; at < firsts[address + 1]; at++) {
+                array_append(heap, &run, frames[at]);
+            }
+        }
+        new_ids[id] = profile_intern_stack(profile, new_ids[stack->parent], run.items, run.count);
+    }
+    IdArray *sampled = &profile->samples.stacks;
+    for (size_t i = 0; i < sampled->count; i++) {
+        sampled->items[i] = new_ids[sampled->items[i]];
+    }
+    heap_free(profile->heap, old_stacks);
+    heap_free(profile->heap, old_frames);
+    heap_release(heap);
+    profile->addresses = NULL;
+}
