@@ -59,7 +59,7 @@ test-sanitized: sanitized-programs
 	@$(RUN_TESTS) $(SANITIZED_RUN) -- $(TESTS)
 
 LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go nodejs npm ghc ghc-prof php-cli
-LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema
+LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema default-jdk-headless
 
 # The live tests also run the newer profilers in this directory.
 NEWEST_PREFIX := $(CURDIR)/build/newest

@@ -41,18 +41,6 @@ const Format refused_mlmon = {
               "mlprof -raw true -show-line true PROGRAM mlmon.out > mlprof.txt",
 };
 
-static Bid bid_jfr(const Probe *probe) {
-    return strong_bid_if(STARTS_WITH(probe, "FLR\0"));
-}
-
-const Format refused_jfr = {
-    .name = "jfr",
-    .syntax = SYNTAX_BINARY,
-    .bid = bid_jfr,
-    .advice = "this is a Java Flight Recorder (JFR) file; convert it with async-profiler's: "
-              "jfrconv --cpu -o collapsed in.jfr out.folded",
-};
-
 /* The words 0, 3, 0: of 64 and 32 bits, in both byte orders. */
 static bool is_gperftools_cpu(const Probe *probe) {
     return STARTS_WITH(probe, "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0") ||

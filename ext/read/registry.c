@@ -20,11 +20,11 @@
     X(pstats_table_format) \
     X(ghc_format) \
     X(ghc_json_format) \
+    X(jfr_format) \
     X(folded_format) \
     X(refused_perf_data) \
     X(refused_gmon) \
     X(refused_mlmon) \
-    X(refused_jfr) \
     X(refused_gperftools) \
     X(refused_firefox)
 // clang-format on

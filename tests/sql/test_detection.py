@@ -13,7 +13,6 @@ REFUSED = {
     "perf.data": (b"PERFILE2" + struct.pack("<QQ", 104, 136) + bytes(80), "perf script"),
     "gmon.out": (b"gmon" + struct.pack("<I", 1) + bytes(40), "gprof PROGRAM"),
     "mlmon.out": (b"MLton prof\ntime\ncurrent\n0x1f2e3d4c\n120 7\n", "mlprof -raw"),
-    "jfr": (b"FLR\0" + struct.pack(">HHQ", 2, 1, 4096) + bytes(52), "jfrconv"),
     "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
     "gperftools-32": (struct.pack(">8I", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
     "gperftools-heap": (b"heap profile:  1:  64 [  2:  128] @ heapprofile\n", "pprof -proto"),

@@ -1,0 +1,182 @@
+/* Java Flight Recorder. A file is a row of chunks, each with its own types, constants and clock.
+ * A chunk is a header and events. One event declares the types, and some hold pools of constants,
+ * to which the others refer by key. */
+#ifndef PROFVTAB_FORMATS_JFR_H
+#define PROFVTAB_FORMATS_JFR_H
+
+#include "read/format.h"
+
+enum {
+    JFR_HEADER_SIZE = 68,
+    JFR_METADATA_EVENT = 0,
+    JFR_CHECKPOINT_EVENT = 1,
+    JFR_DEEPEST_NESTING = 32, /* of values and of the metadata's elements; real files need five */
+};
+
+/* The fields that we read, in whatever type they stand. */
+typedef enum {
+    JFR_UNUSED,
+    JFR_START_TIME,
+    JFR_DURATION,
+    JFR_SAMPLED_THREAD,
+    JFR_EVENT_THREAD,
+    JFR_STACK_TRACE,
+    JFR_STATE,
+    JFR_CLASS,
+    JFR_SAMPLING_PERIOD,
+    JFR_SAMPLES,
+    JFR_LOST_SAMPLES,
+    JFR_WEIGHT,
+    JFR_TLAB_SIZE,
+    JFR_ALLOCATION_SIZE,
+    JFR_SIZE,
+    JFR_TRUNCATED,
+    JFR_FRAMES,
+    JFR_METHOD,
+    JFR_LINE_NUMBER,
+    JFR_TYPE,
+    JFR_NAME,
+    JFR_DESCRIPTOR,
+    JFR_JAVA_NAME,
+    JFR_OS_NAME,
+    JFR_OS_THREAD_ID,
+    JFR_ROLE_COUNT,
+} JfrRole;
+
+/* How a value is written. */
+typedef enum {
+    JFR_AS_FIELDS,
+    JFR_AS_INTEGER, /* also a constant's key */
+    JFR_AS_BYTE,
+    JFR_AS_FLOAT,
+    JFR_AS_DOUBLE,
+    JFR_AS_STRING,
+    JFR_AS_ARRAY,
+} JfrEncoding;
+
+typedef struct JfrType JfrType;
+
+typedef struct {
+    JfrRole role;
+    JfrEncoding encoding;
+    bool is_array;
+    bool is_key; /* into the pool of `type` */
+    uint64_t type_id;
+    JfrType *type;
+} JfrField;
+
+struct JfrType {
+    Text name;
+    JfrEncoding encoding;
+    ARRAY(JfrField) fields;
+    size_t used_fields; /* up to the last that has a role */
+    bool has_only_integers;
+    const JfrField *by_role[JFR_ROLE_COUNT];
+    IdMap pool; /* from a key to an index in JfrChunk.constants */
+};
+
+typedef struct {
+    uint32_t offset;
+    /* What it is in the model: NO_ID until a sample needs it as that. */
+    StackId stack;
+    FunctionId function;
+} JfrConstant;
+
+typedef struct {
+    Heap *heap; /* lasts as long as the chunk */
+    Task *task;
+    int64_t position; /* in the file */
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t metadata_offset;
+    uint64_t checkpoint_offset; /* of the last */
+    double start;               /* ns after the start of the file's first chunk */
+    uint64_t start_ticks;
+    double ticks_per_ns;
+
+    ARRAY(JfrType) types;
+    IdMap type_ids;
+    JfrType *string_type; /* may be NULL */
+    ARRAY(JfrConstant) constants;
+} JfrChunk;
+
+typedef struct {
+    const JfrChunk *chunk;
+    const uint8_t *pos;
+    const uint8_t *end;
+} JfrCursor;
+
+/* A value's fields by role: a number, a key, or else the offset at which the field is written. */
+typedef struct {
+    const JfrType *type; /* NULL for a value that is missing */
+    uint64_t values[JFR_ROLE_COUNT];
+} JfrRecord;
+
+/* values.c */
+
+_Noreturn void jfr_fail(const JfrCursor *cursor, const char *what);
+uint64_t jfr_take_long_integer(JfrCursor *cursor);
+
+static inline uint64_t jfr_take_integer(JfrCursor *cursor) {
+    if (cursor->pos < cursor->end && *cursor->pos <= INT8_MAX) {
+        return *cursor->pos++;
+    }
+    return jfr_take_long_integer(cursor);
+}
+
+static inline uint32_t jfr_offset(const JfrCursor *cursor) {
+    return (uint32_t)(cursor->pos - cursor->chunk->bytes);
+}
+
+/* From there to the chunk's end. */
+JfrCursor jfr_cursor_at(const JfrChunk *chunk, uint64_t offset);
+uint8_t jfr_take_byte(JfrCursor *cursor);
+/* The number of things that follow, each of a byte or more. */
+size_t jfr_take_count(JfrCursor *cursor);
+/* Passes a whole event, and gives what follows its type. */
+JfrCursor jfr_take_event(JfrCursor *cursor, uint64_t *type_id);
+/* Adds a string, as UTF-8. */
+void jfr_take_string(JfrCursor *cursor, Buffer *text);
+void jfr_skip_value(JfrCursor *cursor, const JfrType *type);
+/* Reads the first `count` fields of record->type. */
+void jfr_take_fields(JfrCursor *cursor, JfrRecord *record, size_t count);
+
+/* What a record's field holds or refers to. Where it has none, these give NULL, a record without a
+ * type, 0 and empty text. The text replaces the buffer's. */
+JfrConstant *jfr_constant(const JfrChunk *chunk, const JfrRecord *record, JfrRole role);
+JfrRecord jfr_record(const JfrChunk *chunk, const JfrRecord *record, JfrRole role);
+Text jfr_text(const JfrChunk *chunk, const JfrRecord *record, JfrRole role, Buffer *text);
+
+static inline bool jfr_has_number(const JfrRecord *record, JfrRole role) {
+    const JfrField *field = record->type ? record->type->by_role[role] : NULL;
+    return field && !field->is_key &&
+           (field->encoding == JFR_AS_INTEGER || field->encoding == JFR_AS_BYTE);
+}
+
+static inline int64_t jfr_number(const JfrRecord *record, JfrRole role) {
+    return jfr_has_number(record, role) ? (int64_t)record->values[role] : 0;
+}
+
+/* metadata.c */
+
+void jfr_read_types(JfrChunk *chunk);
+/* Notes where each constant is. None is decoded before a sample refers to it. */
+void jfr_index_constants(JfrChunk *chunk);
+
+/* names.c */
+
+/* Adds "java.lang.String[]" for "[Ljava/lang/String;", without what differs from run to run. */
+void jfr_add_class_name(Buffer *name, Text recorded);
+/* `name` is for its own use. */
+FunctionId jfr_function(Profile *profile, Text class_name, Text method, Text descriptor,
+                        Buffer *name);
+
+/* samples.c */
+
+typedef struct JfrSamples JfrSamples;
+
+JfrSamples *jfr_samples_new(Heap *heap, Profile *profile);
+void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk);
+void jfr_finish_samples(JfrSamples *samples);
+
+#endif

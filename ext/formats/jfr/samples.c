@@ -1,0 +1,353 @@
+/* From a chunk's events to samples, with their stacks, threads and labels. */
+#include <inttypes.h>
+
+#include "base/json_write.h"
+#include "formats/jfr/jfr.h"
+
+/* The first of them that a file has is its default. */
+typedef enum {
+    MEASURE_SAMPLES,
+    MEASURE_CPU,
+    MEASURE_WALL,
+    MEASURE_ALLOC,
+    MEASURE_ALLOC_TLAB,
+    MEASURE_MALLOC,
+    MEASURE_LOCK,
+    MEASURE_PARK,
+    MEASURE_WAIT,
+    MEASURE_SLEEP,
+    MEASURE_NATIVE,
+    MEASURE_COUNT,
+} JfrMeasure;
+
+static const struct {
+    const char *name;
+    const char *unit;
+    JfrRole weight; /* JFR_UNUSED where each event counts as one */
+} MEASURES[MEASURE_COUNT] = {
+    [MEASURE_SAMPLES] = {"samples", "samples", JFR_UNUSED},
+    [MEASURE_CPU] = {"cpu", "ns", JFR_SAMPLING_PERIOD},
+    [MEASURE_WALL] = {"wall", "samples", JFR_SAMPLES},
+    [MEASURE_ALLOC] = {"alloc", "bytes", JFR_WEIGHT},
+    [MEASURE_ALLOC_TLAB] = {"alloc_tlab", "bytes", JFR_ALLOCATION_SIZE},
+    [MEASURE_MALLOC] = {"malloc", "bytes", JFR_SIZE},
+    [MEASURE_LOCK] = {"lock", "ns", JFR_DURATION},
+    [MEASURE_PARK] = {"park", "ns", JFR_DURATION},
+    [MEASURE_WAIT] = {"wait", "ns", JFR_DURATION},
+    [MEASURE_SLEEP] = {"sleep", "ns", JFR_DURATION},
+    [MEASURE_NATIVE] = {"native", "samples", JFR_UNUSED},
+};
+
+static const struct {
+    const char *name;
+    JfrMeasure measure;
+} EVENTS[] = {
+    {"jdk.ExecutionSample", MEASURE_SAMPLES},
+    {"jdk.CPUTimeSample", MEASURE_CPU},
+    {"profiler.WallClockSample", MEASURE_WALL},
+    {"jdk.ObjectAllocationSample", MEASURE_ALLOC},
+    {"jdk.ObjectAllocationInNewTLAB", MEASURE_ALLOC_TLAB},
+    {"jdk.ObjectAllocationOutsideTLAB", MEASURE_ALLOC_TLAB},
+    {"profiler.Malloc", MEASURE_MALLOC},
+    {"jdk.JavaMonitorEnter", MEASURE_LOCK},
+    {"jdk.ThreadPark", MEASURE_PARK},
+    {"jdk.JavaMonitorWait", MEASURE_WAIT},
+    {"jdk.ThreadSleep", MEASURE_SLEEP},
+    {"jdk.NativeMethodSample", MEASURE_NATIVE},
+};
+
+struct JfrSamples {
+    Heap *heap;
+    Profile *profile;
+    Metric *metrics[MEASURE_COUNT];
+    uint64_t lost_cpu_samples;
+    Buffer class_name;
+    Buffer method;
+    Buffer descriptor;
+    Buffer text;
+    Buffer labels;
+    IdArray frames;
+};
+
+/* What three fields of a type came to, so that their constants are decoded once. */
+typedef struct {
+    const JfrType *type;
+    uint64_t values[3];
+    uint32_t id;
+} JfrMemo;
+
+typedef struct {
+    ARRAY(JfrMemo) list;
+    HashIndex index;
+} JfrMemos;
+
+typedef struct {
+    JfrSamples *samples;
+    Profile *profile;
+    const JfrChunk *chunk;
+    JfrMemos frames;
+    JfrMemos contexts;
+} JfrPass;
+
+/* NO_ID at first, to be set. It moves when the next is added. */
+static inline uint32_t *memo_at(Heap *heap, JfrMemos *memos, const JfrType *type, uint64_t first,
+                                uint64_t second, uint64_t third) {
+    uint64_t hash = hash_mix(hash_mix(hash_mix((uintptr_t)type, first), second), third);
+    HashProbe probe = hash_probe(&memos->index, hash);
+    for (uint32_t at; hash_next(&probe, &at);) {
+        JfrMemo *memo = &memos->list.items[at];
+        if (memo->type == type && memo->values[0] == first && memo->values[1] == second &&
+            memo->values[2] == third) {
+            return &memo->id;
+        }
+    }
+    hash_insert(heap, &memos->index, hash, (uint32_t)memos->list.count);
+    array_append(heap, &memos->list, (JfrMemo){type, {first, second, third}, NO_ID});
+    return &array_last(&memos->list).id;
+}
+
+/* Stacks. */
+
+static FunctionId function_of(JfrPass *pass, const JfrRecord *frame) {
+    const JfrChunk *chunk = pass->chunk;
+    JfrConstant *known = jfr_constant(chunk, frame, JFR_METHOD);
+    if (known && known->function != NO_ID) {
+        return known->function;
+    }
+    JfrSamples *samples = pass->samples;
+    JfrRecord method = jfr_record(chunk, frame, JFR_METHOD);
+    JfrRecord owner = jfr_record(chunk, &method, JFR_TYPE);
+    FunctionId function = jfr_function(
+        pass->profile, jfr_text(chunk, &owner, JFR_NAME, &samples->class_name),
+        jfr_text(chunk, &method, JFR_NAME, &samples->method),
+        jfr_text(chunk, &method, JFR_DESCRIPTOR, &samples->descriptor), &samples->text);
+    if (known) {
+        known->function = function;
+    }
+    return function;
+}
+
+static FrameId frame_of(JfrPass *pass, const JfrRecord *record) {
+    const uint64_t *values = record->values;
+    FrameId *id = memo_at(pass->chunk->heap, &pass->frames, record->type, values[JFR_METHOD],
+                          values[JFR_LINE_NUMBER], values[JFR_TYPE]);
+    if (*id == NO_ID) {
+        int32_t line = (int32_t)jfr_number(record, JFR_LINE_NUMBER);
+        Frame frame = {.function = function_of(pass, record), .line = line > 0 ? line : NO_LINE};
+        Text kind = jfr_text(pass->chunk, record, JFR_TYPE, &pass->samples->text);
+        frame.is_inlined = text_is(kind, "Inlined");
+        *id = profile_intern_frame(pass->profile, frame);
+    }
+    return *id;
+}
+
+static void add_frames(JfrPass *pass, const JfrRecord *trace, IdArray *frames) {
+    JfrCursor cursor = jfr_cursor_at(pass->chunk, pass->chunk->metadata_offset);
+    const JfrField *field = trace->type->by_role[JFR_FRAMES];
+    if (!field || !field->is_array || field->is_key || !field->type->by_role[JFR_METHOD]) {
+        jfr_fail(&cursor, "the type of stack traces has no list of frames");
+    }
+    cursor = jfr_cursor_at(pass->chunk, trace->values[JFR_FRAMES]);
+    JfrRecord frame = {.type = field->type};
+    for (size_t left = jfr_take_count(&cursor); left; left--) {
+        task_step(pass->chunk->task);
+        jfr_take_fields(&cursor, &frame, frame.type->fields.count);
+        FrameId id = frame_of(pass, &frame);
+        array_append(pass->samples->heap, frames, id);
+    }
+}
+
+static StackId stack_of(JfrPass *pass, const JfrRecord *event) {
+    JfrConstant *known = jfr_constant(pass->chunk, event, JFR_STACK_TRACE);
+    if (known && known->stack != NO_ID) {
+        return known->stack;
+    }
+    JfrRecord trace = jfr_record(pass->chunk, event, JFR_STACK_TRACE);
+    if (!trace.type) {
+        return EMPTY_STACK;
+    }
+    Profile *profile = pass->profile;
+    IdArray *frames = &pass->samples->frames;
+    frames->count = 0;
+    add_frames(pass, &trace, frames);
+    if (jfr_number(&trace, JFR_TRUNCATED)) {
+        Function root = function_named(profile_string(profile, text_of("[truncated]")));
+        FrameId id = profile_plain_frame(profile, profile_intern_function(profile, root));
+        array_append(pass->samples->heap, frames, id);
+    }
+    reverse_frames(frames->items, frames->count);
+    StackId stack = profile_intern_stack(profile, EMPTY_STACK, frames->items, frames->count);
+    if (known) {
+        known->stack = stack;
+    }
+    return stack;
+}
+
+/* Threads and labels. */
+
+static StringId labels_of(JfrPass *pass, const JfrRecord *event) {
+    JfrSamples *samples = pass->samples;
+    Buffer *labels = &samples->labels;
+    labels->len = 0;
+    JfrRecord class = jfr_record(pass->chunk, event, JFR_CLASS);
+    Text recorded = jfr_text(pass->chunk, &class, JFR_NAME, &samples->class_name);
+    if (recorded.len) {
+        samples->text.len = 0;
+        jfr_add_class_name(&samples->text, recorded);
+        json_put_string_member(labels, "class", buffer_text(&samples->text));
+    }
+    Text state = jfr_text(pass->chunk, event, JFR_STATE, &samples->text);
+    if (state.len) {
+        json_put_string_member(labels, "state", state);
+    }
+    return profile_optional_string(pass->profile, json_end_object(labels));
+}
+
+static ContextId context_of(JfrPass *pass, const JfrRecord *event) {
+    JfrRole role = event->type->by_role[JFR_SAMPLED_THREAD] ? JFR_SAMPLED_THREAD : JFR_EVENT_THREAD;
+    const uint64_t *values = event->values;
+    ContextId *id = memo_at(pass->chunk->heap, &pass->contexts, event->type, values[role],
+                            values[JFR_STATE], values[JFR_CLASS]);
+    if (*id == NO_ID) {
+        const JfrChunk *chunk = pass->chunk;
+        JfrRecord thread = jfr_record(chunk, event, role);
+        int64_t tid = jfr_number(&thread, JFR_OS_THREAD_ID);
+        Context context = {.pid = UNKNOWN, .tid = tid ? tid : UNKNOWN};
+        Text name = jfr_text(chunk, &thread, JFR_JAVA_NAME, &pass->samples->text);
+        name = name.len ? name : jfr_text(chunk, &thread, JFR_OS_NAME, &pass->samples->text);
+        context.thread = profile_optional_string(pass->profile, name);
+        context.labels = labels_of(pass, event);
+        *id = profile_intern_context(pass->profile, context);
+    }
+    return *id;
+}
+
+/* Events. */
+
+static Metric *metric_for(JfrSamples *samples, JfrMeasure measure) {
+    if (!samples->metrics[measure]) {
+        Metric *metric = profile_add_metric(samples->profile, text_of(MEASURES[measure].name),
+                                            text_of(MEASURES[measure].unit));
+        metric->counting = COUNT_ONE_EACH;
+        if (measure == MEASURE_WALL) {
+            metric->counting = COUNT_BY_PERIOD;
+            metric->period = 1;
+        }
+        samples->metrics[measure] = metric;
+    }
+    return samples->metrics[measure];
+}
+
+static double weight_of(const JfrCursor *cursor, const JfrRecord *event, JfrMeasure measure) {
+    JfrRole role = MEASURES[measure].weight;
+    if (role == JFR_UNUSED) {
+        return 1;
+    }
+    if (measure == MEASURE_ALLOC_TLAB && jfr_number(event, JFR_TLAB_SIZE)) {
+        role = JFR_TLAB_SIZE;
+    }
+    if (!jfr_has_number(event, role)) {
+        jfr_fail(cursor, "an event lacks the field that holds its cost");
+    }
+    double weight = (double)jfr_number(event, role);
+    /* Whole nanoseconds, as the JDK gives them, add up exactly. */
+    bool is_in_ticks = role == JFR_DURATION || role == JFR_SAMPLING_PERIOD;
+    return is_in_ticks ? trunc(weight / cursor->chunk->ticks_per_ns) : weight;
+}
+
+static void add_sample(JfrPass *pass, const JfrRecord *event, Metric *metric, double weight) {
+    Profile *profile = pass->profile;
+    const JfrChunk *chunk = pass->chunk;
+    SampleId sample = profile_add_sample(profile, stack_of(pass, event));
+    sample_set_context(profile, sample, context_of(pass, event));
+    metric_add_value(profile, metric, sample, weight);
+    if (jfr_has_number(event, JFR_START_TIME)) {
+        int64_t ticks = (int64_t)(event->values[JFR_START_TIME] - chunk->start_ticks);
+        sample_set_time(profile, sample, chunk->start + (double)ticks / chunk->ticks_per_ns);
+    }
+}
+
+typedef struct {
+    JfrMeasure measure;
+    bool counts_lost_samples;
+    JfrRecord record; /* each event of the type sets the same fields */
+} JfrWanted;
+
+/* NULL for a type that is no event of ours. */
+static JfrWanted *want_type(Heap *heap, const JfrType *type) {
+    JfrWanted wanted = {.measure = MEASURE_COUNT, .record.type = type};
+    wanted.counts_lost_samples = text_is(type->name, "jdk.CPUTimeSamplesLost");
+    for (size_t i = 0; i < COUNT_OF(EVENTS); i++) {
+        if (text_is(type->name, EVENTS[i].name)) {
+            wanted.measure = EVENTS[i].measure;
+        }
+    }
+    if (wanted.measure == MEASURE_COUNT && !wanted.counts_lost_samples) {
+        return NULL;
+    }
+    JfrWanted *kept = HEAP_NEW(heap, JfrWanted);
+    *kept = wanted;
+    return kept;
+}
+
+static void read_event(JfrPass *pass, JfrCursor *cursor, JfrWanted *wanted) {
+    JfrRecord *event = &wanted->record;
+    jfr_take_fields(cursor, event, event->type->used_fields);
+    if (wanted->counts_lost_samples) {
+        pass->samples->lost_cpu_samples += (uint32_t)jfr_number(event, JFR_LOST_SAMPLES);
+        return;
+    }
+    double weight = weight_of(cursor, event, wanted->measure);
+    add_sample(pass, event, metric_for(pass->samples, wanted->measure), weight);
+}
+
+void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk) {
+    JfrWanted **wanted = HEAP_ARRAY(chunk->heap, JfrWanted *, chunk->types.count);
+    for (size_t i = 0; i < chunk->types.count; i++) {
+        task_step(chunk->task);
+        wanted[i] = want_type(chunk->heap, &chunk->types.items[i]);
+    }
+    JfrPass pass = {.samples = samples, .profile = samples->profile, .chunk = chunk};
+    JfrCursor cursor = jfr_cursor_at(chunk, JFR_HEADER_SIZE);
+    while (cursor.pos < cursor.end) {
+        task_step(chunk->task);
+        uint64_t type_id = 0;
+        JfrCursor event = jfr_take_event(&cursor, &type_id);
+        uint32_t index =
+            type_id > JFR_CHECKPOINT_EVENT ? id_map_get(&chunk->type_ids, type_id) : NO_ID;
+        if (index != NO_ID && wanted[index]) {
+            read_event(&pass, &event, wanted[index]);
+        }
+    }
+}
+
+JfrSamples *jfr_samples_new(Heap *heap, Profile *profile) {
+    JfrSamples *samples = HEAP_NEW(heap, JfrSamples);
+    samples->heap = heap;
+    samples->profile = profile;
+    samples->class_name = samples->method = samples->descriptor = (Buffer){.heap = heap};
+    samples->text = samples->labels = (Buffer){.heap = heap};
+    return samples;
+}
+
+void jfr_finish_samples(JfrSamples *samples) {
+    Profile *profile = samples->profile;
+    Metric **metrics = samples->metrics;
+    size_t place = 0;
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        if (metrics[i]) {
+            profile->metrics.items[place++] = metrics[i];
+        }
+    }
+    profile->default_metric = place ? profile->metrics.items[0] : NULL;
+    if (metrics[MEASURE_ALLOC_TLAB] && !metrics[MEASURE_ALLOC]) {
+        Text name = text_of(MEASURES[MEASURE_ALLOC].name);
+        metrics[MEASURE_ALLOC_TLAB]->name = profile_string(profile, name);
+    }
+    if (metrics[MEASURE_CPU] && samples->lost_cpu_samples) {
+        metric_note(profile, metrics[MEASURE_CPU], false, NO_POSITION,
+                    "the JVM could not record %" PRIu64
+                    " CPU-time samples; their time is in no row",
+                    samples->lost_cpu_samples);
+    }
+}
