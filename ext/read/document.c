@@ -74,9 +74,20 @@ static void refuse_archive(const DocumentJob *job) {
     task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION, "this is an archive; %s", advice);
 }
 
+static void refuse_bzip2(const DocumentJob *job) {
+    Text head = input_window(job->input);
+    /* A digit for the size of its blocks stands between the two magic numbers. */
+    if (text_take_prefix(&head, "BZh") && head.len &&
+        text_starts_with(text_from(head, 1), "1AY&SY")) {
+        task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,
+                     "this is packed with bzip2, which is not read; unpack it first");
+    }
+}
+
 static void read_content(void *argument) {
     const DocumentJob *job = argument;
     refuse_archive(job);
+    refuse_bzip2(job);
     Detector *detector = detector_new(job->scratch, job->input, job->request->format);
     Heap *heap = heap_child(job->scratch);
     Detection detection = detect_next(detector, heap);

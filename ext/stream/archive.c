@@ -23,6 +23,7 @@ typedef struct {
     struct archive *library;
     locale_t utf8;
     Buffer name;
+    Buffer hard_link;       /* the member that the entry is another name for, if any */
     bool has_source_failed; /* the task's fault says why */
     size_t source_size;
     char source_block[STREAM_BLOCK_SIZE];
@@ -111,10 +112,13 @@ static struct archive_entry *next_entry(ArchiveReader *reader) {
     int status = archive_read_next_header(reader->library, &entry);
     bool is_entry = status == ARCHIVE_OK || status == ARCHIVE_WARN;
     const char *name = is_entry ? archive_entry_pathname(entry) : NULL;
+    const char *hard_link = is_entry ? archive_entry_hardlink(entry) : NULL;
     (void)uselocale(hosts);
     check_library(reader, name || status == ARCHIVE_EOF);
     reader->name.len = 0;
     add_member_name(&reader->name, text_of(name));
+    reader->hard_link.len = 0;
+    add_member_name(&reader->hard_link, text_of(hard_link));
     return name ? entry : NULL;
 }
 
@@ -143,6 +147,10 @@ static void add_entry(ArchiveReader *reader, struct archive_entry *entry) {
     };
     StoredMember *content = store_content(reader);
     if (archive_entry_filetype(entry) == AE_IFDIR || reader->name.len == 0) {
+        return;
+    }
+    /* GNU tar writes a file that it meets again as a link to itself. */
+    if (text_equal(buffer_text(&reader->hard_link), buffer_text(&reader->name))) {
         return;
     }
     Archive *archive = reader->archive;
@@ -181,7 +189,7 @@ static Archive *read_archive(Heap *heap, Stream *origin, Stream *source, bool is
     reader->heap = heap;
     reader->task = heap_task(heap);
     reader->source = source;
-    reader->name.heap = scratch;
+    reader->name.heap = reader->hard_link.heap = scratch;
     reader->archive = HEAP_NEW(heap, Archive);
     reader->store = member_store_new(heap, origin);
     reader->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

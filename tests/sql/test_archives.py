@@ -1,5 +1,6 @@
 """A tar or zip file is a directory."""
 
+import bz2
 import gzip
 import io
 import json
@@ -191,3 +192,15 @@ def test_members_have_their_own_times(write):
         (2, FIRST_TIME),
         (1, FIRST_TIME + 1),
     ]
+
+
+def test_a_file_that_tar_met_twice_counts_once(write):
+    again = tarfile.TarInfo("runs/a.txt")
+    again.type, again.linkname = tarfile.LNKTYPE, "./runs/a.txt"
+    write("runs.tar", tar({"./runs/a.txt": b"a;b 1\n", "./runs/b.txt": b"a;b 2\n"}, again))
+    assert value("SELECT total FROM profiles('runs.tar', 'merge=sum')") == 3
+
+
+def test_bzip2_is_named_as_the_cause(write):
+    write("runs.tar.bz2", bz2.compress(tar(RUNS)))
+    assert "packed with bzip2" in error("SELECT * FROM nodes('runs.tar.bz2')")
