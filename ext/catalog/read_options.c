@@ -173,6 +173,18 @@ static ReadOptions *options_for_merging(Heap *heap, const Text *values) {
     return options;
 }
 
+static Text without_spaces_around_keys(Heap *heap, Text per) {
+    Buffer keys = {.heap = heap};
+    for (Text key; text_take_field(&per, ',', &key);) {
+        key = text_trim(key);
+        if (key.len) {
+            buffer_add_string(&keys, keys.len ? "," : "");
+            buffer_add(&keys, key);
+        }
+    }
+    return keys.len ? buffer_text(&keys) : text_of("");
+}
+
 const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
     enum {
         MERGE_NONE,
@@ -188,6 +200,9 @@ const ReadOptions *read_options_parse(Heap *heap, Text base, Text overrides) {
     Text values[KEY_COUNT] = {0};
     options_parse(heap, base, KEYS, KEY_COUNT, values);
     options_parse(heap, overrides, KEYS, KEY_COUNT, values);
+    if (values[PER].len) {
+        values[PER] = without_spaces_around_keys(heap, values[PER]);
+    }
     size_t merging =
         option_choice(heap_task(heap), KEYS[MERGE], values[MERGE], mergings, COUNT_OF(mergings));
     if (values[MERGE].ptr ? merging == MERGE_NONE : values[PER].len == 0) {

@@ -479,6 +479,10 @@ static void finish(Scan *scan) {
     loader_stop_reading_ahead(&scan->loader);
     if (scan->is_whole && scan->scope->slot_count && !scan->has_found_profile &&
         scan->handling != FAULTS_ARE_ITEMS && !scan->is_of_one_group) {
+        if (scan->scope->only_group.ptr) {
+            fail_in_file(scan->task, scan->scope->only_group, NO_POSITION,
+                         "no profile found with these tags; check them against the source's");
+        }
         fail_in_file(scan->task, scan->scope->description, NO_POSITION,
                      "no profile found; the table `problems` says why");
     }

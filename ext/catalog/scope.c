@@ -180,7 +180,7 @@ static Text take_group_name(Task *task, SourceArgument *source, Text options) {
     Buffer mark = {.heap = task_scratch(task)};
     (void)text_take_field(&per, ',', &first_key);
     buffer_printf(&mark, "#%.*s=", (int)first_key.len, first_key.len ? first_key.ptr : "");
-    const char *found = text_find(name, buffer_string(&mark));
+    const char *found = text_find(source_after_json_array(name), buffer_string(&mark));
     if (!found) {
         return NO_TEXT;
     }

@@ -166,6 +166,24 @@ static bool is_json_array(Text source) {
            text_starts_with(source, "null");
 }
 
+Text source_after_json_array(Text source) {
+    if (!is_json_array(source)) {
+        return source;
+    }
+    bool is_in_string = false;
+    for (size_t i = 0; i < source.len; i++) {
+        char c = source.ptr[i];
+        if (c == '\\') {
+            i++;
+        } else if (c == '"') {
+            is_in_string = !is_in_string;
+        } else if (c == ']' && !is_in_string) {
+            return text_from(source, i + 1);
+        }
+    }
+    return text_from(source, source.len);
+}
+
 static void expand_json_array(void *argument) {
     Expansion *expansion = argument;
     Task *task = heap_task(expansion->heap);
@@ -234,12 +252,20 @@ void sources_remove_repeats(Task *task, Sources *sources) {
     heap_release(heap);
 }
 
+static bool may_be_made_by_per(const Source *source) {
+    const char *mark = strrchr(source->file.path, '#');
+    return (source->matches_nothing || source->file.error == ENOENT) && mark && strchr(mark, '=');
+}
+
 void source_describe_problem(const Source *source, Buffer *message) {
     if (strchr(source->file.path, '\n')) {
         buffer_add_string(message, "no such file; to read a report that is in a text value, "
                                    "pass CAST(value AS BLOB)");
     } else if (source->file.archive_fault) {
         buffer_add_string(message, source->file.archive_fault);
+    } else if (may_be_made_by_per(source)) {
+        buffer_add_string(message, "no such file; a profile that per= has made can only be a "
+                                   "table's whole source, with its read_options");
     } else if (source->matches_nothing) {
         buffer_add_string(message, "no files found, so no profile; check the path or the pattern");
     } else {

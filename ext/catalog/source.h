@@ -42,6 +42,9 @@ void add_blob_name(Buffer *name, Text bytes);
 Sources sources_expand(Heap *heap, Shelf *shelf, Text source, Text blob, const char *root,
                        const ReadOptions *options);
 
+/* What follows the JSON array that `source` starts with, or else all of it. */
+Text source_after_json_array(Text source);
+
 /* The real path or BLOB's name of the archive that the source is a member of; or empty. */
 static inline Text source_archive(const Source *source) {
     return (Text){source->file.real_path, source->file.archive_length};

@@ -107,6 +107,29 @@ def test_a_profile_for_each_value_in_natural_order(fleet):
     ]
 
 
+def test_spaces_around_the_keys_of_per_do_not_count(fleet):
+    query = """SELECT p.profile, sum(self) FROM profiles('runs', 'per=" version, host"') p,
+               nodes(p.profile, 'per=" version, host"') GROUP BY 1 ORDER BY 2"""
+    assert rows(query) == [
+        ("runs#version=10,host=b", 20),
+        ("runs#version=9,host=a", 30),
+        ("runs#version=10,host=a", 70),
+    ]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        """'["runs#version=9"]', 'per=version'""",
+        """json_array('["runs"]#version=9'), 'per=version'""",
+        "'runs#version=9'",
+        "'runs/*#version=9'",
+    ],
+)
+def test_a_profile_of_per_stands_alone_and_with_its_options(fleet, arguments):
+    assert "a profile that per= has made" in error(f"SELECT * FROM nodes({arguments})")
+
+
 def test_by_time_of_change(fleet):
     for age, path in enumerate(RUNS):
         os.utime(path, (1000 - age, 1000 - age))
@@ -200,7 +223,7 @@ def test_faults_are_those_of_the_runs(fleet, write):
 def test_what_cannot_be_merged(fleet, write):
     assert "no tag 'day'" in error("SELECT * FROM nodes('runs', 'per=day')")
     assert "no profile found" in error("SELECT * FROM nodes('runs/R*', 'merge=sum')")
-    assert "no profile found" in error("SELECT * FROM nodes('runs#version=3', 'per=version')")
+    assert "with these tags" in error("SELECT * FROM nodes('runs#version=3', 'per=version')")
     write("runs/racket", RACKET)
     assert "different things" in error("SELECT * FROM nodes('runs', 'merge=sum')")
 
