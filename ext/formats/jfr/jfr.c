@@ -35,6 +35,7 @@ typedef struct {
     Reading *reading;
     Profile *profile;
     JfrSamples *samples;
+    JfrSchema schema;
     Buffer bytes; /* of one chunk */
     size_t chunk_count;
     uint64_t first_start; /* ns since 1970 */
@@ -100,6 +101,7 @@ static void read_chunk(JfrFile *file, int64_t position) {
     JfrChunk chunk = {
         .heap = heap_child(file->reading->scratch),
         .task = file->reading->task,
+        .schema = &file->schema,
         .position = position,
         .bytes = (const uint8_t *)header,
         .size = file->bytes.len,
@@ -112,7 +114,7 @@ static void read_chunk(JfrFile *file, int64_t position) {
     double duration = (double)(int64_t)header_word(header, AT_DURATION_NS);
     file->earliest = fmin(file->earliest, chunk.start);
     file->latest = fmax(file->latest, chunk.start + duration);
-    jfr_read_types(&chunk);
+    jfr_read_types(file->reading->scratch, &chunk);
     jfr_index_constants(&chunk);
     jfr_add_samples(file->samples, &chunk);
     heap_release(chunk.heap);

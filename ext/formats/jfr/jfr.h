@@ -72,15 +72,34 @@ struct JfrType {
     size_t used_fields; /* up to the last that has a role */
     bool has_only_integers;
     const JfrField *by_role[JFR_ROLE_COUNT];
-    IdMap pool; /* from a key to an index in JfrChunk.constants */
+    uint32_t index; /* among the types and the pools */
 };
 
+/* A chunk's types. The next chunk keeps them if it declares the same. */
 typedef struct {
+    Heap *heap;
+    Text declaration; /* as written */
+    ARRAY(JfrType) types;
+    IdMap ids;
+    const JfrType *string_type; /* may be NULL */
+} JfrSchema;
+
+typedef struct {
+    uint64_t key;
     uint32_t offset;
     /* What it is in the model: NO_ID until a sample needs it as that. */
     StackId stack;
     FunctionId function;
 } JfrConstant;
+
+/* The constants of one type. Keys that lie close together, as those of stacks do, are not hashed.
+ */
+typedef struct {
+    ARRAY(JfrConstant) constants;
+    uint64_t lowest_key;
+    IdArray by_distance; /* from that key */
+    IdMap by_key;
+} JfrPool;
 
 typedef struct {
     Heap *heap; /* lasts as long as the chunk */
@@ -94,10 +113,8 @@ typedef struct {
     uint64_t start_ticks;
     double ticks_per_ns;
 
-    ARRAY(JfrType) types;
-    IdMap type_ids;
-    JfrType *string_type; /* may be NULL */
-    ARRAY(JfrConstant) constants;
+    JfrSchema *schema;
+    JfrPool *pools;
 } JfrChunk;
 
 typedef struct {
@@ -159,7 +176,8 @@ static inline int64_t jfr_number(const JfrRecord *record, JfrRole role) {
 
 /* metadata.c */
 
-void jfr_read_types(JfrChunk *chunk);
+/* Brings chunk->schema up to date. Its heap is a child of `heap`. */
+void jfr_read_types(Heap *heap, const JfrChunk *chunk);
 /* Notes where each constant is. None is decoded before a sample refers to it. */
 void jfr_index_constants(JfrChunk *chunk);
 

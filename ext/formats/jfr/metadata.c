@@ -2,6 +2,10 @@
 #include "base/number.h"
 #include "formats/jfr/jfr.h"
 
+enum {
+    MOST_SLOTS_PER_KEY = 8 /* in a table that takes no more room than hashing would */
+};
+
 static const struct {
     const char *name;
     JfrRole role;
@@ -45,7 +49,8 @@ static const struct {
 
 /* The metadata is a table of strings, then a tree of elements with attributes, as in XML. */
 typedef struct {
-    JfrChunk *chunk;
+    const JfrChunk *chunk;
+    JfrSchema *schema;
     JfrCursor cursor;
     ARRAY(Text) strings;
 } JfrMetadata;
@@ -90,7 +95,7 @@ static JfrCursor open_event(const JfrChunk *chunk, uint64_t offset, uint64_t exp
 }
 
 static void read_strings(JfrMetadata *metadata) {
-    Heap *heap = metadata->chunk->heap;
+    Heap *heap = metadata->schema->heap;
     Buffer text = {.heap = heap};
     Arena arena = {0};
     for (size_t left = jfr_take_count(&metadata->cursor); left; left--) {
@@ -140,11 +145,12 @@ static uint64_t parse_type_id(const JfrMetadata *metadata, Text text) {
 }
 
 static uint32_t add_type(JfrMetadata *metadata, const JfrAttributes *attributes) {
-    JfrChunk *chunk = metadata->chunk;
-    uint32_t index = (uint32_t)chunk->types.count;
-    JfrType type = {.name = attributes->name, .encoding = encoding_named(attributes->name)};
-    array_append(chunk->heap, &chunk->types, type);
-    *id_map_at(chunk->heap, &chunk->type_ids, parse_type_id(metadata, attributes->id)) = index;
+    JfrSchema *schema = metadata->schema;
+    uint32_t index = (uint32_t)schema->types.count;
+    JfrType type = {
+        .name = attributes->name, .encoding = encoding_named(attributes->name), .index = index};
+    array_append(schema->heap, &schema->types, type);
+    *id_map_at(schema->heap, &schema->ids, parse_type_id(metadata, attributes->id)) = index;
     return index;
 }
 
@@ -156,7 +162,7 @@ static void add_field(JfrMetadata *metadata, JfrType *type, const JfrAttributes 
         .type_id = parse_type_id(metadata, attributes->type_id),
     };
     type->encoding = JFR_AS_FIELDS;
-    array_append(metadata->chunk->heap, &type->fields, field);
+    array_append(metadata->schema->heap, &type->fields, field);
 }
 
 /* `owner` is the index of the type that the parent declares, or NO_ID. */
@@ -171,7 +177,7 @@ static void read_element(JfrMetadata *metadata, uint32_t owner, int depth) {
     if (text_is(tag, "class")) {
         declared = add_type(metadata, &attributes);
     } else if (text_is(tag, "field") && owner != NO_ID) {
-        add_field(metadata, &metadata->chunk->types.items[owner], &attributes);
+        add_field(metadata, &metadata->schema->types.items[owner], &attributes);
     }
     for (size_t left = jfr_take_count(&metadata->cursor); left; left--) {
         read_element(metadata, declared, depth + 1);
@@ -179,11 +185,11 @@ static void read_element(JfrMetadata *metadata, uint32_t owner, int depth) {
 }
 
 static JfrType *type_with_id(const JfrCursor *cursor, uint64_t id) {
-    uint32_t index = id_map_get(&cursor->chunk->type_ids, id);
+    uint32_t index = id_map_get(&cursor->chunk->schema->ids, id);
     if (index == NO_ID) {
         jfr_fail(cursor, "a chunk uses a type that it does not declare");
     }
-    return &cursor->chunk->types.items[index];
+    return &cursor->chunk->schema->types.items[index];
 }
 
 static void compile_layout(const JfrCursor *cursor, JfrType *type) {
@@ -204,36 +210,69 @@ static void compile_layout(const JfrCursor *cursor, JfrType *type) {
     }
 }
 
-void jfr_read_types(JfrChunk *chunk) {
-    JfrMetadata metadata = {
-        .chunk = chunk, .cursor = open_event(chunk, chunk->metadata_offset, JFR_METADATA_EVENT)};
-    (void)jfr_take_integer(&metadata.cursor); /* its serial number */
+void jfr_read_types(Heap *heap, const JfrChunk *chunk) {
+    JfrSchema *schema = chunk->schema;
+    JfrCursor cursor = open_event(chunk, chunk->metadata_offset, JFR_METADATA_EVENT);
+    (void)jfr_take_integer(&cursor); /* a serial number, which two JVMs can share */
+    Text declaration = text_between((const char *)cursor.pos, (const char *)cursor.end);
+    if (schema->heap && text_equal(declaration, schema->declaration)) {
+        return;
+    }
+    heap_release(schema->heap);
+    *schema = (JfrSchema){.heap = heap_child(heap)};
+    schema->declaration = heap_text(schema->heap, declaration);
+    JfrMetadata metadata = {.chunk = chunk, .schema = schema, .cursor = cursor};
     read_strings(&metadata);
     read_element(&metadata, NO_ID, 0);
-    for (size_t i = 0; i < chunk->types.count; i++) {
-        JfrType *type = &chunk->types.items[i];
-        compile_layout(&metadata.cursor, type);
+    for (size_t i = 0; i < schema->types.count; i++) {
+        JfrType *type = &schema->types.items[i];
+        compile_layout(&cursor, type);
         if (type->encoding == JFR_AS_STRING) {
-            chunk->string_type = type;
+            schema->string_type = type;
         }
     }
 }
 
-/* Of constants with one key the JDK keeps the one that it reads last, and so do we. */
-static void index_pool(JfrChunk *chunk, JfrCursor *event) {
+static void list_constants(JfrChunk *chunk, JfrCursor *event) {
     task_step(chunk->task);
-    JfrType *type = type_with_id(event, jfr_take_integer(event));
+    const JfrType *type = type_with_id(event, jfr_take_integer(event));
+    JfrPool *pool = &chunk->pools[type->index];
     for (size_t left = jfr_take_count(event); left; left--) {
-        uint64_t key = jfr_take_integer(event);
-        *id_map_at(chunk->heap, &type->pool, key) = (uint32_t)chunk->constants.count;
-        JfrConstant constant = {.offset = jfr_offset(event), .stack = NO_ID, .function = NO_ID};
-        array_append(chunk->heap, &chunk->constants, constant);
+        JfrConstant constant = {.key = jfr_take_integer(event), .stack = NO_ID, .function = NO_ID};
+        constant.offset = jfr_offset(event);
+        array_append(chunk->heap, &pool->constants, constant);
         jfr_skip_value(event, type);
+    }
+}
+
+/* Of constants with one key the JDK keeps the one that it reads last, and so do we. */
+static void index_pool(const JfrChunk *chunk, JfrPool *pool) {
+    const JfrConstant *constants = pool->constants.items;
+    uint64_t highest = 0;
+    pool->lowest_key = UINT64_MAX;
+    for (size_t i = 0; i < pool->constants.count; i++) {
+        highest = constants[i].key > highest ? constants[i].key : highest;
+        pool->lowest_key =
+            constants[i].key < pool->lowest_key ? constants[i].key : pool->lowest_key;
+    }
+    uint64_t spread = highest - pool->lowest_key;
+    if (spread < pool->constants.count * MOST_SLOTS_PER_KEY) {
+        array_pad(chunk->heap, &pool->by_distance, (size_t)spread + 1, NO_ID);
+    }
+    for (uint32_t i = 0; i < pool->constants.count; i++) {
+        task_step(chunk->task);
+        if (pool->by_distance.count) {
+            pool->by_distance.items[constants[i].key - pool->lowest_key] = i;
+        } else {
+            *id_map_at(chunk->heap, &pool->by_key, constants[i].key) = i;
+        }
     }
 }
 
 /* Each checkpoint gives the distance to the one before it. */
 void jfr_index_constants(JfrChunk *chunk) {
+    size_t type_count = chunk->schema->types.count;
+    chunk->pools = HEAP_ARRAY(chunk->heap, JfrPool, type_count);
     uint64_t offset = chunk->checkpoint_offset;
     uint64_t bytes_seen = 0;
     uint64_t distance = 0;
@@ -247,11 +286,14 @@ void jfr_index_constants(JfrChunk *chunk) {
         distance = jfr_take_integer(&event);
         (void)jfr_take_byte(&event); /* why it was written */
         for (size_t left = jfr_take_count(&event); left; left--) {
-            index_pool(chunk, &event);
+            list_constants(chunk, &event);
         }
         if (event.pos != event.end) {
             jfr_fail(&event, "constant pools do not fill their event");
         }
         offset += distance;
     } while (distance);
+    for (size_t i = 0; i < type_count; i++) {
+        index_pool(chunk, &chunk->pools[i]);
+    }
 }

@@ -92,7 +92,7 @@ typedef struct {
 /* NO_ID at first, to be set. It moves when the next is added. */
 static inline uint32_t *memo_at(Heap *heap, JfrMemos *memos, const JfrType *type, uint64_t first,
                                 uint64_t second, uint64_t third) {
-    uint64_t hash = hash_mix(hash_mix(hash_mix((uintptr_t)type, first), second), third);
+    uint64_t hash = hash_mix(hash_mix(type->index, first) ^ third, second);
     HashProbe probe = hash_probe(&memos->index, hash);
     for (uint32_t at; hash_next(&probe, &at);) {
         JfrMemo *memo = &memos->list.items[at];
@@ -302,21 +302,26 @@ static void read_event(JfrPass *pass, JfrCursor *cursor, JfrWanted *wanted) {
 }
 
 void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk) {
-    JfrWanted **wanted = HEAP_ARRAY(chunk->heap, JfrWanted *, chunk->types.count);
-    for (size_t i = 0; i < chunk->types.count; i++) {
+    JfrWanted **wanted = HEAP_ARRAY(chunk->heap, JfrWanted *, chunk->schema->types.count);
+    for (size_t i = 0; i < chunk->schema->types.count; i++) {
         task_step(chunk->task);
-        wanted[i] = want_type(chunk->heap, &chunk->types.items[i]);
+        wanted[i] = want_type(chunk->heap, &chunk->schema->types.items[i]);
     }
     JfrPass pass = {.samples = samples, .profile = samples->profile, .chunk = chunk};
     JfrCursor cursor = jfr_cursor_at(chunk, JFR_HEADER_SIZE);
+    uint64_t last_id = JFR_METADATA_EVENT;
+    JfrWanted *kind = NULL;
     while (cursor.pos < cursor.end) {
         task_step(chunk->task);
         uint64_t type_id = 0;
         JfrCursor event = jfr_take_event(&cursor, &type_id);
-        uint32_t index =
-            type_id > JFR_CHECKPOINT_EVENT ? id_map_get(&chunk->type_ids, type_id) : NO_ID;
-        if (index != NO_ID && wanted[index]) {
-            read_event(&pass, &event, wanted[index]);
+        if (type_id != last_id) {
+            uint32_t index = id_map_get(&chunk->schema->ids, type_id);
+            kind = type_id > JFR_CHECKPOINT_EVENT && index != NO_ID ? wanted[index] : NULL;
+            last_id = type_id;
+        }
+        if (kind) {
+            read_event(&pass, &event, kind);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* Decoding a chunk's values, as its types describe them. */
 #include "base/utf8.h"
+#include "base/word.h"
 #include "formats/jfr/jfr.h"
 
 enum {
@@ -46,7 +47,7 @@ uint8_t jfr_take_byte(JfrCursor *cursor) {
     return (uint8_t)take_bytes(cursor, 1).ptr[0];
 }
 
-static inline uint64_t take_digits(JfrCursor *cursor) {
+static uint64_t take_digits_singly(JfrCursor *cursor) {
     const uint8_t *pos = cursor->pos;
     uint64_t value = 0;
     for (int shift = 0; pos < cursor->end; shift += DIGIT_BITS) {
@@ -58,6 +59,40 @@ static inline uint64_t take_digits(JfrCursor *cursor) {
         value |= (byte & DIGIT_MASK) << shift;
     }
     jfr_fail(cursor, "a number runs past the end of its event");
+}
+
+/* Flags the bytes that end a number, among the next eight. None near the chunk's end. */
+static inline Word flag_last_digits(const JfrCursor *cursor) {
+    const JfrChunk *chunk = cursor->chunk;
+    bool has_word = (size_t)(chunk->bytes + chunk->size - cursor->pos) >= WORD_SIZE;
+    return has_word ? ~word_at((const char *)cursor->pos) & WORD_FLAGS : 0;
+}
+
+/* Closes the gaps between a word's digits: in pairs of bytes, then in fours, then in all. */
+static inline uint64_t join_digits(Word word) {
+    const Word even_bytes = 0x007F007F007F007F;
+    const Word even_pairs = 0x0000FFFF0000FFFF;
+    word = (word & even_bytes) | (word & even_bytes << CHAR_BIT) >> 1;
+    word = (word & even_pairs) | (word & ~even_pairs) >> 2;
+    return (word & UINT32_MAX) | (word & ~(Word)UINT32_MAX) >> 4;
+}
+
+/* It hands on only a copy of the cursor, so that a caller's own can stay in registers. */
+static inline __attribute__((always_inline)) uint64_t take_digits(JfrCursor *cursor) {
+    if (cursor->pos < cursor->end && *cursor->pos <= DIGIT_MASK) {
+        return *cursor->pos++;
+    }
+    Word ends = flag_last_digits(cursor);
+    size_t length = ends ? first_flagged(ends) + 1 : SIZE_MAX;
+    if (length > bytes_left(cursor)) {
+        JfrCursor copy = *cursor;
+        uint64_t value = take_digits_singly(&copy);
+        cursor->pos = copy.pos;
+        return value;
+    }
+    Word digits = word_at((const char *)cursor->pos) & (ends ^ (ends - 1));
+    cursor->pos += length;
+    return join_digits(digits);
 }
 
 uint64_t jfr_take_long_integer(JfrCursor *cursor) {
@@ -94,8 +129,14 @@ JfrCursor jfr_take_event(JfrCursor *cursor, uint64_t *type_id) {
 }
 
 static JfrConstant *find_constant(const JfrChunk *chunk, const JfrType *type, uint64_t key) {
-    uint32_t index = type ? id_map_get(&type->pool, key) : NO_ID;
-    return index == NO_ID ? NULL : &chunk->constants.items[index];
+    if (!type) {
+        return NULL;
+    }
+    const JfrPool *pool = &chunk->pools[type->index];
+    uint64_t distance = key - pool->lowest_key;
+    uint32_t index = distance < pool->by_distance.count ? pool->by_distance.items[distance]
+                                                        : id_map_get(&pool->by_key, key);
+    return index == NO_ID ? NULL : &pool->constants.items[index];
 }
 
 /* Strings. */
@@ -201,7 +242,8 @@ void jfr_take_string(JfrCursor *cursor, Buffer *text) {
         return;
     }
     const JfrChunk *chunk = cursor->chunk;
-    const JfrConstant *pooled = find_constant(chunk, chunk->string_type, jfr_take_integer(cursor));
+    const JfrConstant *pooled =
+        find_constant(chunk, chunk->schema->string_type, jfr_take_integer(cursor));
     if (pooled) {
         JfrCursor there = jfr_cursor_at(chunk, pooled->offset);
         take_characters(&there, take_string_form(&there), text);
@@ -210,15 +252,21 @@ void jfr_take_string(JfrCursor *cursor, Buffer *text) {
 
 /* Passing over values. Each has a byte or more, so no count can make this slow. */
 
+/* Stacks are most of a pool, so this passes all the numbers that end in a word at once. */
 static void skip_integers(JfrCursor *cursor, uint64_t count) {
-    JfrCursor local = *cursor;
-    for (uint64_t i = 1; i <= count; i++) {
-        (void)take_digits(&local);
-        if (i % MIB == 0) {
-            task_poll(local.chunk->task);
+    const int top_byte = (WORD_SIZE - 1) * CHAR_BIT;
+    while (count) {
+        task_step(cursor->chunk->task);
+        Word ends =
+            count >= WORD_SIZE && bytes_left(cursor) >= WORD_SIZE ? flag_last_digits(cursor) : 0;
+        if (ends) {
+            count -= (ends >> DIGIT_BITS) * word_of(1) >> top_byte;
+            cursor->pos += WORD_SIZE - (size_t)__builtin_clzll(ends) / CHAR_BIT;
+        } else {
+            (void)take_digits(cursor);
+            count--;
         }
     }
-    cursor->pos = local.pos;
 }
 
 static void skip_string(JfrCursor *cursor) {
@@ -288,6 +336,14 @@ void jfr_take_fields(JfrCursor *cursor, JfrRecord *record, size_t count) {
     const JfrField *fields = record->type->fields.items;
     if (count > STEPS_PER_POLL) {
         task_poll(cursor->chunk->task);
+    }
+    if (record->type->has_only_integers) {
+        JfrCursor local = *cursor;
+        for (size_t i = 0; i < count; i++) {
+            record->values[fields[i].role] = take_digits(&local);
+        }
+        cursor->pos = local.pos;
+        return;
     }
     for (size_t i = 0; i < count; i++) {
         const JfrField *field = &fields[i];

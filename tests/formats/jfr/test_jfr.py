@@ -139,3 +139,16 @@ def test_a_chunk_may_be_larger_than_a_record(write):
     padding = event("demo.Other", bytes(65 * 2**20))
     path = write("large.jfr", chunk([sample(), padding, sample()]))
     assert value(f"SELECT total FROM profiles({quote(path)})") == 2
+
+
+def test_numbers_of_every_length():
+    sizes = [2**bits - less for bits in range(1, 63) for less in (0, 1)]
+    content = chunk([event("profiler.Malloc", 0, 0, 0, size) for size in sizes])
+    found = [size for (size,) in rows(f"SELECT value FROM samples({quote(content)})")]
+    assert found == pytest.approx(sizes, rel=1e-14)
+
+
+def test_a_later_chunk_may_declare_other_types():
+    first = chunk([event("profiler.Malloc", 0, 0, 0, 1)])
+    second = chunk([event("profiler.Malloc", 20)], types={"profiler.Malloc": "size:long"})
+    assert value(f"SELECT total FROM profiles({quote(first + second + first)})") == 22
