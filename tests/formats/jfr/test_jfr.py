@@ -7,7 +7,7 @@ import pytest
 from flight_recording import SECOND, START, chunk, encode, event, methods, sample, shop
 from harness import error, fixtures, quote, rows, value
 
-RECORDED = quote(fixtures("jfr") / "jdk25.jfr.gz")
+RECORDED = quote(fixtures("jfr") / "jdk25.jfr.zst")
 WRITTEN = quote(fixtures("jfr") / "written.jfr")
 MAIN, PRICE = "demo.Shop.main(String[])", "demo.Shop.price(int)"
 ONE_FRAME = {"StackTrace": {0: (0, [(0, 0, 0)])}}
