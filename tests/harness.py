@@ -12,6 +12,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,28 @@ def results(*statements, **options):
     assert process.returncode == 0, process.stderr
     outputs = process.stdout.split(f"{marker}\n")[:-1]
     return [json.loads(output or "[]", object_pairs_hook=_values) for output in outputs]
+
+
+def results_for_each(contents, *queries):
+    """For each text or bytes, the rows of each query, in which {0} stands for it as a blob.
+
+    One shell reads them all, because starting one costs more than most reading does.
+    """
+    statements = []
+    with tempfile.TemporaryDirectory() as directory:
+        for number, content in enumerate(contents):
+            path = Path(directory) / str(number)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+            statements += [query.format(f"readfile({quote(path)})") for query in queries]
+        found = results(*statements)
+    return [found[at : at + len(queries)] for at in range(0, len(found), len(queries))]
+
+
+def assert_read_alike(text, forms, *queries):
+    """Each form, a function of the text, must give the text's own rows for results_for_each."""
+    clean, *others = results_for_each([text, *(form(text) for form in forms.values())], *queries)
+    assert others and any(clean)
+    assert dict(zip(forms, others, strict=True)) == dict.fromkeys(forms, clean)
 
 
 def _values(pairs):

@@ -121,6 +121,22 @@ PASTED = {
     "docker compose": prefixed("web-1  | 2024-05-06T07:08:09.123Z INFO "),
 }
 
+
+def in_prefixed_log(prefix, lead):
+    def save(text):
+        log = "serving a request\n" * lead + text + "done\n"
+        return each_line(log, lambda line: (prefix + line).rstrip())
+
+    return save
+
+
+# For a format's own tests: a report among other lines, all behind one prefix.
+PREFIXED_LOGS = {
+    f"{prefix!r} {place}": in_prefixed_log(prefix, lead)
+    for prefix in ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
+    for place, lead in [("at the top", 0), ("deep", 9_000)]
+}
+
 FORMS = {
     Syntax.BINARY: PACKED,
     Syntax.LINES: ANY_TEXT,

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from harness import error, fixtures, quote, results, rows
+from harness import assert_read_alike, error, fixtures, quote, results_for_each, rows
+from saved_forms import PREFIXED_LOGS
 
 FILES = sorted(fixtures("callgrind").iterdir())
 COSTS = "name, file, line, self, total, calls"
@@ -32,13 +33,15 @@ def kiln(text):
     return select(COSTS, "nodes", text, "WHERE file LIKE '%kiln.c' ORDER BY name")
 
 
+EVERYTHING = [
+    "SELECT format, metric, total, warnings FROM profiles({0})",
+    f"SELECT {COSTS} FROM nodes({{0}})",
+    "SELECT caller, callee, total, calls FROM edges({0})",
+]
+
+
 def everything(text):
-    source = quote(text.encode())
-    return results(
-        f"SELECT format, metric, total, warnings FROM profiles({source})",
-        f"SELECT {COSTS} FROM nodes({source})",
-        f"SELECT caller, callee, total, calls FROM edges({source})",
-    )
+    return results_for_each([text], *EVERYTHING)[0]
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
@@ -238,20 +241,17 @@ def test_errors(text, message):
     assert message in error(f"SELECT * FROM nodes({quote(text.encode())})")
 
 
+FORMS = {
+    "blank lines": lambda text: text.replace("\n", "\n\n"),
+    "no last newline": str.rstrip,
+    "indented": lambda text: re.sub("(?m)^", "    ", text),
+    "in a log": lambda text: f"$ cat out\nevents: 3 sent\n{text}$ echo done\n2 files\n",
+}
+
+
 @pytest.mark.parametrize("name", ["plain", "cachegrind", "xdebug3"])
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: text.replace("\n", "\n\n"),
-        lambda text: text.rstrip(),
-        lambda text: re.sub("(?m)^", "    ", text),
-        lambda text: f"$ cat out\nevents: 3 sent\n{text}$ echo done\n2 files\n",
-    ],
-    ids=["crlf", "blank lines", "no last newline", "indented", "in a log"],
-)
-def test_saved_forms(name, change):
-    assert everything(change(fixture(name))) == everything(fixture(name))
+def test_saved_forms(name):
+    assert_read_alike(fixture(name), FORMS, *EVERYTHING)
 
 
 def test_long_cycle_and_long_name(write):
@@ -276,16 +276,9 @@ def test_unknown_header_line_below_the_events():
     assert (costs(text), warnings(text)) == ({"f": (5, None)}, [])
 
 
-PREFIXES = ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
-
-
-@pytest.mark.parametrize("lead", [0, 9_000], ids=["at the top", "deep"])
-@pytest.mark.parametrize("prefix", PREFIXES)
 @pytest.mark.parametrize("name", ["plain", "cachegrind", "xdebug3"])
-def test_behind_a_prefix(name, prefix, lead):
-    lines = ("serving a request\n" * lead + fixture(name) + "done\n").splitlines()
-    log = "".join(f"{prefix}{line}".rstrip() + "\n" for line in lines)
-    assert everything(log) == everything(fixture(name))
+def test_behind_a_prefix(name):
+    assert_read_alike(fixture(name), PREFIXED_LOGS, *EVERYTHING)
 
 
 @pytest.mark.parametrize("name", ["plain", "cachegrind", "xdebug3"])

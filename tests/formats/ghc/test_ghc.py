@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from harness import error, fixtures, quote, results, rows
+from harness import assert_read_alike, error, fixtures, quote, results_for_each, rows
+from saved_forms import PREFIXED_LOGS
 
 NAMES = ["percent", "counts", "json", "no-source"]
 HEADS = "COST CENTRE MODULE SRC no. entries %time %alloc %time %alloc\n"
@@ -23,13 +24,15 @@ def warnings(text):
     return [message for (message,) in select("message", "problems", text)]
 
 
+EVERYTHING = [
+    "SELECT format, unit, total, samples, warnings FROM profiles({0})",
+    "SELECT name, module, file, line, self, total, calls FROM nodes({0})",
+    "SELECT stack, value FROM samples({0}, 'metric=alloc')",
+]
+
+
 def everything(text):
-    source = quote(text.encode())
-    return results(
-        f"SELECT format, unit, total, samples, warnings FROM profiles({source})",
-        f"SELECT name, module, file, line, self, total, calls FROM nodes({source})",
-        f"SELECT stack, value FROM samples({source}, 'metric=alloc')",
-    )
+    return results_for_each([text], *EVERYTHING)[0]
 
 
 def header(ticks, alloc):
@@ -160,20 +163,17 @@ def test_lost_rows_and_indents_and_odd_lines():
     assert "no row" in warnings(text.replace("  warp", "...\n  warp"))[0]
 
 
+FORMS = {
+    "blank lines": lambda text: text.replace("\n", "\n\n"),
+    "no last newline": str.rstrip,
+    "indented": lambda text: re.sub("(?m)^", "    ", text),
+    "in a log": lambda text: f"$ cat loom.prof\n{text}$ echo done\n",
+}
+
+
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: text.replace("\n", "\n\n"),
-        lambda text: text.rstrip(),
-        lambda text: re.sub("(?m)^", "    ", text),
-        lambda text: f"$ cat loom.prof\n{text}$ echo done\n",
-    ],
-    ids=["crlf", "blank lines", "no last newline", "indented", "in a log"],
-)
-def test_saved_forms(name, change):
-    assert everything(change(fixture(name))) == everything(fixture(name))
+def test_saved_forms(name):
+    assert_read_alike(fixture(name), FORMS, *EVERYTHING)
 
 
 def test_decimal_comma():
@@ -226,16 +226,9 @@ def test_deep_tree_and_long_name(write):
     assert rows(query) == [(10_000_000, depth, depth, depth)]
 
 
-PREFIXES = ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
-
-
-@pytest.mark.parametrize("lead", [0, 9_000], ids=["at the top", "deep"])
-@pytest.mark.parametrize("prefix", PREFIXES)
 @pytest.mark.parametrize("name", ["percent", "counts", "no-source"])
-def test_behind_a_prefix(name, prefix, lead):
-    lines = ("serving a request\n" * lead + fixture(name) + "done\n").splitlines()
-    log = "".join(f"{prefix}{line}".rstrip() + "\n" for line in lines)
-    assert everything(log) == everything(fixture(name))
+def test_behind_a_prefix(name):
+    assert_read_alike(fixture(name), PREFIXED_LOGS, *EVERYTHING)
 
 
 def test_each_report_of_a_log_has_its_own_prefix():

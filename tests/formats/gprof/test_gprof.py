@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import error, fixtures, quote, results, rows
+from harness import assert_read_alike, error, fixtures, quote, results, results_for_each, rows
 
 COSTS = "id, name, file, self, total, calls"
 ORCHARD = [
@@ -47,13 +47,15 @@ def warnings(text):
     return " | ".join(message for (message,) in select("message", "problems", text))
 
 
+EVERYTHING = [
+    "SELECT format, metric, unit, total, samples, warnings, meta FROM profiles({0})",
+    f"SELECT {COSTS}, self_pct, extra FROM nodes({{0}})",
+    "SELECT caller_id, callee_id, total, calls FROM edges({0})",
+]
+
+
 def everything(text):
-    source = quote(text.encode())
-    return results(
-        f"SELECT format, metric, unit, total, samples, warnings, meta FROM profiles({source})",
-        f"SELECT {COSTS}, self_pct, extra FROM nodes({source})",
-        f"SELECT caller_id, callee_id, total, calls FROM edges({source})",
-    )
+    return results_for_each([text], *EVERYTHING)[0]
 
 
 def test_every_fixture_is_read_without_a_warning():
@@ -159,10 +161,9 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("name", ["orchard", "orchard-flat", "orchard-traditional"])
-def test_saved_forms(name, form):
-    assert everything(FORMS[form](fixture(name))) == everything(fixture(name))
+def test_saved_forms(name):
+    assert_read_alike(fixture(name), FORMS, *EVERYTHING)
 
 
 def test_translated_headings():

@@ -4,7 +4,7 @@ import html
 
 import pytest
 
-from harness import error, fixtures, quote, results
+from harness import assert_read_alike, error, fixtures, quote, results_for_each
 
 REPORTS = [
     path for name in ("mlprof", "mlprof-dot", "gprof") for path in sorted(fixtures(name).iterdir())
@@ -28,27 +28,24 @@ LOGS = {
 }
 
 
-def read(text):
-    source = quote(text.encode())
-    return results(
-        f"SELECT format, unit, total, warnings FROM profiles({source})",
-        f"SELECT name, file, line, self, total FROM nodes({source})",
-    )
+EVERYTHING = [
+    "SELECT format, unit, total, warnings FROM profiles({0})",
+    "SELECT name, file, line, self, total FROM nodes({0})",
+]
 
 
-@pytest.mark.parametrize("log", LOGS)
 @pytest.mark.parametrize("path", REPORTS, ids=lambda path: path.name)
-def test_a_report_in_a_log_reads_as_by_itself(path, log):
-    if (path.stem, log) == ("time-2001", "both"):  # It has no rule to show the prefix.
-        text = LOGS[log](path.read_text())
+def test_a_report_in_a_log_reads_as_by_itself(path):
+    logs = dict(LOGS)
+    if path.stem == "time-2001":  # It has no rule to show the prefix.
+        text = logs.pop("both")(path.read_text())
         assert "not a profile" in error(f"SELECT * FROM nodes({quote(text.encode())})")
-        return
-    assert read(LOGS[log](path.read_text())) == read(path.read_text())
+    assert_read_alike(path.read_text(), logs, *EVERYTHING)
 
 
 @pytest.mark.parametrize("prefixes", [[""], ["web-1 | "], ["> ", "", ";; "]])
 def test_reports_beside_each_other(prefixes):
     texts = [path.read_text() for path in sorted(REPORTS, key=lambda path: path.name[::-1])]
-    alone = [read(text) for text in texts]
     log = "".join(behind(prefixes[n % len(prefixes)], f"$ run\n{t}\n") for n, t in enumerate(texts))
-    assert read(log) == [[row for one in alone for row in one[part]] for part in (0, 1)]
+    together, *alone = results_for_each([log, *texts], *EVERYTHING)
+    assert together == [[row for one in alone for row in one[part]] for part in (0, 1)]

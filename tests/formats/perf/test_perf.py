@@ -2,10 +2,11 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 
-from harness import FORMATS_DIR, error, fixtures, quote, results, rows, value
+from harness import FORMATS_DIR, assert_read_alike, error, fixtures, quote, results, rows, value
 
 PERF = fixtures("perf")
 REPORTS = FORMATS_DIR / "perf" / "record"
@@ -200,13 +201,16 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
+SAMPLES_AND_PROBLEMS = [
+    "SELECT stack, value, time, tid, thread, labels FROM samples({0})",
+    "SELECT line FROM problems({0})",
+]
+
+
 @pytest.mark.parametrize("name", ["chains", "dwarf-srcline", "flat", "tracepoint"])
-def test_saved_forms(name, form):
-    text = fixture(name)
-    columns = "stack, value, time, tid, thread, labels"
-    assert select(columns, FORMS[form](text)) == select(columns, text)
-    assert warned_lines(FORMS[form](text)) == []
+def test_saved_forms(name):
+    assert_read_alike(fixture(name), FORMS, *SAMPLES_AND_PROBLEMS)
+    assert warned_lines(fixture(name)) == []
 
 
 @pytest.mark.parametrize("name", ["chains", "flat", "tracepoint"])
@@ -261,12 +265,11 @@ def behind(prefix, text):
     return "".join(prefix.format(n) + line for n, line in enumerate(text.splitlines(True)))
 
 
-@pytest.mark.parametrize("prefix", ["> ", "    ", "# ", "web_1  | ", "[12:00:{:02}] ", "{:6}\t"])
 @pytest.mark.parametrize("name", ["chains", "dwarf-srcline", "flat", "tracepoint"])
-def test_behind_a_prefix(name, prefix):
-    text = fixture(name)
-    columns = "stack, value, time, tid, thread, labels"
-    assert select(columns, behind(prefix, text)) == select(columns, text)
+def test_behind_a_prefix(name):
+    prefixes = ["> ", "    ", "# ", "web_1  | ", "[12:00:{:02}] ", "{:6}\t"]
+    forms = {prefix: partial(behind, prefix) for prefix in prefixes}
+    assert_read_alike(fixture(name), forms, *SAMPLES_AND_PROBLEMS)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ import struct
 import pytest
 from pytest import approx
 
-from harness import error, fixtures, quote, results, rows
+from harness import assert_read_alike, error, fixtures, quote, results_for_each, rows
+from saved_forms import PREFIXED_LOGS
 
 MAIN = ("app.py", 1, "main")
 WALK = ("app.py", 7, "walk")
@@ -41,11 +42,14 @@ def warnings(content):
     return " | ".join(message for (message,) in select("message", "problems", content))
 
 
+EVERYTHING = [
+    "SELECT format, total, warnings, meta FROM profiles({0})",
+    f"SELECT {COSTS} FROM nodes({{0}})",
+]
+
+
 def everything(text):
-    return results(
-        f"SELECT format, total, warnings, meta FROM profiles({source(text)})",
-        f"SELECT {COSTS} FROM nodes({source(text)})",
-    )
+    return results_for_each([text], *EVERYTHING)[0]
 
 
 def test_every_fixture_is_read_without_a_warning():
@@ -225,10 +229,9 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("name", ["bakery", "bakery-top"])
-def test_saved_forms(name, form):
-    assert everything(FORMS[form](table(name))) == everything(table(name))
+def test_saved_forms(name):
+    assert_read_alike(table(name), FORMS, *EVERYTHING)
 
 
 def test_several_tables_in_a_log():
@@ -261,16 +264,9 @@ def test_a_cut_table_warns_and_has_no_wrong_row(write):
     )
 
 
-PREFIXES = ["> ", ";; ", "    ", "web-1  | ", "12:00:07 ", "2026-03-01T12:00:07.1234567Z "]
-
-
-@pytest.mark.parametrize("lead", [0, 9_000], ids=["at the top", "deep"])
-@pytest.mark.parametrize("prefix", PREFIXES)
 @pytest.mark.parametrize("name", ["bakery", "bakery-top"])
-def test_behind_a_prefix(name, prefix, lead):
-    lines = ("serving a request\n" * lead + table(name) + "done\n").splitlines()
-    log = "".join(f"{prefix}{line}".rstrip() + "\n" for line in lines)
-    assert everything(log) == everything(table(name))
+def test_behind_a_prefix(name):
+    assert_read_alike(table(name), PREFIXED_LOGS, *EVERYTHING)
 
 
 @pytest.mark.parametrize("output", ["baked", "42"])

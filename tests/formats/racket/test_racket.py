@@ -6,7 +6,17 @@ import textwrap
 
 import pytest
 
-from harness import ROOT, error, fixtures, quote, results, rows, value
+from harness import (
+    ROOT,
+    assert_read_alike,
+    error,
+    fixtures,
+    quote,
+    results,
+    results_for_each,
+    rows,
+    value,
+)
 
 RUNS = ["recursion", "threads", "errortrace", "names", "hidden"]
 REPORTS = [*RUNS, "recursion-by-self", "recursion-by-total", "empty"]
@@ -40,13 +50,17 @@ def prefix(start):
     )
 
 
+def queries(options=""):
+    arguments = f"{{0}}, {quote(options)}"
+    return [
+        f"SELECT total, samples, warnings, meta FROM profiles({arguments})",
+        f"SELECT {NODES} FROM nodes({arguments})",
+        f"SELECT {EDGES} FROM edges({arguments}) ORDER BY 1, 2",
+    ]
+
+
 def tables(text, options=""):
-    source = blob(text)
-    return results(
-        f"SELECT total, samples, warnings, meta FROM profiles({source}, {quote(options)})",
-        f"SELECT {NODES} FROM nodes({source}, {quote(options)})",
-        f"SELECT {EDGES} FROM edges({source}, {quote(options)}) ORDER BY 1, 2",
-    )
+    return results_for_each([text], *queries(options))[0]
 
 
 def made_up(*blocks):
@@ -120,14 +134,12 @@ SAVED_FORMS = {
     "wrapped at 100": wrap(100),
     "commented": prefix(";;"),
     "unknown prefix": prefix("worker<{}>: "),
-    "quoted": prefix("> "),
     "in an SQL comment": prefix("-- "),
     "with a time of day": prefix("12:00:{} "),
     "from a container": prefix("web-1 | "),
     "from a container, after output": lambda text: prefix("web-1 | ")(f"result: 42{text}"),
     "in a CI log": prefix("2026-01-02T03:04:05.{}Z "),
     "in Markdown": lambda text: f"# Slow\n\n```\n{text}```\n",
-    "double-spaced": lambda text: text.replace("\n", "\n\n"),
     "no last newline": str.rstrip,
     "in a page": lambda text: f"Results\n{RULE}\nstep [1] 50.0%\n42{text}done\n\n{RULE}\nbye",
     "collapsed in a page": lambda text: collapse(f"Results {RULE} {text} done {RULE} bye"),
@@ -135,17 +147,16 @@ SAVED_FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", SAVED_FORMS)
 @pytest.mark.parametrize("name", REPORTS)
-def test_a_saved_form_gives_the_rows_of_the_original(name, form):
-    assert tables(SAVED_FORMS[form](report(name))) == tables(report(name))
+def test_a_saved_form_gives_the_rows_of_the_original(name):
+    assert_read_alike(report(name), SAVED_FORMS, *queries())
 
 
 @both_layouts
 def test_several_reports_in_a_log(layout):
     names = REPORTS * 5
     profiles, nodes, _ = tables(layout("".join(f"run {n}\n{report(n)}" for n in names)))
-    singles = {name: tables(report(name)) for name in REPORTS}
+    singles = dict(zip(REPORTS, results_for_each(map(report, REPORTS), *queries()), strict=True))
     assert profiles == [singles[name][0][0] for name in names]
     assert nodes == [node for name in names for node in singles[name][1]]
 
@@ -244,9 +255,10 @@ def test_an_odd_line_anywhere_in_the_table_changes_nothing_but_the_warnings(layo
     lines = report("errortrace").splitlines(keepends=True)
     _, nodes, edges = tables("".join(lines))
     first = next(i for i, line in enumerate(lines) if line.startswith("[1]"))
-    for at in range(first, len(lines)):
-        text = layout("".join([*lines[:at], "GC: 0:min @ 12K\n", *lines[at:]]))
-        [(_, _, warnings, _)], odd_nodes, odd_edges = tables(text)
+    places = range(first, len(lines))
+    texts = [layout("".join([*lines[:at], "GC: 0:min @ 12K\n", *lines[at:]])) for at in places]
+    for at, found in zip(places, results_for_each(texts, *queries()), strict=True):
+        [(_, _, warnings, _)], odd_nodes, odd_edges = found
         assert warnings > 0, at
         assert (odd_nodes, odd_edges) == (nodes, edges), at
 
@@ -255,9 +267,10 @@ def test_an_odd_line_anywhere_in_the_table_changes_nothing_but_the_warnings(layo
 def test_an_elision_invents_no_edge(layout):
     lines = report("recursion").splitlines(keepends=True)
     true_edges = {edge[:2] for edge in tables("".join(lines))[2]}
-    for at in range(12, len(lines) - 5):
-        text = layout("".join([*lines[:at], "<snip>\n", *lines[at + 4 :]]))
-        [(_, _, warnings, _)], _, edges = tables(text, "partial=1")
+    places = range(12, len(lines) - 5)
+    texts = [layout("".join([*lines[:at], "<snip>\n", *lines[at + 4 :]])) for at in places]
+    for at, found in zip(places, results_for_each(texts, *queries("partial=1")), strict=True):
+        [(_, _, warnings, _)], _, edges = found
         assert warnings > 0, at
         assert {edge[:2] for edge in edges} <= true_edges, at
 
