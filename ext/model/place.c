@@ -115,17 +115,6 @@ Text path_of_module_body(Text name) {
     return close ? text_between(rest.ptr, close) : NO_TEXT;
 }
 
-StringId profile_quoted_path(Profile *profile, Text path) {
-    Buffer plain = {.heap = profile->heap};
-    for (size_t i = 0; i < path.len; i++) {
-        i += path.ptr[i] == '\\' && i + 1 < path.len;
-        buffer_add_char(&plain, path.ptr[i]);
-    }
-    StringId file = profile_optional_string(profile, buffer_text(&plain));
-    heap_free(profile->heap, plain.data);
-    return file;
-}
-
 bool is_cut_to_nothing(Text path) {
     return text_take_prefix(&path, CUT) && text_base_name(path).len == path.len &&
            (!path.len || !text_find_char(text_from(path, 1), '.'));

@@ -22,11 +22,8 @@ static inline bool is_tail_of(Text tail, Text text) {
 /* path:line:col, or path:#position. Anything else leaves `place` as it is. */
 bool parse_place(Text text, Place *place);
 
-/* The path in `body of "/a/b.rkt"`, with its backslashes still doubled; or NO_TEXT. */
+/* The path in `body of "/a/b.rkt"`, or NO_TEXT. Racket escapes nothing in it. */
 Text path_of_module_body(Text name);
-
-/* The file that such a path names, as a string of the profile. */
-StringId profile_quoted_path(Profile *profile, Text path);
 
 /* True for "....rkt", which could be any file. */
 bool is_cut_to_nothing(Text path);

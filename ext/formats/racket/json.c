@@ -203,7 +203,7 @@ static void set_source_from_name(Profile *profile, Function *function) {
     Function located = *function;
     Text body = path_of_module_body(name);
     if (body.len) {
-        function->file = profile_quoted_path(profile, body);
+        function->file = profile_optional_string(profile, body);
     } else if (take_number_suffix(&rest, &last) && set_source(profile, &located, name)) {
         *function = located;
     }

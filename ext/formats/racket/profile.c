@@ -97,7 +97,7 @@ static Text add_row(RacketBuilder *builder, const RacketItem *row, Buffer *extra
     }
     Text body = path_of_module_body(row->name);
     if (body.len && (!place.path.len || text_starts_with(place.path, CUT))) {
-        return profile_text(profile, profile_quoted_path(profile, body));
+        return body;
     }
     return is_cut_to_nothing(place.path) ? NO_TEXT : place.path;
 }

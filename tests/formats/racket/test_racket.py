@@ -348,7 +348,8 @@ def test_the_example_gets_slower_in_one_function():
     [
         ('body of "/a/b c.rkt"', "/a/b c.rkt"),
         ('body of (submod "/a/b.rkt" main)', "/a/b.rkt"),
-        (r'body of "C:\\a\\b.rkt"', r"C:\a\b.rkt"),
+        (r'body of "C:\a\b.rkt"', r"C:\a\b.rkt"),
+        (r'body of "\\host\a\b.rkt"', r"\\host\a\b.rkt"),
         ("body of decl", None),
         ("....rkt:12:4", None),
     ],
