@@ -30,7 +30,8 @@ TYPES = {
     "profiler.Malloc": EVENT + "size:long",
     "demo.Other": "size:long",
 }
-IDS = {name: number for number, name in enumerate(TYPES, 2)}
+DECLARED_ON_REQUEST = ["jdk.DataLoss", "datadog.ExecutionSample"]
+IDS = {name: number for number, name in enumerate([*TYPES, *DECLARED_ON_REQUEST], 2)}
 
 
 def integer(number):

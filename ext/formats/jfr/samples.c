@@ -38,6 +38,15 @@ static const struct {
     [MEASURE_NATIVE] = {"native", "samples", JFR_UNUSED},
 };
 
+/* What an event can tell of costs that are in no row. */
+typedef enum {
+    GAP_NONE,
+    GAP_CPU_SAMPLES,
+    GAP_BUFFER,
+    GAP_DATADOG,
+    GAP_COUNT,
+} JfrGap;
+
 static const struct {
     const char *name;
     JfrMeasure measure;
@@ -60,7 +69,7 @@ struct JfrSamples {
     Heap *heap;
     Profile *profile;
     Metric *metrics[MEASURE_COUNT];
-    uint64_t lost_cpu_samples;
+    uint64_t gaps[GAP_COUNT];
     Buffer class_name;
     Buffer method;
     Buffer descriptor;
@@ -269,20 +278,31 @@ static void add_sample(JfrPass *pass, const JfrRecord *event, Metric *metric, do
 
 typedef struct {
     JfrMeasure measure;
-    bool counts_lost_samples;
+    JfrGap gap;
     JfrRecord record; /* each event of the type sets the same fields */
 } JfrWanted;
+
+static JfrGap gap_told_by(Text type) {
+    if (text_is(type, "jdk.CPUTimeSamplesLost")) {
+        return GAP_CPU_SAMPLES;
+    }
+    if (text_is(type, "jdk.DataLoss")) {
+        return GAP_BUFFER;
+    }
+    bool is_datadog_sample = text_starts_with(type, "datadog.") && text_ends_with(type, "Sample");
+    return is_datadog_sample ? GAP_DATADOG : GAP_NONE;
+}
 
 /* NULL for a type that is no event of ours. */
 static JfrWanted *want_type(Heap *heap, const JfrType *type) {
     JfrWanted wanted = {.measure = MEASURE_COUNT, .record.type = type};
-    wanted.counts_lost_samples = text_is(type->name, "jdk.CPUTimeSamplesLost");
+    wanted.gap = gap_told_by(type->name);
     for (size_t i = 0; i < COUNT_OF(EVENTS); i++) {
         if (text_is(type->name, EVENTS[i].name)) {
             wanted.measure = EVENTS[i].measure;
         }
     }
-    if (wanted.measure == MEASURE_COUNT && !wanted.counts_lost_samples) {
+    if (wanted.measure == MEASURE_COUNT && wanted.gap == GAP_NONE) {
         return NULL;
     }
     JfrWanted *kept = HEAP_NEW(heap, JfrWanted);
@@ -293,8 +313,9 @@ static JfrWanted *want_type(Heap *heap, const JfrType *type) {
 static void read_event(JfrPass *pass, JfrCursor *cursor, JfrWanted *wanted) {
     JfrRecord *event = &wanted->record;
     jfr_take_fields(cursor, event, event->type->used_fields);
-    if (wanted->counts_lost_samples) {
-        pass->samples->lost_cpu_samples += (uint32_t)jfr_number(event, JFR_LOST_SAMPLES);
+    if (wanted->gap != GAP_NONE) {
+        pass->samples->gaps[wanted->gap] +=
+            wanted->gap == GAP_CPU_SAMPLES ? (uint32_t)jfr_number(event, JFR_LOST_SAMPLES) : 1;
         return;
     }
     double weight = weight_of(cursor, event, wanted->measure);
@@ -335,6 +356,26 @@ JfrSamples *jfr_samples_new(Heap *heap, Profile *profile) {
     return samples;
 }
 
+static void warn_of_gaps(const JfrSamples *samples) {
+    const uint64_t *gaps = samples->gaps;
+    if (samples->metrics[MEASURE_CPU] && gaps[GAP_CPU_SAMPLES]) {
+        metric_note(samples->profile, samples->metrics[MEASURE_CPU], false, NO_POSITION,
+                    "the JVM could not record %" PRIu64
+                    " CPU-time samples; their time is in no row",
+                    gaps[GAP_CPU_SAMPLES]);
+    }
+    if (gaps[GAP_BUFFER]) {
+        profile_warn(samples->profile, NO_POSITION,
+                     "the JVM dropped events that its buffers could not hold (jdk.DataLoss); "
+                     "record with a larger memorysize");
+    }
+    if (gaps[GAP_DATADOG]) {
+        profile_warn(samples->profile, NO_POSITION,
+                     "%" PRIu64 " samples of Datadog's own profiler (datadog.*) are not read",
+                     gaps[GAP_DATADOG]);
+    }
+}
+
 void jfr_finish_samples(JfrSamples *samples) {
     Profile *profile = samples->profile;
     Metric **metrics = samples->metrics;
@@ -349,10 +390,5 @@ void jfr_finish_samples(JfrSamples *samples) {
         Text name = text_of(MEASURES[MEASURE_ALLOC].name);
         metrics[MEASURE_ALLOC_TLAB]->name = profile_string(profile, name);
     }
-    if (metrics[MEASURE_CPU] && samples->lost_cpu_samples) {
-        metric_note(profile, metrics[MEASURE_CPU], false, NO_POSITION,
-                    "the JVM could not record %" PRIu64
-                    " CPU-time samples; their time is in no row",
-                    samples->lost_cpu_samples);
-    }
+    warn_of_gaps(samples);
 }

@@ -152,3 +152,12 @@ def test_a_later_chunk_may_declare_other_types():
     first = chunk([event("profiler.Malloc", 0, 0, 0, 1)])
     second = chunk([event("profiler.Malloc", 20)], types={"profiler.Malloc": "size:long"})
     assert value(f"SELECT total FROM profiles({quote(first + second + first)})") == 22
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [("jdk.DataLoss", "dropped events"), ("datadog.ExecutionSample", "2 samples of Datadog")],
+)
+def test_events_that_are_in_no_row_get_a_warning(kind, message):
+    content = chunk([event(kind, 0), event(kind, 0)], types={kind: "startTime:long"})
+    assert message in error(f"SELECT * FROM nodes({quote(content)}, 'strict=1')")
