@@ -29,15 +29,20 @@ void loader_release(Loader *loader) {
     loader->unclaimed = NULL;
 }
 
-static ReadRequest request_for(const Catalog *catalog, const Source *source, Text bytes,
-                               int threads) {
+static ReadRequest request_for(Snapshot *snapshot, const Source *source, Text bytes, int threads) {
+    if (!snapshot->symbol_store) {
+        snapshot->symbol_store = symbol_store_new(snapshot->heap);
+    }
     return (ReadRequest){
         .path = source->is_blob ? NULL : source->file.real_path,
-        .root = catalog->root,
+        .root = snapshot->catalog->root,
         .is_stream = source->file.is_stream,
         .bytes = bytes,
         .format = source->options->format,
         .threads = threads,
+        .symbols = snapshot_symbol_options(source),
+        .symbol_store = snapshot->symbol_store,
+        .is_in_blob = source_is_in_blob(source),
     };
 }
 
@@ -85,7 +90,7 @@ static void queue_next_files(Loader *loader, const Scope *scope, uint32_t slot) 
     size_t waiting = loader->ahead ? read_ahead_count(loader->ahead) : 0;
     for (; waiting < window && loader->next_to_queue < scope->slot_count; loader->next_to_queue++) {
         const Source *source = &scope->slots[loader->next_to_queue].source;
-        ReadRequest request = request_for(catalog, source, NO_TEXT, 1);
+        ReadRequest request = request_for(loader->snapshot, source, NO_TEXT, 1);
         if (!is_worth_reading_ahead(catalog, source) || find_member(catalog, source, &request)) {
             continue;
         }
@@ -124,7 +129,9 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
                "prof_open it";
     }
     if (source->file.is_stream && cache_first(&catalog->cache, source->file.real_path)) {
-        return "this pipe was read before as another format; give the same format every time";
+        return "this pipe was read before as another format, or with other symbols; give the same "
+               "format "
+               "and symbols every time";
     }
     if (is_in_order) {
         queue_next_files(loader, scope, at);
@@ -133,7 +140,7 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     loader->unclaimed = loader->ahead ? read_ahead_take(loader->ahead, at) : NULL;
     if (!loader->unclaimed) {
         int threads = loader->ahead ? 1 : (int)catalog->settings.values[SETTING_THREADS];
-        ReadRequest request = request_for(catalog, source, bytes, threads);
+        ReadRequest request = request_for(loader->snapshot, source, bytes, threads);
         const char *problem = find_member(catalog, source, &request);
         if (problem) {
             return problem;

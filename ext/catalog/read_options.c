@@ -10,6 +10,8 @@ enum {
     ON_ERROR,
     STRICT,
     PARTIAL,
+    SYMBOLS,
+    DEBUG_INFO,
     NAMES,
     ORDER,
     MERGE,
@@ -42,6 +44,8 @@ static const char *const KEYS[KEY_COUNT] = {
     [ON_ERROR] = "on_error",
     [STRICT] = "strict",
     [PARTIAL] = "partial",
+    [SYMBOLS] = "symbols",
+    [DEBUG_INFO] = "debug_info",
     [NAMES] = "names",
     [ORDER] = "order",
     [MERGE] = "merge",
@@ -144,6 +148,21 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
     return shape;
 }
 
+static SymbolOptions chosen_symbols(Task *task, const Text *values) {
+    Text place = values[SYMBOLS];
+    SymbolOptions options = {
+        .is_chosen = place.len > 0,
+        .wants_debug_info = option_flag(task, KEYS[DEBUG_INFO], values[DEBUG_INFO]),
+    };
+    if (text_is(place, "auto")) {
+        options.place = SYMBOLS_AUTO;
+    } else if (place.len && !text_is(place, "none")) {
+        options.place = SYMBOLS_DIRECTORY;
+        options.directory = place.ptr;
+    }
+    return options;
+}
+
 static ReadOptions *options_of(Heap *heap, const Text *values) {
     static const char *const namings[] = {
         [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_DISTINCT] = "distinct"};
@@ -155,6 +174,7 @@ static ReadOptions *options_of(Heap *heap, const Text *values) {
     options->skips_errors = chooses(task, values, ON_ERROR, "fail", "skip");
     options->is_strict = option_flag(task, KEYS[STRICT], values[STRICT]);
     options->allows_partial = option_flag(task, KEYS[PARTIAL], values[PARTIAL]);
+    options->symbols = chosen_symbols(task, values);
     options->naming = option_choice(task, KEYS[NAMES], values[NAMES], namings, COUNT_OF(namings));
     options->shape = chosen_shape(heap, values);
     options->orders_by_mtime = chooses(task, values, ORDER, "name", "mtime");

@@ -4,6 +4,7 @@
 
 #include "analysis/reshape/shape.h"
 #include "read/registry.h"
+#include "symbols/search.h"
 
 typedef enum {
     NAMES_SHORT,
@@ -19,7 +20,8 @@ struct ReadOptions {
     const Format *format; /* NULL to detect it */
     bool skips_errors;
     bool is_strict;
-    bool allows_partial; /* a profile that has lost costs is shown, with a warning */
+    bool allows_partial;   /* a profile that has lost costs is shown, with a warning */
+    SymbolOptions symbols; /* as given: see snapshot_symbol_options */
     Naming naming;
     bool orders_by_mtime;
     Text per; /* keys of tags, with commas between them; empty for none */

@@ -35,6 +35,14 @@ Snapshot *snapshot_begin(Catalog *catalog, Heap *owner) {
     return snapshot;
 }
 
+SymbolOptions snapshot_symbol_options(const Source *source) {
+    SymbolOptions options = source->options->symbols;
+    if (!options.is_chosen && !source->is_blob && !source_is_in_blob(source)) {
+        options.place = SYMBOLS_AUTO;
+    }
+    return options;
+}
+
 uint32_t snapshot_file(Snapshot *snapshot, const Source *source) {
     StringId id =
         strings_intern(snapshot->heap, &snapshot->real_paths, text_of(source->file.real_path));
@@ -82,8 +90,18 @@ static bool suits(const Snapshot *snapshot, const FileVersion *version, const Ca
     if (!was_read_as(entry, source->options->format) && !is_only_choice) {
         return false;
     }
+    const SymbolBasis *basis = &entry->document->symbol_basis;
+    SymbolOptions symbols = snapshot_symbol_options(source);
+    if (!symbol_basis_suits(basis, &symbols)) {
+        return false;
+    }
     if (version->serial == entry->serial) {
         return true;
+    }
+    const Catalog *catalog = snapshot->catalog;
+    if (entry->serial < snapshot->first_serial && !entry->is_kept &&
+        !symbol_basis_is_current(catalog->task, basis, catalog->root)) {
+        return false;
     }
     if (version->content && !entry->document->fault) {
         return version->content == content_of(entry->document);
@@ -117,7 +135,10 @@ CacheEntry *snapshot_find(Snapshot *snapshot, uint32_t file, const Source *sourc
 static void forget_older_versions(Cache *cache, const CacheEntry *newest) {
     for (CacheEntry *entry = cache_next(newest), *next = NULL; entry; entry = next) {
         next = cache_next(entry);
-        if (entry->forced == newest->forced) {
+        const SymbolBasis *basis = &entry->document->symbol_basis;
+        if (entry->forced == newest->forced &&
+            (!basis->has_addresses ||
+             symbol_basis_suits(&newest->document->symbol_basis, &basis->options))) {
             cache_forget(cache, entry);
         }
     }

@@ -32,10 +32,14 @@ typedef struct {
     IdMap numbers_of_parts;     /* by a slot's number, where its file has many profiles */
     IdMap numbers_of_pairs;     /* by the ids of two scopes */
     Notices notices;
+    SymbolStore *symbol_store;
 } Snapshot;
 
 /* The snapshot ends when its block is freed from `owner`, or `owner` is released. */
 Snapshot *snapshot_begin(Catalog *catalog, Heap *owner);
+
+/* With the default filled in, which is not the same for files and BLOBs. */
+SymbolOptions snapshot_symbol_options(const Source *source);
 
 /* The number by which the snapshot knows a file. */
 uint32_t snapshot_file(Snapshot *snapshot, const Source *source);

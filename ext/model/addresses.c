@@ -1,10 +1,24 @@
 #include "model/addresses.h"
 
+#include "base/number.h"
 #include "model/builder.h"
 #include "model/interning.h"
 
 /* Set in a FrameId whose other bits are an index of Addresses.items. */
 #define ADDRESS_MARK UINT32_C(0x80000000)
+
+BuildId build_id_of_hex(Text hex) {
+    BuildId id = {0};
+    for (; hex.len >= 2 && id.size < LONGEST_BUILD_ID; hex = text_from(hex, 2)) {
+        Text digits = text_head(hex, 2);
+        uint64_t byte = 0;
+        if (!take_hex(&digits, &byte) || digits.len) {
+            break;
+        }
+        id.bytes[id.size++] = (uint8_t)byte;
+    }
+    return hex.len ? (BuildId){0} : id;
+}
 
 MappingId profile_add_mapping(Profile *profile, Mapping mapping) {
     if (!profile->addresses) {

@@ -34,6 +34,8 @@ typedef struct {
     uint64_t offset; /* of `start` in the file */
     /* Its addresses are the binary's own virtual ones, so `start` and `offset` do not count. */
     bool has_linked_addresses;
+    /* Its format is of use without names, so a lack is told only if the user has asked for them. */
+    bool may_stay_unnamed;
 
     BuildId build_id;
     bool is_build_id_late; /* read when recording ended, as those in perf.data's header are */
@@ -60,6 +62,9 @@ struct Addresses {
     ARRAY(CodeAddress) items;
     HashIndex index;
 };
+
+/* Empty unless the text is one in hexadecimal. */
+BuildId build_id_of_hex(Text hex);
 
 /* Always a new one. Processes that have a file in the same place should share a mapping. */
 MappingId profile_add_mapping(Profile *profile, Mapping mapping);

@@ -2,6 +2,7 @@
 
 #include "read/detect.h"
 #include "stream/archive.h"
+#include "symbols/naming.h"
 #include "text/content.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     Document *document;
     Heap *scratch;
     Input *input;
+    SymbolSearch *search;
 } DocumentJob;
 
 static Stream *open_origin(const DocumentJob *job, Heap *scratch) {
@@ -117,17 +119,37 @@ static _Noreturn void fail_with_cause(Task *task, const Input *input) {
     task_fail_again(task);
 }
 
+static SymbolSearch symbol_search(const DocumentJob *job) {
+    const ReadRequest *request = job->request;
+    return (SymbolSearch){
+        .options = request->symbols,
+        .root = request->root,
+        .store = request->symbol_store,
+        .recording = request->is_in_blob ? NULL : &job->document->stamp,
+        .heap = job->scratch,
+        .basis_heap = job->document->profiles_heap,
+        .basis = &job->document->symbol_basis,
+    };
+}
+
 static void read_profiles(void *argument) {
     DocumentJob *job = argument;
     Document *document = job->document;
     Heap *scratch = job->scratch = heap_child(task_scratch(job->task));
+    SymbolSearch search = symbol_search(job);
+    job->search = &search;
     job->input = input_open(scratch, open_origin(job, scratch));
     if (!task_try(job->task, read_content, job)) {
         fail_with_cause(job->task, job->input);
     }
     for (size_t i = 0; i < document->profiles.count; i++) {
-        note_damage(job->input, document->profiles.items[i]);
+        Profile *profile = document->profiles.items[i];
+        note_damage(job->input, profile);
+        if (profile->addresses) {
+            name_addresses(&search, profile);
+        }
     }
+    job->search = NULL;
     heap_release(scratch);
     for (size_t i = 0; i < document->profiles.count; i++) {
         task_poll(job->task);

@@ -6,6 +6,7 @@
 #include "source/stamp.h"
 #include "stream/digest.h"
 #include "stream/member_store.h"
+#include "symbols/search.h"
 
 typedef struct {
     const char *path;     /* NULL to read `bytes` */
@@ -16,6 +17,9 @@ typedef struct {
     FileStamp member_stamp;
     const Format *format; /* NULL to detect it */
     int threads;
+    SymbolOptions symbols;
+    SymbolStore *symbol_store; /* may be NULL */
+    bool is_in_blob;           /* as a member of an archive */
 } ReadRequest;
 
 struct Document {
@@ -26,6 +30,7 @@ struct Document {
     bool is_weak;                  /* it counts only if the user has named the file: see BID_WEAK */
     FileStamp stamp;               /* taken before reading */
     Digest digest;                 /* of the unpacked content; empty if there is a fault */
+    SymbolBasis symbol_basis;
 
     FaultKind fault; /* FAULT_NONE, FAULT_ERROR or FAULT_NOT_PROFILE */
     int64_t fault_position;

@@ -49,6 +49,12 @@ static void read_mapping(PprofFile *file, ProtoMessage message) {
     for (ProtoField field; proto_next_field(&message, &field);) {
         if (field.number == PPROF_MAPPING_ID) {
             id = proto_unsigned(&field);
+        } else if (field.number == PPROF_MAPPING_START) {
+            mapping.start = proto_unsigned(&field);
+        } else if (field.number == PPROF_MAPPING_LIMIT) {
+            mapping.limit = proto_unsigned(&field);
+        } else if (field.number == PPROF_MAPPING_FILE_OFFSET) {
+            mapping.file_offset = proto_unsigned(&field);
         } else if (field.number == PPROF_MAPPING_FILENAME) {
             mapping.file = proto_unsigned(&field);
         } else if (field.number == PPROF_MAPPING_BUILD_ID) {

@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
     PprofString file;
     PprofString build_id;
+    uint64_t start;
+    uint64_t limit;
+    uint64_t file_offset;
     int64_t offset;
 } PprofMapping;
 

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/pprof/pprof.h"
+#include "model/addresses.h"
 
 /* Turns the labels of samples into JSON objects, and finds the thread among them. */
 
@@ -168,6 +169,7 @@ typedef struct {
     Profile *profile;
     LocationFrames *spans;       /* by location */
     ResolvedFunction *functions; /* by the file's function */
+    IdMap mappings;              /* from the place of one of the file's to its MappingId */
     IdArray location_frames;
     IdArray stack;
     Buffer text;
@@ -252,10 +254,42 @@ static FunctionId function_of(PprofResolver *resolver, const PprofLocation *loca
     return known->function;
 }
 
+static MappingId mapping_at(PprofResolver *resolver, uint32_t place) {
+    const PprofFile *file = resolver->file;
+    MappingId *id = id_map_at(file->heap, &resolver->mappings, place);
+    if (*id == NO_ID) {
+        const PprofMapping *record = &file->mappings.items[place];
+        StringId path = pprof_string(file, record->file, record->offset);
+        bool is_vdso = text_is(profile_text(file->profile, path), "[vdso]");
+        Mapping mapping = {
+            .kind = is_vdso ? MAPPING_VDSO : MAPPING_FILE,
+            .path = path,
+            .module = path,
+            .start = record->start,
+            .end = record->limit,
+            .offset = record->file_offset,
+            .has_linked_addresses = !record->start && !record->limit && !record->file_offset,
+            .may_stay_unnamed = true,
+            .build_id = build_id_of_hex(pprof_text(file, record->build_id, record->offset)),
+        };
+        *id = profile_add_mapping(file->profile, mapping);
+    }
+    return *id;
+}
+
 static LocationFrames resolve_location(PprofResolver *resolver, const PprofLocation *location) {
     const PprofFile *file = resolver->file;
     LocationFrames span = {(uint32_t)resolver->location_frames.count,
                            location->line_count ? location->line_count : 1};
+    uint32_t mapping =
+        location->line_count ? NO_ID : pprof_find_id(&file->mapping_ids, location->mapping_id);
+    if (mapping != NO_ID) {
+        /* Writers have moved a return address into its call already. */
+        FrameId frame = profile_address_frame(resolver->profile, mapping_at(resolver, mapping),
+                                              location->address, false, NO_STRING);
+        array_append(file->heap, &resolver->location_frames, frame);
+        return span;
+    }
     for (uint32_t i = 0; i < span.count; i++) {
         PprofLine line =
             location->line_count ? file->lines.items[location->first_line + i] : (PprofLine){0};
