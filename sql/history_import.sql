@@ -28,9 +28,9 @@ WITH RECURSIVE words(options, shape, word, rest) AS (
     SELECT options,
            CASE WHEN substr(word, 1, instr(word, '='))
                      IN ('metric=', 'format=', 'on_error=', 'strict=', 'partial=', 'names=',
-                         'order=')
+                         'order=', 'symbols=')
                   OR rtrim(word) IN ('by=function', 'recursion=keep', 'invert=0', 'stacks=recorded',
-                                     'spelling=recorded', 'merge=none')
+                                     'spelling=recorded', 'merge=none', 'debug_info=0')
                   OR substr(word, instr(word, '=')) = '= ' THEN shape
                 ELSE shape || word END,
            '', rest

@@ -271,6 +271,7 @@ AARCH64_TESTS ?= tests/unit tests/sql tests/formats
 AARCH64 := $(BUILD)/aarch64
 SYSROOT := $(abspath $(AARCH64))/sysroot
 SYSROOT_PACKAGES := libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev libcmocka-dev
+SYSROOT_PACKAGES += libdw-dev libelf-dev
 SYSROOT_PACKAGES += libarchive-dev libbz2-dev liblzma-dev nettle-dev libiberty-dev sqlite3 python3
 EMULATOR := qemu-aarch64 -L $(SYSROOT)
 

@@ -161,6 +161,8 @@ def test_the_package_depends_on_what_the_library_links(package):
     assert names == {
         "libbz2-1.0",
         "libc6",
+        "libdw1",
+        "libelf1",
         "liblzma5",
         "libnettle8",
         "libpcre2-8-0",
