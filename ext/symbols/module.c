@@ -97,7 +97,7 @@ static ModuleSymbols from_elf(const ModuleLoader *loader, const Mapping *mapping
     return module;
 }
 
-static const SymbolTable *text_table(const ModuleLoader *loader, const Sighting *sighting,
+static const SymbolTable *text_table(const ModuleLoader *loader, const SeenPath *sighting,
                                      SymbolTable **table, SymbolTable *(*read_table)(Heap *, int)) {
     if (!*table) {
         Heap *heap = heap_child(loader->heap);
@@ -109,7 +109,7 @@ static const SymbolTable *text_table(const ModuleLoader *loader, const Sighting 
 }
 
 /* Anyone can write in /tmp. */
-static bool is_trusted_map(const Sighting *sighting) {
+static bool is_trusted_map(const SeenPath *sighting) {
     struct stat status;
     if (!sighting->real_path || lstat(sighting->path, &status) != 0) {
         return false;
@@ -128,7 +128,7 @@ static ModuleSymbols from_jit_map(const ModuleLoader *loader, const Mapping *map
     const char *directory = search->options.directory;
     add_path_with_home(&path, text_of(directory ? directory : "/tmp"));
     buffer_printf(&path, "/perf-%" PRId64 ".map", mapping->pid);
-    Sighting map = search_sight(search, buffer_string(&path));
+    SeenPath map = search_sight(search, buffer_string(&path));
     ModuleSymbols module = {.has_recorded_names = true};
     if (is_trusted_map(&map)) {
         StoredFile *stored = stored_file(loader->files, &map.stamp);
@@ -182,7 +182,7 @@ static ModuleSymbols from_kallsyms(const ModuleLoader *loader, const Mapping *ke
     Buffer path = {.heap = loader->heap};
     search_add_cache_path(search, &kernel->build_id, &path);
     buffer_add_string(&path, "/kallsyms");
-    Sighting copy = search_sight(search, buffer_string(&path));
+    SeenPath copy = search_sight(search, buffer_string(&path));
     if (copy.real_path) {
         StoredFile *stored = stored_file(loader->files, &copy.stamp);
         const SymbolTable *table =

@@ -9,15 +9,15 @@ typedef struct {
     const char *path;
     const char *real_path; /* NULL unless it is a regular file that may be opened */
     FileStamp stamp;
-} Sighting;
+} SeenPath;
 
 /* Opens nothing. What is outside the root, or is no regular file, looks like what is missing. */
-Sighting sight_file(Heap *heap, const char *root, const char *path);
+SeenPath sight_file(Heap *heap, const char *root, const char *path);
 
-bool sighting_is_current(Heap *heap, const char *root, const Sighting *sighting);
+bool sighting_is_current(Heap *heap, const char *root, const SeenPath *sighting);
 
 /* A descriptor that is closed with `heap`, or -1 unless it is still the file that was sighted. */
-int sighting_open(Heap *heap, const char *root, const Sighting *sighting);
+int sighting_open(Heap *heap, const char *root, const SeenPath *sighting);
 
 /* The same for one of the kernel's own files. */
 int open_fixed_path(Heap *heap, const char *path);

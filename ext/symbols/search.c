@@ -52,7 +52,7 @@ void search_use_store(SymbolSearch *search, void (*work)(StoredFiles *, void *),
     symbol_store_use(search->store, heap_task(search->heap), work, argument);
 }
 
-Sighting search_sight(SymbolSearch *search, const char *path) {
+SeenPath search_sight(SymbolSearch *search, const char *path) {
     SymbolBasis *basis = search->basis;
     StringId id = strings_intern(search->heap, &search->sighted_paths, text_of(path));
     if (id > basis->sightings.count) {

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     bool has_addresses; /* if not, they depend on nothing */
     SymbolOptions options;
-    ARRAY(Sighting) sightings; /* of every path that was tried */
+    ARRAY(SeenPath) sightings; /* of every path that was tried */
 } SymbolBasis;
 
 bool symbol_basis_suits(const SymbolBasis *basis, const SymbolOptions *options);
@@ -55,7 +55,7 @@ Binary *search_open_dwarf(SymbolSearch *search, Heap *heap, Binary *binary);
 /* The rest is for ext/symbols. */
 
 typedef struct {
-    Sighting sighting;
+    SeenPath sighting;
     StoredFile *stored; /* NULL if there is no such file */
 } SymbolFile;
 
@@ -72,7 +72,7 @@ typedef struct {
 void search_use_store(SymbolSearch *search, void (*work)(StoredFiles *, void *), void *argument);
 
 /* Looks at a path, and makes it part of the basis. */
-Sighting search_sight(SymbolSearch *search, const char *path);
+SeenPath search_sight(SymbolSearch *search, const char *path);
 
 /* Adds where perf's cache, or symbols=DIR, keeps a build-id: ".../.build-id/xx/rest". */
 void search_add_cache_path(const SymbolSearch *search, const BuildId *id, Buffer *path);
