@@ -44,16 +44,27 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
+/* A fault that is blocked ends the process without a call to the host's crash handler. */
+static sigset_t all_signals_but_faults(void) {
+    sigset_t signals;
+    sigfillset(&signals);
+    sigdelset(&signals, SIGBUS);
+    sigdelset(&signals, SIGFPE);
+    sigdelset(&signals, SIGILL);
+    sigdelset(&signals, SIGSEGV);
+    sigdelset(&signals, SIGTRAP);
+    return signals;
+}
+
 static void start_workers(Crew *crew, int count) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0) {
         return;
     }
     (void)pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
-    sigset_t all;
+    sigset_t blocked = all_signals_but_faults();
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     for (; crew->worker_count < count; crew->worker_count++) {
         Worker *worker = &crew->workers[crew->worker_count];
         task_init(&worker->task, crew->leader->memory_limit, poll_worker, crew);

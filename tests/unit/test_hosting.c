@@ -1,6 +1,7 @@
 /* What hosts do around a query: threads, forks, closing early, and changing the files. */
 #define SQLITE_CORE /* for the type of the routines, without their macros */
 #include <pthread.h>
+#include <signal.h>
 #include <sqlite3ext.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -104,11 +105,15 @@ static void big_files_on_any_number_of_threads(void **state) {
 static pthread_t main_thread;
 static atomic_bool should_hold;
 static atomic_bool is_holding;
+static sigset_t blocked_in_worker;
 
 static void hold_worker(const char *path) {
     if (pthread_equal(pthread_self(), main_thread) ||
         strcmp(strrchr(path, '/') + 1, FIRST_HELD_FILE) < 0) {
         return;
+    }
+    if (!is_holding) {
+        pthread_sigmask(SIG_SETMASK, NULL, &blocked_in_worker);
     }
     is_holding = true;
     while (should_hold) {
@@ -149,6 +154,16 @@ static bool finishes_rightly(PausedScan *scan, const Answer *right) {
     answer_step(&scan->answer, scan->statement, SIZE_MAX);
     sqlite3_finalize(scan->statement);
     return answer_is(&scan->answer, right);
+}
+
+static void a_thread_blocks_signals_but_not_faults(void **state) {
+    (void)state;
+    PausedScan scan = pause_scan();
+    should_hold = false;
+    sqlite3_finalize(scan.statement);
+    close_connection(scan.db);
+    assert_true(sigismember(&blocked_in_worker, SIGINT));
+    assert_false(sigismember(&blocked_in_worker, SIGSEGV));
 }
 
 static void closing_while_a_thread_reads_ahead(void **state) {
@@ -363,6 +378,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(many_connections_on_many_threads),
         TEST(big_files_on_any_number_of_threads),
+        TEST(a_thread_blocks_signals_but_not_faults),
         TEST(closing_while_a_thread_reads_ahead),
         TEST(loading_twice_while_a_thread_reads_ahead),
         TEST(forking_between_queries_on_threads),
