@@ -170,11 +170,13 @@ def run_python(body):
         "db.enable_load_extension(True)\n"
         f"db.load_extension({str(LIBRARY)!r})\n"
     )
+    # Python does not free all at exit.
+    asan_options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
     process = subprocess.run(
         [HOST_PYTHON, "-c", prelude + body],
         capture_output=True,
         encoding="utf-8",
-        env=host_environment(ASAN_OPTIONS="detect_leaks=0"),  # Python does not free all at exit
+        env=host_environment(ASAN_OPTIONS=asan_options),
         timeout=TIMEOUT_SECONDS,
         check=False,
     )

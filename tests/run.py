@@ -11,8 +11,10 @@ from collections import Counter
 from pathlib import Path
 
 # The tests take 1 for an SQL error, so a sanitizer's finding must end a process in another way.
+# UBSan's trap is SIGILL on x86 and SIGTRAP on Arm.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=1:allocator_may_return_null=1:exitcode=99",
+    "ASAN_OPTIONS": "detect_leaks=1:allocator_may_return_null=1:exitcode=99"
+    ":handle_sigill=1:handle_sigtrap=1:malloc_context_size=8",
     "UBSAN_OPTIONS": "print_stacktrace=1:exitcode=99",
 }
 

@@ -15,8 +15,10 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 SANITIZED := $(BUILD)/sanitized
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+SANITIZE := -O1 -fno-omit-frame-pointer -fno-sanitize-recover=all \
             -fsanitize=address,undefined,float-cast-overflow
+# UBSan traps, and ASan shows where. UBSan's own messages would slow the start of every shell by half.
+SANITIZE_TESTS ?= $(SANITIZE) -g1 -fsanitize-undefined-trap-on-error
 SANITIZER_RUNTIME ?= $(shell $(CC) -print-file-name=libasan.so)
 
 # A unit test is one cmocka program, linked with all of the library's objects.
@@ -39,7 +41,7 @@ plain-programs: $(if $(filter all demo install deb wheel npm-package,$(MAKECMDGO
 	@$(MAKE) -s $(PARALLEL) programs
 
 sanitized-programs: | $(AFTER_DEPS)
-	@$(MAKE) -s $(PARALLEL) programs BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)'
+	@$(MAKE) -s $(PARALLEL) programs BUILD=$(SANITIZED) CFLAGS='$(SANITIZE_TESTS)'
 
 RUN_TESTS = SQLITE3='$(SQLITE3)' $(PYTHON) tests/run.py --jobs $(JOBS)
 PLAIN_RUN = --plain $(BUILD)
@@ -162,7 +164,7 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 300
 FUZZ_LENGTH ?= -max_total_time=$(FUZZ_SECONDS)
-FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
+FUZZ_CFLAGS := $(SANITIZE) -g -fsanitize=fuzzer-no-link
 
 FUZZED_READERS := $(patsubst tests/formats/%/fixtures,%,$(wildcard tests/formats/*/fixtures)) detect
 FUZZ_TARGETS := $(FUZZED_READERS) options archive

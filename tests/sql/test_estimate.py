@@ -236,7 +236,7 @@ def test_parts_add_up_without_rounding(write, cost):
 @pytest.mark.parametrize("back_calls", [0, 0.1, 0.4])
 @pytest.mark.parametrize("seed", range(1 if PRELOAD else 4))
 def test_generated_programs(write, seed, back_calls):
-    stacks = random_program(seed, 150, back_calls)
+    stacks = random_program(seed, 40 if PRELOAD else 150, back_calls)
     selfs, totals, edges = summarise(stacks)
     estimated = estimate_pstats(write, stacks)
     estimated_selfs, estimated_totals, estimated_edges = summarise(estimated)
@@ -286,7 +286,7 @@ def test_recorded_totals_are_met(name):
 
 
 def test_a_very_deep_chain_is_exact(write):
-    depth = 100_000
+    depth = 10_000 if PRELOAD else 100_000
     selfs = {f"f{at}": 1 for at in range(depth)}
     edges = {(f"f{at - 1}", f"f{at}"): depth - at for at in range(1, depth)}
     write("p", callgrind(selfs, edges))

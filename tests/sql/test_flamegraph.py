@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from flamegraphs import HOSTILE_NAMES, SHORTENED, draw, drawing
-from harness import error, fixtures, quote, value
+from harness import PRELOAD, error, fixtures, quote, value
 
 SVG = "{http://www.w3.org/2000/svg}"
 ROWS = [("main;parse", 200), ("main;eval;apply", 500), ("main;eval", 250), ("idle", 50)]
@@ -195,15 +195,18 @@ def test_narrow_frames_are_dropped_and_accounted_for():
 
 
 def test_a_million_stacks_give_a_bounded_picture():
-    # The digits of each number are its frames: 1,111,110 in all, and 10 ** depth at each depth.
-    stack = " || ';' || ".join(f"(value / {10**place} % 10)" for place in range(5, -1, -1))
+    # The digits of each number are its frames: 10 ** depth at each depth.
+    digits = 5 if PRELOAD else 6
+    count = 10**digits
+    too_narrow = sum(10**depth for depth in range(5, digits + 1))
+    stack = " || ';' || ".join(f"(value / {10**place} % 10)" for place in reversed(range(digits)))
     svg = value(
-        f"SELECT prof_flamegraph({stack}, 1, 'width=100000') FROM generate_series(0, 999999)"
+        f"SELECT prof_flamegraph({stack}, 1, 'width=100000') FROM generate_series(0, {count - 1})"
     )
     drawn = Picture(svg)
     assert sum(box.kind == "frame" for box in drawn.boxes) == 11_111
-    assert drawn.notes[0] == "Total 1,000,000"
-    assert drawn.notes[1].startswith("Not drawn: 1,100,000 frames under")
+    assert drawn.notes[0] == f"Total {count:,}"
+    assert drawn.notes[1].startswith(f"Not drawn: {too_narrow:,} frames under")
     assert len(svg) < 6_000_000
 
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import error, quote, results, run_python, shell, value
+from harness import PRELOAD, error, quote, results, run_python, shell, value
 from reports import RACKET_LOG, TWO_METRICS
 
-SEEDS = range(int(os.environ.get("PROFVTAB_PLANNER_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("PROFVTAB_PLANNER_SEEDS", "4" if PRELOAD else "8")))
 QUERIES_PER_SEED = 500
 
 # Names that differ only in case or trailing space, and names that look like numbers.

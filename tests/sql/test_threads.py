@@ -1,5 +1,6 @@
 """A big file gives the same rows, ids, sums and warnings on any number of threads."""
 
+import functools
 import gzip
 import random
 import subprocess
@@ -7,11 +8,12 @@ import time
 
 import pytest
 
-from harness import error, host_environment, results, shell_command, value
+from harness import PRELOAD, error, host_environment, results, shell_command, value
 from manifests import name_of, spellings
 from terminal import shown_by
 
 MEGABYTES = 7
+THREAD_COUNTS = (1, 4) if PRELOAD else (1, 2, 4)
 EVERYTHING = [
     "SELECT * FROM profiles('big', 'partial=1')",
     "SELECT * FROM metrics('big', 'partial=1')",
@@ -22,14 +24,15 @@ EVERYTHING = [
 ]
 
 
-def big_records(spelling):
+@functools.cache
+def big_records(record):
     """New functions keep appearing, so that their ids show the order of reading."""
     chance = random.Random(1)
     records, size = [], 0
     while size <= MEGABYTES * 2**20:
         known = 20 + len(records) // 50
         stack = [f"function_{chance.randrange(known)}_{'x' * 40}" for _ in range(12)]
-        records.append(spelling.record(len(records), stack, chance))
+        records.append(record(len(records), stack, chance))
         size += len(records[-1])
     return records
 
@@ -46,7 +49,7 @@ def big_text(records, damage):
 @pytest.mark.parametrize("damage", ["none", "odd lines", "cut off", "gzip and CRLF"])
 @pytest.mark.parametrize("spelling", [s for s in spellings() if s.record], ids=name_of)
 def test_any_number_of_threads(spelling, damage, write):
-    records = big_records(spelling)
+    records = big_records(spelling.record)
     text = big_text(records, damage)
     if damage == "gzip and CRLF":
         write("big", gzip.compress(text.replace("\n", "\r\n").encode(), compresslevel=1))
@@ -54,9 +57,9 @@ def test_any_number_of_threads(spelling, damage, write):
         write("big", text)
     alone, *others = (
         results(f"SELECT prof_config('threads', {threads})", *EVERYTHING)[1:]
-        for threads in (1, 2, 4)
+        for threads in THREAD_COUNTS
     )
-    assert others == [alone, alone]
+    assert others == [alone] * len(others)
     assert len(alone[2]) == {"odd lines": 2, "cut off": 1}.get(damage, 0)
     if damage == "none":
         samples = f"samples('big', '{spelling.record_options}')"

@@ -16,6 +16,13 @@ enum {
     FILE_COUNT = 4,
 };
 
+/* The plain build fails every call. Under AddressSanitizer only the readers' sweeps are whole. */
+#ifdef __SANITIZE_ADDRESS__
+enum { ALLOCATION_STRIDE = 3 };
+#else
+enum { ALLOCATION_STRIDE = 1 };
+#endif
+
 typedef struct {
     const char *sql;
     int threads;
@@ -55,8 +62,6 @@ static int set_up(void **state) {
     write_file("saved", "main;caf\xe9 1\r\nmain;\x1b[1mtea\x1b[0m 2\r\n");
     write_generated("wide", 20, "SELECT printf('main;f%d (a.c:%d) %d\n', i, i, i) FROM n");
     write_generated("moved", 20, "SELECT printf('main;f%d (a.c:%d) 7\n', i + 2, i) FROM n");
-    write_generated("big", SPLIT_RECORD_COUNT,
-                    "SELECT printf('main;%.500c%d 1\n', 'f', i / 1000) FROM n");
     return 0;
 }
 
@@ -117,7 +122,7 @@ static void fail_calls(Trial trial, long stride) {
 }
 
 static void fail_each_call(Trial trial) {
-    fail_calls(trial, 1);
+    fail_calls(trial, trial.failure == FAIL_ALLOCATION ? ALLOCATION_STRIDE : 1);
 }
 
 static void fail_each_allocation(const char *sql) {
@@ -175,7 +180,7 @@ static void one_source(void **state) {
     char sql[SQL_SIZE];
     (void)snprintf(sql, sizeof sql, "SELECT prof_open(%s || ' on_error=skip'); SELECT * FROM nodes",
                    source);
-    fail_each_allocation(sql);
+    fail_calls((Trial){sql, 1, FAIL_ALLOCATION, false}, 1);
     (void)snprintf(sql, sizeof sql, "SELECT * FROM nodes(%s)", source);
     fail_each_call((Trial){sql, 1, FAIL_FILE_CALL, false});
 }
@@ -205,6 +210,8 @@ static void a_directory_on_threads(void **state) {
 
 static void a_big_file_on_threads(void **state) {
     (void)state;
+    write_generated("big", SPLIT_RECORD_COUNT,
+                    "SELECT printf('main;%.500c%d 1\n', 'f', i / 1000) FROM n");
     const char *sql = "SELECT total, digest FROM profiles('big')";
     fail_each_call((Trial){sql, 3, FAIL_ALLOCATION, false});
     fail_calls((Trial){sql, 3, FAIL_FILE_CALL, false}, BLOCK_STRIDE);

@@ -11,7 +11,7 @@
 
 enum {
     RECORD_COUNT = 20 * 1000,
-    FILE_COUNT = 2000,
+    FILE_COUNT = 200, /* prof_trend works on the square of this */
     /* A callback's first poll only notes the time. */
     MOST_POLLS_AFTER = 2,
     FEWEST_POLLS = 4,

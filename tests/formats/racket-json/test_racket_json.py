@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import error, quote, results, rows, value
+from harness import PRELOAD, error, quote, results, rows, value
 
 
 def edge(caller, callee, total, caller_time, callee_time):
@@ -178,7 +178,7 @@ def test_an_edge_is_taken_from_either_end(lost):
 @both_forms
 @pytest.mark.parametrize("between", ["", ",", "\n", "\nnext run: "])
 def test_several_values_in_a_file(tmp_path, write, between):
-    totals = range(100, 2100)
+    totals = range(100, 400 if PRELOAD else 2100)
     (tmp_path / "log").write_text(
         between.join(write({**example(), "total_time": t}) for t in totals)
     )
