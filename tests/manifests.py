@@ -39,6 +39,8 @@ class Spelling:
     # Unless binary: the text of the cost in chain(["main", "work"]), and that with # for the number.
     cost: tuple[str, str] | None = None
     deepest_chain: int = 100_000
+    # If the format cannot hold a name of many megabytes.
+    longest_name: int | None = None
     # For text other than JSON in which a backslash is written as two.
     escapes_backslashes: bool = False
     # If the profiler follows the locale: a pattern whose two groups stand around a decimal point.

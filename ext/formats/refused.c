@@ -4,19 +4,6 @@
 #define STARTS_WITH(probe, literal)                                                                \
     text_equal(text_head((probe)->head, sizeof(literal) - 1), (Text){literal, sizeof(literal) - 1})
 
-static Bid bid_perf_data(const Probe *probe) {
-    return strong_bid_if(STARTS_WITH(probe, "PERFILE2") || STARTS_WITH(probe, "2ELIFREP") ||
-                         STARTS_WITH(probe, "PERFFILE"));
-}
-
-const Format refused_perf_data = {
-    .name = "perf-data",
-    .syntax = SYNTAX_BINARY,
-    .bid = bid_perf_data,
-    .advice = "this is perf's binary recording, which has no symbols; convert it with: "
-              "perf script -i perf.data > perf.txt",
-};
-
 static Bid bid_gmon(const Probe *probe) {
     return strong_bid_if(STARTS_WITH(probe, "gmon\1\0\0\0") || STARTS_WITH(probe, "gmon\0\0\0\1"));
 }

@@ -15,20 +15,6 @@ typedef struct {
     SymbolSearch *search;
 } DocumentJob;
 
-static Stream *open_origin(const DocumentJob *job, Heap *scratch) {
-    const ReadRequest *request = job->request;
-    Heap *heap = heap_detached(scratch);
-    if (request->member) {
-        job->document->stamp = request->member_stamp;
-        return stream_of_member(heap, request->member);
-    }
-    if (!request->path) {
-        return stream_of_bytes(heap, request->bytes);
-    }
-    return stream_of_file(heap, request->root, request->path, request->is_stream,
-                          &job->document->stamp);
-}
-
 /* Damage below the reader does not say which profile it has hit, so it counts for each. */
 static void note_damage(const Input *input, Profile *profile) {
     if (input_cut_packing(input)) {
@@ -57,6 +43,8 @@ static void read_detected(const DocumentJob *job, Heap *heap, Detection detectio
         .threads = job->request->threads,
         .format = detection.format,
         .document = document,
+        .request = job->request,
+        .search = job->search,
     };
     detection.format->read(&reading);
 }
@@ -138,7 +126,7 @@ static void read_profiles(void *argument) {
     Heap *scratch = job->scratch = heap_child(task_scratch(job->task));
     SymbolSearch search = symbol_search(job);
     job->search = &search;
-    job->input = input_open(scratch, open_origin(job, scratch));
+    job->input = input_open(scratch, request_open(job->request, scratch, &document->stamp));
     if (!task_try(job->task, read_content, job)) {
         fail_with_cause(job->task, job->input);
     }

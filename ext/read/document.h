@@ -8,7 +8,7 @@
 #include "stream/member_store.h"
 #include "symbols/search.h"
 
-typedef struct {
+typedef struct ReadRequest {
     const char *path;     /* NULL to read `bytes` */
     const char *root;     /* see source/root.h */
     bool is_stream;       /* only then may `path` be something other than a regular file */
@@ -36,6 +36,9 @@ struct Document {
     int64_t fault_position;
     const char *fault_message; /* without the path */
 };
+
+/* The bytes as they are stored, in a root heap that is released with `owner`. */
+Stream *request_open(const ReadRequest *request, Heap *owner, FileStamp *stamp);
 
 /* Safe on any thread. Fails the task only for lack of memory or an interrupt. */
 Document *document_read(Task *task, const ReadRequest *request);

@@ -3,6 +3,7 @@
 #define PROFVTAB_READ_FORMAT_H
 
 #include "model/builder.h"
+#include "model/stack_dump.h"
 #include "syntax/json_outline.h"
 #include "text/input.h"
 
@@ -69,11 +70,23 @@ typedef struct {
     int threads;   /* how many the reader may use, with its own */
     const Format *format;
     Document *document;
+
+    /* For the functions below. */
+    const struct ReadRequest *request;
+    struct SymbolSearch *search;
+    struct Unwinder *unwinder;
 } Reading;
 
 /* Adds a profile to the file's. It is finished after the reader returns. A reader that adds none
  * has found that there is no profile here. */
 Profile *reading_add_profile(Reading *reading, bool has_stacks);
+
+/* The same content from its first byte, or NULL if it comes through a pipe. */
+Input *reading_open_again(Reading *reading, Heap *heap);
+
+/* Writes from 1 to `most` frames of the dump, leaf first. A reading can unwind for one profile. */
+size_t reading_unwind(Reading *reading, Profile *profile, const StackDump *dump,
+                      UnwoundFrame *frames, size_t most);
 
 /* A format with two spellings is two of these with one name, of which the first describes it. */
 struct Format {

@@ -14,6 +14,7 @@
     X(speedscope_format) \
     X(callgrind_format) \
     X(perf_format) \
+    X(perf_data_format) \
     X(trace_format) \
     X(gprof_format) \
     X(pstats_format) \
@@ -22,7 +23,6 @@
     X(ghc_json_format) \
     X(jfr_format) \
     X(folded_format) \
-    X(refused_perf_data) \
     X(refused_gmon) \
     X(refused_mlmon) \
     X(refused_gperftools) \

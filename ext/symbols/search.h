@@ -29,7 +29,7 @@ typedef struct {
 bool symbol_basis_suits(const SymbolBasis *basis, const SymbolOptions *options);
 bool symbol_basis_is_current(Task *task, const SymbolBasis *basis, const char *root);
 
-typedef struct {
+typedef struct SymbolSearch {
     SymbolOptions options;
     const char *root;
     SymbolStore *store;         /* may be NULL */

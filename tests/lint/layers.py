@@ -29,7 +29,7 @@ MAY_INCLUDE = {
     "tables": "base model analysis catalog",
     "sqlite": "base catalog tables writers",
 }
-EMBEDDED_FORMATS = {("trace", "v8")}
+EMBEDDED_FORMATS = {("trace", "v8"), ("perf_data", "perf")}
 # A failure frees heaps, and a heap that runs out fails.
 CIRCLE_THAT_STAYS = ("heap.o", "task.o")
 

@@ -128,8 +128,8 @@ def test_a_report_with_no_samples():
 
 
 def test_a_format_that_must_be_converted_names_the_command(write):
-    write("recording", b"PERFILE2" + bytes(200))
-    assert "perf script" in error("SELECT * FROM nodes('recording')")
+    write("recording", b"gmon\1" + bytes(200))
+    assert "gprof PROGRAM" in error("SELECT * FROM nodes('recording')")
 
 
 def test_problems_of_the_open_set(write):

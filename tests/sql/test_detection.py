@@ -10,7 +10,6 @@ from harness import EVERY_FIXTURE, FORMATS_DIR, error, quote, rows
 ALL_FIXTURES = sorted(path for path in FORMATS_DIR.glob("*/fixtures/*") if path.is_file())
 
 REFUSED = {
-    "perf.data": (b"PERFILE2" + struct.pack("<QQ", 104, 136) + bytes(80), "perf script"),
     "gmon.out": (b"gmon" + struct.pack("<I", 1) + bytes(40), "gprof PROGRAM"),
     "mlmon.out": (b"MLton prof\ntime\ncurrent\n0x1f2e3d4c\n120 7\n", "mlprof -raw"),
     "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),

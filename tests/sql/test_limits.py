@@ -54,9 +54,12 @@ def expected_of_reader(spelling, count):
         "SELECT has_stacks FROM profiles('p')": [spelling.shape is Shape.STACKS],
         "SELECT count(*) FROM metrics('p') WHERE is_default": [1],
         "SELECT count(*) FROM nodes('p')": [count],
-        "SELECT self_pct, length(name) FROM nodes('p') WHERE self > 0": [100, NAME_SIZE],
+        "SELECT self_pct, length(name) FROM nodes('p') WHERE self > 0": [100, name_size(spelling)],
         "SELECT count(*) FROM edges('p')": [edges],
-        "SELECT depth, length(name) FROM samples('p') WHERE value > 0": [depth, NAME_SIZE],
+        "SELECT depth, length(name) FROM samples('p') WHERE value > 0": [
+            depth,
+            name_size(spelling),
+        ],
     }
 
 
@@ -76,9 +79,13 @@ def expected_of_model(spelling, count):
     return expected
 
 
+def name_size(spelling):
+    return spelling.longest_name or NAME_SIZE
+
+
 def write_chain(write, spelling):
     count = min(DEPTH, spelling.deepest_chain)
-    write("p", spelling.chain([f"f{n}" for n in range(1, count)] + ["x" * NAME_SIZE]))
+    write("p", spelling.chain([f"f{n}" for n in range(1, count)] + ["x" * name_size(spelling)]))
     return count
 
 
@@ -185,7 +192,9 @@ if not PRELOAD:
         write("p", gzip.compress(bomb(gzip.compress, b"", b"\n")))
         assert NAMES_A_LIMIT.search(refusal())
 
-    @pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+    @pytest.mark.parametrize(
+        "spelling", [s for s in spellings() if not s.longest_name], ids=name_of
+    )
     def test_a_name_past_the_limit(spelling, write):
         write("p", spelling.chain([*(f"f{n}" for n in range(2000)), "x" * (65 * MIB)]))
         assert "limit of 64 MiB" in refusal()

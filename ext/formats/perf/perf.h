@@ -15,7 +15,7 @@ enum {
     PERF_TIME_DIGITS = 6, /* after the point; 9 with --ns */
 };
 
-/* --- events.c and files.c: what does not depend on the text --- */
+/* --- events.c, clock.c and files.c: what does not depend on the text --- */
 
 /* --off-cpu gives the totals that it writes at the end this time, only so that they sort last. */
 static inline bool perf_is_dummy_time(uint64_t seconds) {
@@ -30,6 +30,9 @@ Metric *perf_add_event_metric(Profile *profile, Buffer *scratch, Text event, boo
 
 /* After the last sample: adds the sums over kinds of cores, and the metric `samples`. */
 void perf_finish_metrics(Profile *profile, Buffer *scratch);
+
+/* After the last sample, whose times are in nanoseconds: sets the start and the duration. */
+void perf_set_clock(Profile *profile);
 
 /* After the last sample: picks each function's file from those of its frames. */
 void perf_set_files_of_functions(Profile *profile, Heap *scratch);

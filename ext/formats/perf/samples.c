@@ -7,7 +7,6 @@
 
 enum {
     NANOSECOND_DIGITS = 9,
-    NANOSECONDS_PER_MS = 1000000,
     NANOSECONDS_PER_SECOND = 1000000000,
 };
 
@@ -333,23 +332,9 @@ static void write_meta(const PerfSamples *samples, Buffer *meta) {
     }
 }
 
-static void set_clock(Profile *profile) {
-    double first = INFINITY;
-    double last = -INFINITY;
-    for (size_t i = 0; i < profile->samples.times.count; i++) {
-        double time = profile->samples.times.items[i];
-        first = time < first ? time : first;
-        last = time > last ? time : last;
-    }
-    if (first <= last) {
-        profile->clock = (Clock){.origin = first, .ticks_per_ms = NANOSECONDS_PER_MS};
-        profile->duration = (last - first) / NANOSECONDS_PER_MS;
-    }
-}
-
 void perf_samples_finish(PerfSamples *samples) {
     write_meta(samples, &samples->profile->meta);
-    set_clock(samples->profile);
+    perf_set_clock(samples->profile);
     end_waiting(samples);
     perf_finish_metrics(samples->profile, &samples->text);
     perf_set_files_of_functions(samples->profile, samples->heap);
