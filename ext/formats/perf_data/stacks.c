@@ -42,9 +42,8 @@ static FrameId find_frame(PerfData *data, const PerfSpace *space, uint64_t addre
                                  range->symbol ? range->symbol : data->unknown);
 }
 
-/* The stack has room. */
-static inline void push_frame(PerfData *data, const PerfSpace *space, uint64_t address,
-                              bool is_return) {
+static inline FrameId frame_at(PerfData *data, const PerfSpace *space, uint64_t address,
+                               bool is_return) {
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
     const int unused_bits = 64 - PERF_KNOWN_FRAME_BITS;
     uint32_t version = space->version * 2 + is_return;
@@ -52,7 +51,12 @@ static inline void push_frame(PerfData *data, const PerfSpace *space, uint64_t a
     if (known->address != address || known->version != version) {
         *known = (PerfKnownFrame){address, version, find_frame(data, space, address, is_return)};
     }
-    data->stack.items[data->stack.count++] = known->frame;
+    return known->frame;
+}
+
+/* The stack has room. */
+static void push_frame(PerfData *data, const PerfSpace *space, uint64_t address, bool is_return) {
+    data->stack.items[data->stack.count++] = frame_at(data, space, address, is_return);
 }
 
 /* The sample's own address is the leaf, and is on the stack already. It stands for the first
@@ -73,24 +77,34 @@ static unsigned mode_after(uint64_t marker) {
     return marker == MARKER_KERNEL ? MODE_KERNEL : MODE_OTHER;
 }
 
+/* Up to the next marker, where it says that it has stopped. Most frames pass through this loop. */
+static const char *push_returns(PerfData *data, const PerfSpace *space, const char *at,
+                                const char *end) {
+    FrameId *next = data->stack.items + data->stack.count;
+    for (; at < end && word_at(at) < FIRST_MARKER; at += WORD_SIZE) {
+        *next++ = frame_at(data, space, word_at(at), true);
+    }
+    data->stack.count = (size_t)(next - data->stack.items);
+    return at;
+}
+
 static void push_chain(PerfData *data, const PerfDataSample *sample, bool has_other_user_frames,
                        uint64_t *cookie) {
+    const char *at = sample->chain.ptr;
     const char *end = text_end(sample->chain);
-    unsigned mode = MODE_USER;
-    bool is_return = false;
-    for (const char *at = sample->chain.ptr; at < end; at += WORD_SIZE) {
-        uint64_t address = word_at(at);
-        if (address < FIRST_MARKER) {
-            push_address(data, sample, mode, (UnwoundFrame){address, is_return});
-            is_return = true;
+    for (unsigned mode = MODE_USER; at < end;) {
+        uint64_t first = word_at(at);
+        at += WORD_SIZE;
+        if (first < FIRST_MARKER) {
+            push_address(data, sample, mode, (UnwoundFrame){first, false});
+            at = push_returns(data, space_of(data, sample->thread, mode), at, end);
             continue;
         }
-        if (address == MARKER_DEFERRED) {
-            *cookie = at + WORD_SIZE < end ? word_at(at + WORD_SIZE) : 0;
+        if (first == MARKER_DEFERRED) {
+            *cookie = at < end ? word_at(at) : 0;
             return;
         }
-        mode = mode_after(address);
-        is_return = false;
+        mode = mode_after(first);
         if (mode == MODE_USER && has_other_user_frames) {
             return;
         }
