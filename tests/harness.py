@@ -28,6 +28,7 @@ PRELOAD = os.environ.get("PROFVTAB_PRELOAD")
 EMULATOR = os.environ.get("PROFVTAB_EMULATOR", "").split()
 HOST_PYTHON = os.environ.get("PROFVTAB_PYTHON", sys.executable)
 TIMEOUT_SECONDS = 3000 if EMULATOR else 300
+CUT_STRIDE = 5 if PRELOAD else 1  # `make test-damage` cuts at every byte under the sanitizers
 
 
 def fixtures(format):

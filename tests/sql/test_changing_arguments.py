@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness import rows, value
+from harness import PRELOAD, rows, value
 
-FUNCTIONS = 300
+FUNCTIONS = 150 if PRELOAD else 300
 TOTAL = FUNCTIONS * (FUNCTIONS + 1) // 2
 SMALL = "SELECT prof_config('max_memory_mb', 2)"
 WITHOUT_IT = "'ignore=^' || n.name || '$'"

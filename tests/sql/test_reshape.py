@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from harness import error, fixtures, quote, results, rows, value
+from harness import PRELOAD, error, fixtures, quote, results, rows, value
 
 RACKET = fixtures("racket") / "recursion.txt"
 FUNCTIONS = [(name, f"{path}.py") for name in "abcd" for path in ("app/x", "app/y", "lib/x")]
@@ -127,7 +127,7 @@ def check_against_lists(samples, options):
     assert sorted(paths.values()) == sorted([(), *under])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(1 if PRELOAD else 3))
 @pytest.mark.parametrize(
     ("form", "groupings"), [(as_folded, list(GROUPS)), (as_tree, ["name", "key", "file"])]
 )

@@ -68,8 +68,10 @@ def test_outside_is_one_error_whether_or_not_it_exists(source, tmp_path):
     comparisons = tuple(
         f"* FROM prof_{t}('public/a', {{}})" for t in ("diff", "diff_stacks", "gate")
     )
-    for use in ("* FROM nodes({})", "* FROM prof_trend({})", "prof_open({})", *comparisons):
-        assert OUTSIDE in error(CONFINE, f"SELECT {use.format(quote(source))}", **home)
+    uses = ("* FROM nodes({})", "* FROM prof_trend({})", "prof_open({})", *comparisons)
+    statements = (f"SELECT {use.format(quote(source))}" for use in uses)
+    messages = error(CONFINE, *statements, flags=(), **home).splitlines()
+    assert [OUTSIDE in message for message in messages] == [True] * len(uses), messages
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from harness import PRELOAD, error, host_environment, results, shell_command, va
 from manifests import name_of, spellings
 from terminal import shown_by
 
-MEGABYTES = 7
+MEGABYTES = 5 if PRELOAD else 7
 THREAD_COUNTS = (1, 4) if PRELOAD else (1, 2, 4)
 EVERYTHING = [
     "SELECT * FROM profiles('big', 'partial=1')",

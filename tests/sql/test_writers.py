@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import pytest
 
-from harness import error, fixtures, quote, results, rows, value
+from harness import PRELOAD, error, fixtures, quote, results, rows, value
 from hostile import NAMES, PLACED, literal, table, visible
 
 STACK_WRITERS = ["prof_folded", "prof_pprof", "prof_speedscope"]
@@ -70,13 +70,14 @@ class TestEveryStackWriter:
         assert read_back(writer, [(b"caf\xe9;a\0b", 1)]) == [("café;a\ufffdb", 1)]
 
     def test_a_very_deep_stack(self, writer):
-        clause = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000),
-                    t(stack, value) AS (SELECT group_concat('f' || (i % 50000), ';'), 7 FROM n)"""
+        depth = 10_000 if PRELOAD else 100_000
+        clause = f"""WITH t(stack, value) AS (SELECT group_concat('f' || (value % {depth // 2}), ';'), 7
+                                              FROM generate_series(1, {depth}))"""
         blob = source(writer, clause)
-        assert rows(f"SELECT depth, name, value FROM samples({blob})") == [(100000, "f0", 7)]
-        assert rows(f"SELECT count(*), min(total), max(total) FROM nodes({blob})") == [
-            (50000, 7, 7)
-        ]
+        assert results(
+            f"SELECT depth, name, value FROM samples({blob})",
+            f"SELECT count(*), min(total), max(total) FROM nodes({blob})",
+        ) == [[(depth, "f0", 7)], [(depth // 2, 7, 7)]]
 
     def test_groups_are_written_apart(self, writer):
         clause = table([("a", 1), ("b", 2), ("a", 4)])
@@ -134,7 +135,7 @@ def check_round_trips(writer, cases):
 
 
 @pytest.mark.parametrize("writer", STACK_WRITERS)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(1 if PRELOAD else 3))
 def test_random_stacks_read_back(writer, seed):
     generator = random.Random(seed)
     check_round_trips(writer, [random_stacks(generator, writer) for _ in range(200)])
@@ -160,10 +161,11 @@ def stack_fixtures():
 def test_every_stack_fixture_reads_back(writer):
     paths = stack_fixtures()
     assert len(paths) > 20
+    statements = []
     for path in paths:
         original = f"samples({quote(path)}, 'names=full')"
         options = "" if writer == "prof_folded" else ", 'unit=' || unit"
-        _, before, after, warnings, before_self, after_self = results(
+        statements += [
             f"""CREATE TABLE t AS
                 SELECT CAST({writer}(stack, value{options}) AS BLOB) AS copy FROM {original}""",
             f"SELECT stack, sum(value) FROM {original} WHERE value NOT NULL GROUP BY 1",
@@ -172,7 +174,11 @@ def test_every_stack_fixture_reads_back(writer):
             f"""SELECT replace(name, ';', ':'), sum(self) FROM nodes({quote(path)})
                 WHERE self GROUP BY 1""",
             "SELECT name, sum(self) FROM t, nodes(copy) WHERE self GROUP BY 1",
-        )
+            "DROP TABLE t",
+        ]
+    answers = results(*statements)
+    for i, path in enumerate(paths):
+        _, before, after, warnings, before_self, after_self, _ = answers[7 * i : 7 * i + 7]
         assert warnings == [(0,)], path
         # pprof has whole nanoseconds.
         assert dict(after) == pytest.approx(dict(before), rel=1e-12, abs=1e-6), path

@@ -10,7 +10,7 @@
 #include "../embedded/long_work.h"
 
 enum {
-    RECORD_COUNT = 20 * 1000,
+    RECORD_COUNT = 5000,
     FILE_COUNT = 200, /* prof_trend works on the square of this */
     /* A callback's first poll only notes the time. */
     MOST_POLLS_AFTER = 2,

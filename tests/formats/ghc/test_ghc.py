@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import assert_read_alike, error, fixtures, quote, results_for_each, rows
+from harness import CUT_STRIDE, assert_read_alike, error, fixtures, quote, results_for_each, rows
 from saved_forms import PREFIXED_LOGS
 
 NAMES = ["percent", "counts", "json", "no-source"]
@@ -142,11 +142,11 @@ def test_tree_alone():
 def test_cut_that_loses_a_cost_is_never_silent(name, write):
     text = fixture(name)
     last_costly_row_end = text.index("\n", text.rindex("fib"))
-    for cut in range(text.index("total alloc"), last_costly_row_end):
+    for cut in range(text.index("total alloc"), last_costly_row_end, CUT_STRIDE):
         write(f"cuts/{cut}", text[:cut])
-    assert rows("SELECT count(*) > 500, min(warnings) > 0 FROM profiles('cuts', 'partial=1')") == [
-        (1, 1)
-    ]
+    assert rows(
+        f"SELECT count(*) > {500 // CUT_STRIDE}, min(warnings) > 0 FROM profiles('cuts', 'partial=1')"
+    ) == [(1, 1)]
     assert rows("SELECT path FROM profiles('cuts', 'on_error=skip')") == []
 
 

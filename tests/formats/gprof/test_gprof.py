@@ -5,7 +5,16 @@ import re
 
 import pytest
 
-from harness import assert_read_alike, error, fixtures, quote, results, results_for_each, rows
+from harness import (
+    CUT_STRIDE,
+    assert_read_alike,
+    error,
+    fixtures,
+    quote,
+    results,
+    results_for_each,
+    rows,
+)
 
 COSTS = "id, name, file, self, total, calls"
 ORCHARD = [
@@ -231,7 +240,7 @@ def test_damage_is_reported(name, pattern, replacement, message):
 @pytest.mark.parametrize("name", ["orchard", "orchard-graph"])
 def test_a_cut_report_warns_and_has_no_wrong_number(name, write):
     text = fixture(name)
-    for size in range(text.index("[1]"), text.rindex(RULE)):
+    for size in range(text.index("[1]"), text.rindex(RULE), CUT_STRIDE):
         write(f"cut/{size}", text[:size])
     quiet, found = results(
         "SELECT path FROM profiles('cut', 'partial=1') WHERE warnings = 0",

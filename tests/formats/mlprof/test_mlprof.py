@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from harness import (
+    CUT_STRIDE,
     assert_read_alike,
     error,
     fixtures,
@@ -237,7 +238,7 @@ def test_a_cut_row_is_left_out_with_a_warning(name):
     text = fixture(name)
     whole = select(COSTS, "nodes", text)
     first_row = text.index("-\n") + 2
-    cuts = [text[:at] for at in range(first_row, len(text))]
+    cuts = [text[:at] for at in range(first_row, len(text), CUT_STRIDE)]
     cuts = [cut for cut in cuts if cut[-1] != "\n" and text[len(cut)] != "\n"]
     found = results(
         *(

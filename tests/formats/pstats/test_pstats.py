@@ -7,7 +7,7 @@ import struct
 import pytest
 from pytest import approx
 
-from harness import assert_read_alike, error, fixtures, quote, results_for_each, rows
+from harness import CUT_STRIDE, assert_read_alike, error, fixtures, quote, results_for_each, rows
 from saved_forms import PREFIXED_LOGS
 
 MAIN = ("app.py", 1, "main")
@@ -256,7 +256,7 @@ def test_other_text_between_rows():
 
 def test_a_cut_table_warns_and_has_no_wrong_row(write):
     text = table()
-    for size in range(text.index("Ordered"), len(text.rstrip())):
+    for size in range(text.index("Ordered"), len(text.rstrip()), CUT_STRIDE):
         write(f"cut/{size}", text[:size])
     assert rows("SELECT path FROM profiles('cut', 'partial=1') WHERE warnings = 0") == []
     assert set(rows(f"SELECT {COSTS} FROM nodes('cut', 'partial=1')")) < set(

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from harness import (
+    CUT_STRIDE,
     ROOT,
     assert_read_alike,
     error,
@@ -219,7 +220,8 @@ def test_a_report_cut_anywhere_gives_true_rows_and_a_warning(name, layout, tmp_p
     text = layout(report(name))
     _, nodes, edges = tables(text)
     closing_rule = len(text.rstrip().rstrip("-"))
-    for size in range(text.index("(out of"), closing_rule):
+    sizes = range(text.index("(out of"), closing_rule, CUT_STRIDE)
+    for size in sizes:
         (tmp_path / str(size)).write_text(text[:size], encoding="utf-8")
     source = quote(tmp_path)
     counts, cut_nodes, cut_edges = results(
@@ -227,7 +229,7 @@ def test_a_report_cut_anywhere_gives_true_rows_and_a_warning(name, layout, tmp_p
         f"SELECT DISTINCT id, name, line, self, total, col FROM nodes({source}, 'partial=1')",
         f"SELECT DISTINCT caller_id, callee_id, caller, callee FROM edges({source}, 'partial=1')",
     )
-    assert counts == [(closing_rule - text.index("(out of"), 1)]
+    assert counts == [(len(sizes), 1)]
     true_nodes = {(*n[:2], n[3], *n[5:7], col) for n in nodes for col in (n[4], None)}
     assert set(cut_nodes) <= true_nodes
     assert set(cut_edges) == {edge[:4] for edge in edges}
