@@ -107,7 +107,7 @@ WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/embedded
 
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): $(EMBEDDED_SUPPORT)
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -liberty -lpcre2-8 -l:libzstd.a -l:libz.a -lm -lsqlite3 \
-                                                   -larchive -l:liblzma.a -Wl,--exclude-libs,ALL \
+                                                   $(ELF_LIBS) -larchive -l:liblzma.a -Wl,--exclude-libs,ALL \
                                                    $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
 
 $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
