@@ -18,9 +18,13 @@ enum {
 
 /* The plain build fails every call. Under AddressSanitizer only the readers' sweeps are whole. */
 #ifdef __SANITIZE_ADDRESS__
-enum { ALLOCATION_STRIDE = 3 };
+enum {
+    ALLOCATION_STRIDE = 3
+};
 #else
-enum { ALLOCATION_STRIDE = 1 };
+enum {
+    ALLOCATION_STRIDE = 1
+};
 #endif
 
 typedef struct {
