@@ -22,6 +22,11 @@
     X(ghc_format) \
     X(ghc_json_format) \
     X(jfr_format) \
+    X(austin_format) \
+    X(austin_mojo_format) \
+    X(stackprof_format) \
+    X(stackprof_json_format) \
+    X(rprof_format) \
     X(folded_format) \
     X(refused_gmon) \
     X(refused_mlmon) \
