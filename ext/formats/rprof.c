@@ -214,7 +214,7 @@ static void read_rprof(Reading *reading) {
         } else if (starts_as_sample(line)) {
             read_sample(&reader, line);
         } else if (line.len && reader.interval && !read_file_name(&reader, line)) {
-            bool is_damaged = text_find(line, "\" \"") != NULL;
+            bool is_damaged = text_find(line, "\" \"") || text_find(line, INTERVAL);
             profile_note(profile, is_damaged, input->line, "\"%.*s\" is no sample; it is left out",
                          QUOTED(line));
         }

@@ -69,8 +69,8 @@ static Bid bid_marshal(const Probe *probe) {
 
 static double read_count(Stackprof *reader, Json *json) {
     int64_t count = json_integer(json);
-    if (count < 0) {
-        task_fail(reader->task, "a count of samples is negative; the file is damaged");
+    if (count < 0 || !is_whole((double)count)) {
+        task_fail(reader->task, "a count of samples is negative or absurd; the file is damaged");
     }
     return (double)count;
 }
@@ -352,7 +352,7 @@ static void add_summary(Stackprof *reader) {
     Profile *profile = reader->profile;
     for (size_t i = 0; i < profile->metrics.count && !isnan(reader->samples); i++) {
         metric_state_total(profile->metrics.items[i], reader->samples * weight_of(reader, i));
-        profile->metrics.items[i]->samples_taken = (int64_t)fmin(reader->samples, INT64_MAX / 2);
+        profile->metrics.items[i]->samples_taken = (int64_t)reader->samples;
     }
     for (size_t place = 0; place < reader->frames.count; place++) {
         const StackprofFrame *frame = &reader->frames.items[place];
@@ -427,7 +427,8 @@ static void read_marshal(Reading *reading) {
 const Format stackprof_format = {
     .name = "stackprof",
     .description = "Ruby's stackprof, as Marshal or JSON; a summary unless it has raw samples",
-    .produced_by = "ruby -rstackprof -e 'StackProf.run(raw: true, out: \"app.dump\") { load \"app.rb\" }'",
+    .produced_by =
+        "ruby -rstackprof -e 'StackProf.run(raw: true, out: \"app.dump\") { load \"app.rb\" }'",
     .has_stacks = true,
     .syntax = SYNTAX_BINARY,
     .bid = bid_marshal,

@@ -5,7 +5,7 @@
 #define HEADER "# austin: "
 
 enum {
-    HEADER_SIZE = 256, /* the mode is within so many bytes */
+    HEADER_SIZE = 512, /* the mode is within so many bytes */
     FIRST_VERSION_WITHOUT_TEXT = 4,
 };
 
@@ -21,8 +21,9 @@ static Bid bid(const Probe *probe) {
     Text rest = probe->head;
     for (const char *start = NULL; (start = text_find(rest, HEADER));) {
         rest = text_between(start + 1, text_end(rest));
-        bool starts_line = start == probe->head.ptr || start[-1] == '\n';
-        if (starts_line && text_find(text_head(rest, HEADER_SIZE), "\n# mode: ")) {
+        Text header = text_head(rest, HEADER_SIZE);
+        const char *line_end = text_find_char(header, '\n');
+        if (line_end && text_find(text_between(line_end, text_end(header)), "# mode: ")) {
             return bid_at(BID_STRONG, start);
         }
     }

@@ -102,3 +102,17 @@ def test_first_mojo_version_has_no_interpreter_or_columns():
     source = quote(header("memory", version=1) + b"".join(events) + END)
     found = rows(f"SELECT thread, stack, value FROM samples({source})")
     assert found == [("ff", "<unknown>", -70_000)]
+
+
+def test_text_behind_a_prefix_is_not_taken_for_folded_stacks():
+    lines = fixture("austin/wall.austin").read_text().splitlines(keepends=True)
+    query = "SELECT format, total, warnings FROM profiles({})"
+    plain, *others = results(
+        *(
+            query.format(quote("".join(prefix + line for line in lines).encode()))
+            for prefix in ("", "    ", "> ", "web_1  | ")
+        )
+    )
+    assert others == [plain] * 3
+    numbered = "".join(f"[{n}] {line}" for n, line in enumerate(lines))
+    assert rows(query.format(quote(numbered.encode()))) == plain

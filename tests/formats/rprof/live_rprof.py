@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+
 from harness import FORMATS_DIR, quote, rows, run_in
 
 SUMMARY = 'write.csv(summaryRprof("lines.out")$by.total, "summary.csv")'

@@ -28,7 +28,11 @@ MANIFEST = Manifest(
             cost=("interval=1000", "interval=#"),
         )
     },
-    losses={"open quote": HEAD + SAMPLE + '"work" "ma\n' + SAMPLE},
+    losses={
+        "open quote": HEAD + SAMPLE + '"work" "ma\n' + SAMPLE,
+        "a run appended to a cut line": HEAD + SAMPLE + ":12" + HEAD + SAMPLE,
+        "damaged header": HEAD + SAMPLE + "sample.interval=x\n",
+    },
     oddities={"log line": HEAD + SAMPLE + "retrying now\n" + SAMPLE},
     bombs={"samples": (HEAD.encode(), SAMPLE.encode())},
     half_records=[("plain.out", '"mai')],

@@ -13,4 +13,6 @@ def test_equals_stackprofs_own_counts(tmp_path):
         run_in(tmp_path, "ruby", "-rjson", "-e", CONVERT, name)
         frames = json.loads((tmp_path / "report.json").read_text())["frames"].values()
         expected = {(each["name"], each["samples"], each["total_samples"]) for each in frames}
-        assert set(rows(f"SELECT name, self, total FROM nodes({quote(tmp_path / name)})")) == expected
+        assert (
+            set(rows(f"SELECT name, self, total FROM nodes({quote(tmp_path / name)})")) == expected
+        )
