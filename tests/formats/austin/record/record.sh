@@ -9,3 +9,6 @@ record() {
 record -o "$fixtures/wall.austin"
 record -o "$fixtures/full.austin" --full --gc
 record -o "$fixtures/full.mojo" --full --gc --binary
+
+# The standard library's paths name the place where Python is installed.
+sed -i 's|;/[^:;]*/lib/python|;lib/python|g' "$fixtures"/*.austin
