@@ -66,7 +66,7 @@ LIVE_PACKAGES += r-base-core ruby ruby-stackprof
 
 # The live tests also run the newer profilers in this directory.
 NEWEST_PREFIX := $(CURDIR)/build/newest
-NEWEST_PACKAGES := 'python>=3.15' clang go valgrind py-spy
+NEWEST_PACKAGES := 'python>=3.15' clang go valgrind py-spy samply
 PROFVTAB_NEWEST ?= $(NEWEST_PREFIX)/bin
 
 deps-live: deps

@@ -55,20 +55,14 @@ const Format refused_gperftools = {
               "pprof -proto PROGRAM FILE > profile.pb.gz",
 };
 
-static Bid bid_firefox(const Probe *probe) {
-    const JsonOutline *outline = probe->outline;
-    bool has_gecko_meta = json_outline_has(outline, 2, "preprocessedProfileVersion") ||
-                          json_outline_has(outline, 2, "stackwalk");
-    bool has_gecko_threads =
-        json_outline_has(outline, 1, "threads") && json_outline_has(outline, 3, "stackTable");
-    return strong_bid_if((json_outline_has(outline, 1, "meta") && has_gecko_meta) ||
-                         has_gecko_threads);
+static Bid bid_jslb(const Probe *probe) {
+    return strong_bid_if(text_starts_with(probe->head, "\xdc\xdfJSLB"));
 }
 
-const Format refused_firefox = {
-    .name = "firefox",
-    .syntax = SYNTAX_JSON,
-    .bid = bid_firefox,
-    .advice = "this is a Firefox Profiler file; open it in speedscope and export it from there, "
-              "or record with perf or as a Chrome trace",
+const Format refused_jslb = {
+    .name = "jslb",
+    .syntax = SYNTAX_BINARY,
+    .bid = bid_jslb,
+    .advice = "this is the Firefox Profiler's binary form, .jslb; save the profile as .json or "
+              ".json.gz",
 };

@@ -34,6 +34,8 @@ typedef struct {
     uint64_t offset; /* of `start` in the file */
     /* Its addresses are the binary's own virtual ones, so `start` and `offset` do not count. */
     bool has_linked_addresses;
+    /* The same, but they count from the start of the binary's first loaded segment. */
+    bool has_relative_addresses;
     /* Its format is of use without names, so a lack is told only if the user has asked for them. */
     bool may_stay_unnamed;
 

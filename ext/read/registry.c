@@ -27,11 +27,14 @@
     X(stackprof_format) \
     X(stackprof_json_format) \
     X(rprof_format) \
+    X(firefox_format) \
+    X(gecko_format) \
+    X(pyinstrument_format) \
     X(folded_format) \
     X(refused_gmon) \
     X(refused_mlmon) \
     X(refused_gperftools) \
-    X(refused_firefox)
+    X(refused_jslb)
 // clang-format on
 
 #define DECLARE(format) extern const Format format;

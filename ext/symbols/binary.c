@@ -73,6 +73,10 @@ bool linked_address(const LoadSegments *segments, const Mapping *mapping, uint64
         *linked = address;
         return true;
     }
+    if (mapping->has_relative_addresses) {
+        *linked = address + (segments->count ? segments->items[0].address : 0);
+        return segments->count > 0;
+    }
     uint64_t offset = address - mapping->start + mapping->offset;
     for (size_t i = 0; i < segments->count; i++) {
         const LoadSegment *segment = &segments->items[i];

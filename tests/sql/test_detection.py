@@ -15,10 +15,7 @@ REFUSED = {
     "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
     "gperftools-32": (struct.pack(">8I", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
     "gperftools-heap": (b"heap profile:  1:  64 [  2:  128] @ heapprofile\n", "pprof -proto"),
-    "firefox": (
-        json.dumps({"meta": {"interval": 1, "stackwalk": 1}, "libs": [], "threads": []}),
-        "Firefox",
-    ),
+    "jslb": (b"\xdc\xdfJSLB\x01\x00" + bytes(24), "Firefox"),
 }
 
 
