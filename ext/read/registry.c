@@ -6,6 +6,8 @@
     X(racket_format) \
     X(racket_json_format) \
     X(racket_hash_format) \
+    X(racket_contract_format) \
+    X(racket_feature_format) \
     X(mlprof_format) \
     X(mlprof_dot_format) \
     X(cpuprofile_format) \
