@@ -252,7 +252,7 @@ Detection detect_next(Detector *detector, Heap *heap) {
             detector,
             "this is not a profile in any known format, nor UTF-8 text; if it "
             "is UTF-16 without a byte-order mark, convert it with "
-            "`iconv -f UTF-16LE -t UTF-8`, or if it is a profile, name its kind with format=NAME");
+            "`iconv -f UTF-16LE -t UTF-8`, or if `formats` lists it, say which with format=NAME");
     }
     if (!detection.format && !detector->has_found && input_has_nuls(detector->input)) {
         fail_not_profile(detector, "this is not a profile in any known format, or its heading is "

@@ -33,6 +33,13 @@
     X(gecko_format) \
     X(pyinstrument_format) \
     X(folded_format) \
+    X(refused_simpleperf) \
+    X(refused_art) \
+    X(refused_vtune) \
+    X(refused_nettrace) \
+    X(refused_perfetto) \
+    X(refused_pprof_raw) \
+    X(refused_v8_log) \
     X(refused_gmon) \
     X(refused_mlmon) \
     X(refused_gperftools) \

@@ -10,6 +10,15 @@ from harness import EVERY_FIXTURE, FORMATS_DIR, error, quote, rows
 ALL_FIXTURES = sorted(path for path in FORMATS_DIR.glob("*/fixtures/*") if path.is_file())
 
 REFUSED = {
+    "simpleperf": (b"SIMPLEPERF\1\0" + bytes(4), "pprof_proto_generator.py"),
+    "simpleperf-report": ("Cmdline: simpleperf record\nArch: arm64\nEvent: cpu-clock\n", "simpleperf"),
+    "art": (b"*version\n3\nclock=dual\n*threads\n*methods\n*end\nSLOW\3\0", "ART"),
+    "art-streamed": (b"SLOW\xf3\0\x20\0" + bytes(24), "ART"),
+    "vtune": ('"Function Stack","CPU Time:Self","Module"\n"Total","0",""\n', "stackcollapse-vtune"),
+    "nettrace": (b"Nettrace\x14\0\0\0!FastSerialization.1", "dotnet-trace convert"),
+    "perfetto": (b"\x0a\x04\x40\x07\x50\x01" * 3, "traceconv"),
+    "pprof-raw": ("PeriodType: cpu nanoseconds\nPeriod: 10\nSamples:\ncpu/nanoseconds\n", "-raw"),
+    "v8-log": ("v8-version,12,4,254,21,-node.33,0\nprofiler,begin,1000\n", "--cpu-prof"),
     "gmon.out": (b"gmon" + struct.pack("<I", 1) + bytes(40), "gprof PROGRAM"),
     "mlmon.out": (b"MLton prof\ntime\ncurrent\n0x1f2e3d4c\n120 7\n", "mlprof -raw"),
     "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
@@ -64,3 +73,10 @@ def test_a_weak_bid_counts_only_for_a_file_that_is_named(write):
     assert rows("SELECT path FROM profiles('runs')") == [("runs/stacks",)]
     assert rows("SELECT path, severity FROM problems('runs/*')") == [("runs/words", "skipped")]
     assert rows("SELECT sum(total) FROM profiles('runs', 'format=folded')") == [(26,)]
+
+
+def test_the_message_for_an_unknown_file_is_short_and_points_at_the_list(write):
+    write("notes", "Function,CPU Time\nnothing to see\n")
+    message = error("SELECT * FROM nodes('notes')")
+    assert "`formats`" in message
+    assert len(message) < 250

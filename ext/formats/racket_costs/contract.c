@@ -48,22 +48,20 @@ static bool parse_header(Text line, double *contract_time, double *total) {
            racket_parse_time(text_between(slash + 1, text_end(line)), total);
 }
 
-/* Passes over blank lines. False at the end of the report. */
-static bool next_line(ContractReader *reader, Text *line) {
-    while (racket_next_line(reader->reading, line)) {
-        if (is_title(*line)) {
-            input_unread_line(reader->reading->input, *line);
-            return false;
-        }
-        if (line->len) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void unread_line(ContractReader *reader, Text line) {
     input_unread_line(reader->reading->input, line);
+}
+
+/* False at the end of the report. */
+static bool next_line(ContractReader *reader, Text *line) {
+    if (!racket_next_line(reader->reading, line)) {
+        return false;
+    }
+    if (is_title(*line)) {
+        unread_line(reader, *line);
+        return false;
+    }
+    return true;
 }
 
 /* Racket pads by characters. */
@@ -195,8 +193,8 @@ static bool read_old_entry(ContractReader *reader, Text line, Buffer *extra) {
 /* Several contracts can have one boundary. They are kept a line each. */
 static void read_boundary_contracts(ContractReader *reader) {
     reader->contract.len = 0;
-    for (Text line; racket_next_line(reader->reading, &line);) {
-        if (!text_starts_with(line, ENTRY_INDENT) || is_title(line)) {
+    for (Text line; next_line(reader, &line);) {
+        if (!text_starts_with(line, ENTRY_INDENT)) {
             unread_line(reader, line);
             return;
         }

@@ -41,7 +41,7 @@ const char *racket_first_share(Text text, const char *words, const char *ending)
         Text line;
         (void)text_take_field(&text, '\n', &line);
         const char *start = racket_find_share(line, words, ending);
-        Text below = text;
+        Text below = text_trim_start(text);
         if (start && text_take_field(&below, '\n', &line) && text_find_char(line, '/') &&
             text_ends_with(text_trim_end(line), " ms")) {
             return start;
@@ -51,12 +51,14 @@ const char *racket_first_share(Text text, const char *words, const char *ending)
 }
 
 bool racket_next_line(Reading *reading, Text *line) {
-    task_step(reading->task);
-    if (!input_next_line(reading->input, line)) {
-        return false;
+    while (input_next_line(reading->input, line)) {
+        task_step(reading->task);
+        *line = text_trim_end(*line);
+        if (line->len) {
+            return true;
+        }
     }
-    *line = text_trim_end(*line);
-    return true;
+    return false;
 }
 
 /* Each field can be #f. */

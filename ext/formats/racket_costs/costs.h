@@ -22,7 +22,7 @@ const char *racket_find_share(Text line, const char *words, const char *ending);
 /* For bids: the first such place with a line of times below it, which a quoted one lacks. */
 const char *racket_first_share(Text text, const char *words, const char *ending);
 
-/* The next line without its trailing spaces. */
+/* The next line that is not blank, without its trailing spaces. */
 bool racket_next_line(Reading *reading, Text *line);
 
 /* Sets what is known from "a.rkt:3:14", "a.rkt::120" or "#(struct:srcloc a.rkt 3 14 120 5)". */

@@ -7,7 +7,7 @@
 #define SHARE_END "% of total running time"
 
 enum {
-    LINES_UP_TO_SAMPLES = 4 /* from the first feature's share: its name and two blank lines */
+    LINES_UP_TO_SAMPLES = 8 /* from the first feature's share: four, or twice that if spaced out */
 };
 
 typedef struct {
@@ -96,7 +96,7 @@ static void read_features(Reading *reading) {
     for (Text line; racket_next_line(reading, &line);) {
         if (racket_find_share(line, SHARE_START, SHARE_END)) {
             start_feature(&reader);
-        } else if (line.len && !read_row(&reader, line)) {
+        } else if (!read_row(&reader, line)) {
             read_other_line(&reader, line);
         }
     }
@@ -110,10 +110,12 @@ static const char *first_line(Text head, const char *share) {
     for (int up = 1; end && up <= LINES_UP_TO_SAMPLES; up++) {
         const char *newline = text_find_last_char(text_between(head.ptr, end), '\n');
         Text line = text_between(newline ? newline + 1 : head.ptr, end);
-        if (up == 1) {
+        if (name == share && text_trim(line).len) {
             name = line.ptr;
         } else if (text_ends_with(text_trim_end(line), " samples")) {
             return line.ptr;
+        } else if (text_find(line, SHARE_END)) {
+            break;
         }
         end = newline;
     }
