@@ -63,6 +63,7 @@ test-sanitized: sanitized-programs
 LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go nodejs npm ghc ghc-prof php-cli
 LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema default-jdk-headless
 LIVE_PACKAGES += r-base-core ruby ruby-stackprof
+LIVE_PACKAGES += racket
 
 # The live tests also run the newer profilers in this directory.
 NEWEST_PREFIX := $(CURDIR)/build/newest

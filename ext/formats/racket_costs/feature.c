@@ -79,6 +79,12 @@ static void read_other_line(FeatureReader *reader, Text line) {
     if (reader->tally.sum > 0 && racket_tally_is_reached(&reader->tally)) {
         end_feature(reader);
     }
+    const Input *input = reader->reading->input;
+    if (reader->profile && input_line_is_unterminated(input) &&
+        (text_starts_with(line, SHARE_START) || report_ends_inside(input, line, SHARE_START))) {
+        profile_lose(reader->profile, input->line,
+                     "the file ends inside a feature's heading; it is cut off");
+    }
     Text above = buffer_text(&reader->last_line);
     if (!text_take_suffix(&above, " samples") || !parse_unsigned(above, &reader->samples)) {
         reader->samples = UNKNOWN;

@@ -26,9 +26,9 @@ MANIFEST = Manifest(
     losses={"a row left out": without_line(REPORT, "300 ms")},
     errors={"no times": (REPORT.replace("120 /", "x /"), "must follow")},
     bombs={"reports": (b"", chain(["main"]).encode())},
-    half_records=[("two-features.txt", "  201/")],
+    half_records=[("two-features.txt", "  201/"), ("two-features.txt", "for 12% of")],
     silent_cuts={
-        "between features": lambda cut: loses_whole_lines(cut) or "% of" in cut.lost,
+        "between features": lambda cut: "\naccount(s)" in cut.lost or loses_whole_lines(cut),
         "in a feature's last instance": lambda cut: " ms : " in cut.kept_of_line,
     },
 )
