@@ -11,7 +11,10 @@ ALL_FIXTURES = sorted(path for path in FORMATS_DIR.glob("*/fixtures/*") if path.
 
 REFUSED = {
     "simpleperf": (b"SIMPLEPERF\1\0" + bytes(4), "pprof_proto_generator.py"),
-    "simpleperf-report": ("Cmdline: simpleperf record\nArch: arm64\nEvent: cpu-clock\n", "simpleperf"),
+    "simpleperf-report": (
+        "Cmdline: simpleperf record\nArch: arm64\nEvent: cpu-clock\n",
+        "simpleperf",
+    ),
     "art": (b"*version\n3\nclock=dual\n*threads\n*methods\n*end\nSLOW\3\0", "ART"),
     "art-streamed": (b"SLOW\xf3\0\x20\0" + bytes(24), "ART"),
     "vtune": ('"Function Stack","CPU Time:Self","Module"\n"Total","0",""\n', "stackcollapse-vtune"),

@@ -29,8 +29,8 @@ static void end_feature(FeatureReader *reader) {
 
 /* "337/2 / 480 ms" */
 static bool parse_times(Text line, double *own, double *total) {
-    return racket_parse_number(text_take_word(&line), own) &&
-           text_is(text_take_word(&line), "/") && racket_parse_time(line, total);
+    return racket_parse_number(text_take_word(&line), own) && text_is(text_take_word(&line), "/") &&
+           racket_parse_time(line, total);
 }
 
 static void start_feature(FeatureReader *reader) {

@@ -5,7 +5,9 @@ OLD = (fixtures("racket-contract") / "old.txt").read_text()
 
 
 def chain(names):
-    values = "".join(f"    {name:60} {int(n == len(names))} ms\n" for n, name in enumerate(names, 1))
+    values = "".join(
+        f"    {name:60} {int(n == len(names))} ms\n" for n, name in enumerate(names, 1)
+    )
     return f"Running time is 100% contracts\n1/1 ms\n\n{'(-> any)':65}1 ms\na.rkt:1:0\n{values}\n"
 
 

@@ -34,7 +34,9 @@ def test_the_column_parts_a_time_from_a_name_that_ends_in_a_digit():
     text = "Running time is 50% contracts\n50/100 ms\n\n" + "".join(
         f"{contract}10 ms\n{place:64}\n    {name}10 ms\n\n" for place in places
     )
-    assert rows(f"SELECT name, extra ->> 'contract', self, file, line FROM nodes({blob(text)})") == [
+    assert rows(
+        f"SELECT name, extra ->> 'contract', self, file, line FROM nodes({blob(text)})"
+    ) == [
         (name, contract, 10, *place)
         for place in [("a.rkt", 3), ("...b/a.rkt", 3), ("a.rkt", None), (None, None), (None, None)]
     ]
@@ -59,7 +61,10 @@ def test_boundaries():
         ROWS.format(source),
         f"SELECT extra ->> '$.parties[0]', extra ->> 'contract' FROM nodes({source})",
     ) == [
-        [("(-> cart? real?)", "cart.rkt", 12, 9, 70.5), ("(-> any/c natural?)", "stock.rkt", 4, 2, 29.5)],
+        [
+            ("(-> cart? real?)", "cart.rkt", 12, 9, 70.5),
+            ("(-> any/c natural?)", "stock.rkt", 4, 2, 29.5),
+        ],
         [
             ("/shop/cart.rkt", "(-> cart? real?)\n(-> cart? any)"),
             ('(/shop/stock.rkt "inner")', "(-> any/c natural?)"),
