@@ -1,6 +1,5 @@
 """Formats are told apart by content alone, and those that are not read say what to do."""
 
-import json
 import struct
 
 import pytest
