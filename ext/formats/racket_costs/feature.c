@@ -5,6 +5,7 @@
 
 #define SHARE_START "account(s) for"
 #define SHARE_END "% of total running time"
+#define ROWS_TITLE "Cost Breakdown"
 
 enum {
     LINES_UP_TO_SAMPLES = 8 /* from the first feature's share: four, or twice that if spaced out */
@@ -31,6 +32,12 @@ static void end_feature(FeatureReader *reader) {
 static bool parse_times(Text line, double *own, double *total) {
     return racket_parse_number(text_take_word(&line), own) && text_is(text_take_word(&line), "/") &&
            racket_parse_time(line, total);
+}
+
+static bool is_times(Text line) {
+    double own = 0;
+    double total = 0;
+    return parse_times(line, &own, &total);
 }
 
 static void start_feature(FeatureReader *reader) {
@@ -86,6 +93,10 @@ static void read_other_line(FeatureReader *reader, Text line) {
                      "the file ends inside a feature's heading; it is cut off");
     }
     Text above = buffer_text(&reader->last_line);
+    if (text_is(line, ROWS_TITLE) && is_times(above)) {
+        input_fail(input, "these rows have lost their feature's heading, \"" SHARE_START
+                          " ...\"; save the whole report again");
+    }
     if (!text_take_suffix(&above, " samples") || !parse_unsigned(above, &reader->samples)) {
         reader->samples = UNKNOWN;
     }
@@ -128,9 +139,26 @@ static const char *first_line(Text head, const char *share) {
     return name;
 }
 
+/* Without this, a first feature whose heading is damaged would pass for the program's output. */
+static const char *times_without_heading(Text text) {
+    const char *title = text_find(text, ROWS_TITLE);
+    if (!title) {
+        return NULL;
+    }
+    Text above = text_trim_end(text_between(text.ptr, title));
+    const char *newline = text_find_last_char(above, '\n');
+    Text line = newline ? text_between(newline + 1, text_end(above)) : above;
+    return is_times(line) ? line.ptr : NULL;
+}
+
 static Bid bid_features(const Probe *probe) {
     const char *share = racket_first_share(probe->head, SHARE_START, SHARE_END);
-    return share ? (Bid){BID_STRONG, share, first_line(probe->head, share)} : NO_BID;
+    if (!share) {
+        return NO_BID;
+    }
+    const char *times = times_without_heading(text_between(probe->head.ptr, share));
+    return times ? bid_at(BID_STRONG, times)
+                 : (Bid){BID_STRONG, share, first_line(probe->head, share)};
 }
 
 const Format racket_feature_format = {

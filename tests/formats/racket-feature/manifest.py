@@ -24,7 +24,11 @@ MANIFEST = Manifest(
         )
     },
     losses={"a row left out": without_line(REPORT, "300 ms")},
-    errors={"no times": (REPORT.replace("120 /", "x /"), "must follow")},
+    errors={
+        "no times": (REPORT.replace("120 /", "x /"), "must follow"),
+        "first heading lost": (without_line(REPORT, "for 40.05%"), "lost their feature's heading"),
+        "last heading lost": (without_line(REPORT, "for 12%"), "lost their feature's heading"),
+    },
     bombs={"reports": (b"", chain(["main"]).encode())},
     half_records=[("two-features.txt", "  201/"), ("two-features.txt", "for 12% of")],
     silent_cuts={
