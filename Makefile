@@ -69,13 +69,13 @@ PROJECT_CPPFLAGS := -Iinclude -Iext -D_GNU_SOURCE -D_DARWIN_C_SOURCE -D_FILE_OFF
 PROJECT_CPPFLAGS += $(PLATFORM_CPPFLAGS) -DPROFVTAB_ELFUTILS=$(ELFUTILS)
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fvisibility=hidden -pthread
 ELF_LIBS := $(if $(filter 1,$(ELFUTILS)),-ldw -lelf)
-PROJECT_LIBS := $(strip $(PLATFORM_LIBS) $(ELF_LIBS) $(ARCHIVE_LIBS) -llzma -liberty -lpcre2-8 -lzstd -lz -lm)
+PROJECT_LIBS := $(strip $(PLATFORM_LIBS) $(ELF_LIBS) $(ARCHIVE_LIBS) -llzma -lexpat -liberty -lpcre2-8 -lzstd -lz -lm)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Debian's names for what `make deps` installs.
 PACKAGES := gcc libc6-dev libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev sqlite3
-PACKAGES += libarchive-dev libbz2-dev libdw-dev libelf-dev liblzma-dev nettle-dev
+PACKAGES += libarchive-dev libbz2-dev libdw-dev libelf-dev libexpat1-dev liblzma-dev nettle-dev
 PACKAGES += libiberty-dev libcmocka-dev python3-pytest python3-pytest-xdist zstd locales
 
 # In `make -j deps test`, whatever needs a package waits for this.

@@ -109,7 +109,7 @@ WRAPPED = $(shell sed -n 's/^WRAPPER[^,]*, \([a-z0-9_]*\).*/\1/p' tests/embedded
 
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): $(EMBEDDED_SUPPORT)
 $(EMBEDDED_TESTS) $(MEASURE_INTERRUPT): PROJECT_LIBS = -liberty -lpcre2-8 -l:libzstd.a -l:libz.a -lm -lsqlite3 \
-                                                   $(ELF_LIBS) -larchive -l:liblzma.a -Wl,--exclude-libs,ALL \
+                                                   $(ELF_LIBS) -larchive -lexpat -l:liblzma.a -Wl,--exclude-libs,ALL \
                                                    $(WRAPPED:%=-Wl$(COMMA)--wrap=%)
 
 $(MEASURE_INTERRUPT): %: %.o $(OBJECTS)
@@ -275,7 +275,7 @@ AARCH64_TESTS ?= tests/unit tests/sql tests/formats
 AARCH64 := $(BUILD)/aarch64
 SYSROOT := $(abspath $(AARCH64))/sysroot
 SYSROOT_PACKAGES := libsqlite3-dev libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev libcmocka-dev
-SYSROOT_PACKAGES += libdw-dev libelf-dev
+SYSROOT_PACKAGES += libdw-dev libelf-dev libexpat1-dev
 SYSROOT_PACKAGES += libarchive-dev libbz2-dev liblzma-dev nettle-dev libiberty-dev sqlite3 python3
 EMULATOR := qemu-aarch64 -L $(SYSROOT)
 

@@ -32,6 +32,9 @@
     X(firefox_format) \
     X(gecko_format) \
     X(pyinstrument_format) \
+    X(sample_format) \
+    X(instruments_format) \
+    X(xctrace_format) \
     X(folded_format) \
     X(refused_simpleperf) \
     X(refused_art) \

@@ -163,6 +163,7 @@ def test_the_package_depends_on_what_the_library_links(package):
         "libc6",
         "libdw1",
         "libelf1",
+        "libexpat1",
         "liblzma5",
         "libnettle8",
         "libpcre2-8-0",

@@ -70,7 +70,8 @@ def compile_library(build: Path) -> Path:
     except (OSError, subprocess.CalledProcessError):
         sys.exit(
             "profvtab: the library did not compile; install make, a C compiler and the headers of "
-            "SQLite, zlib, zstd, libiberty, PCRE2 and xxHash. On Debian or Ubuntu: apt-get install make gcc "
+            "SQLite, zlib, zstd, libiberty, expat, PCRE2 and xxHash. "
+            "On Debian or Ubuntu: apt-get install make gcc libexpat1-dev "
             "libc6-dev libsqlite3-dev zlib1g-dev libzstd-dev libxxhash-dev libpcre2-dev libiberty-dev"
         )
     return library
