@@ -35,6 +35,11 @@
     X(sample_format) \
     X(instruments_format) \
     X(xctrace_format) \
+    X(bpftrace_format) \
+    X(bcc_format) \
+    X(dtrace_format) \
+    X(otlp_format) \
+    X(otlp_json_format) \
     X(folded_format) \
     X(refused_simpleperf) \
     X(refused_art) \

@@ -1,0 +1,26 @@
+from cuts import is_between_lines
+from manifests import Manifest, Shape, Spelling, Syntax
+
+
+def chain(names):
+    frames = "".join(f"    {name}\n" for name in reversed(names))
+    return f"{frames}    -                app (7)\n        1\n\n"
+
+
+MANIFEST = Manifest(
+    spellings={
+        "text": Spelling(
+            syntax=Syntax.REPORT,
+            shape=Shape.STACKS,
+            example="profile.txt",
+            chain=chain,
+            cost=("        1", "        #"),
+        )
+    },
+    losses={"a cut stack": chain(["main"]) + "    work\n"},
+    oddities={"an excerpt": chain(["main"]) + "[...]\n\n" + chain(["work"])},
+    silent_cuts={
+        "between two records": is_between_lines,
+        "inside a count": lambda cut: cut.lost_of_line.isdigit(),
+    },
+)

@@ -1,0 +1,14 @@
+from harness import fixtures, quote, results
+
+
+def test_records_have_processes_and_the_heading_gives_the_unit():
+    samples, waits = results(
+        f"SELECT stack, value, thread, pid FROM samples({quote(fixtures('bcc') / 'profile.txt')})",
+        f"SELECT metric, unit, total FROM profiles({quote(fixtures('bcc') / 'offcputime.txt')})",
+    )
+    assert samples == [
+        ("main;read;ksys_read;vfs_read", 2, "shop", 41),
+        ("", 3, "pool (a)", 42),
+        ("main;price", 15, "shop", 41),
+    ]
+    assert waits == [("time", "ms", 2.5)]
