@@ -451,6 +451,10 @@ static void read_message(OtlpReader *reader, ProtoMessage message) {
     ProtoField field;
     ProtoMessage dictionary = message_in(message, DATA_DICTIONARY);
     while (proto_next_field(&dictionary, &field)) {
+        if (field.bytes.len > INPUT_RECORD_LIMIT) {
+            proto_fail(field.place, "a protobuf field is longer than the limit of %d MiB",
+                       INPUT_RECORD_LIMIT / MIB);
+        }
         if (field.number < TABLE_COUNT) {
             array_append(reader->heap, &reader->tables[field.number], proto_message(&field));
         }

@@ -7,6 +7,8 @@
 #define DTRACE_INDENT "              "
 #define BCC_INDENT "    "
 #define BCC_PROCESS BCC_INDENT "-                "
+#define BCC_PROFILE "Sampling at "
+#define BCC_OFF_CPU "Tracing off-CPU "
 
 enum {
     BCC_HEADING_LINES = 2 /* with the "^C" below it */
@@ -53,7 +55,7 @@ static Bid bid_from_first_record(Text head, const char *start) {
     return bid;
 }
 
-static Bid bid_bcc(const Probe *probe) {
+static Bid bid_bcc_record(const Probe *probe) {
     Text rest = probe->head;
     for (const char *at; (at = text_find(rest, BCC_PROCESS));) {
         Text line = tracer_line_around(probe->head, at);
@@ -69,6 +71,37 @@ static Bid bid_bcc(const Probe *probe) {
         }
     }
     return NO_BID;
+}
+
+/* The first stack can be too long for its end to be seen from its start. */
+static Bid bid_bcc_heading(Text head, const char *sign) {
+    Text rest = head;
+    for (const char *at; (at = text_find(rest, sign));) {
+        Text line = tracer_line_around(head, at);
+        rest = lines_after(head, line);
+        Text ahead = rest;
+        Text next;
+        for (int i = 0; i < BCC_HEADING_LINES && text_take_field(&ahead, '\n', &next); i++) {
+            next = tracer_line_without(text_between(line.ptr, at), next);
+            if (text_starts_with(next, BCC_INDENT) && text_find(line, " stack") &&
+                (text_ends_with(line, " to end.") || text_ends_with(line, " secs."))) {
+                return bid_at(BID_STRONG, at);
+            }
+        }
+    }
+    return NO_BID;
+}
+
+static Bid bid_bcc(const Probe *probe) {
+    static const char *const HEADINGS[] = {BCC_PROFILE, BCC_OFF_CPU};
+    Bid first = bid_bcc_record(probe);
+    for (size_t i = 0; i < COUNT_OF(HEADINGS); i++) {
+        Bid heading = bid_bcc_heading(probe->head, HEADINGS[i]);
+        if (heading.start && (!first.start || heading.start < first.start)) {
+            first = heading;
+        }
+    }
+    return first;
 }
 
 /* Where the indentation of "module`name" starts, or NULL. */
@@ -98,7 +131,7 @@ static Bid bid_dtrace(const Probe *probe) {
         for (Text next; text_take_field(&rest, '\n', &next); frames++) {
             int64_t count;
             next = tracer_line_without(prefix, next);
-            if (is_count(next, &count) || (!rest.len && !probe->is_whole && frames > KIB)) {
+            if (is_count(next, &count) || (!rest.len && !probe->is_whole && frames > 1)) {
                 return bid_from_first_record(probe->head, start);
             }
             if (text_trim(next).len && !text_starts_with(next, DTRACE_INDENT)) {
@@ -256,6 +289,6 @@ const Format bcc_format = {
     .has_stacks = true,
     .syntax = SYNTAX_REPORT,
     .bid = bid_bcc,
-    .signs = {"  -      "},
+    .signs = {"  -      ", BCC_PROFILE, BCC_OFF_CPU},
     .read = read_bcc,
 };

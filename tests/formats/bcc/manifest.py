@@ -4,7 +4,8 @@ from manifests import Manifest, Shape, Spelling, Syntax
 
 def chain(names):
     frames = "".join(f"    {name}\n" for name in reversed(names))
-    return f"{frames}    -                app (7)\n        1\n\n"
+    heading = "Sampling at 49 Hertz of all threads by user stack for 5 secs.\n\n"
+    return f"{heading}{frames}    -                app (7)\n        1\n\n"
 
 
 MANIFEST = Manifest(

@@ -1,4 +1,4 @@
-from harness import fixtures, quote, results
+from harness import fixtures, quote, results, value
 
 
 def test_records_have_processes_and_the_heading_gives_the_unit():
@@ -12,3 +12,8 @@ def test_records_have_processes_and_the_heading_gives_the_unit():
         ("main;price", 15, "shop", 41),
     ]
     assert waits == [("time", "ms", 2.5)]
+
+
+def test_a_long_first_stack_without_a_heading_is_whole():
+    text = "    descend\n" * 900 + "    -                shop (41)\n        1\n"
+    assert value(f"SELECT depth FROM samples({quote(text.encode())})") == 900
