@@ -127,16 +127,18 @@ static Bid bid_dtrace(const Probe *probe) {
             continue;
         }
         Text prefix = text_between(line.ptr, start);
-        size_t frames = 0;
-        for (Text next; text_take_field(&rest, '\n', &next); frames++) {
+        bool is_stack = true;
+        for (Text next; is_stack && text_take_field(&rest, '\n', &next);) {
             int64_t count;
             next = tracer_line_without(prefix, next);
-            if (is_count(next, &count) || (!rest.len && !probe->is_whole && frames > 1)) {
+            if (is_count(next, &count)) {
                 return bid_from_first_record(probe->head, start);
             }
-            if (text_trim(next).len && !text_starts_with(next, DTRACE_INDENT)) {
-                break;
-            }
+            is_stack = !rest.len || !text_trim(next).len || text_starts_with(next, DTRACE_INDENT);
+        }
+        /* Its count is out of sight. */
+        if (is_stack && !probe->is_whole && text_end(probe->head) - start > KIB) {
+            return bid_from_first_record(probe->head, start);
         }
     }
     return NO_BID;
