@@ -49,6 +49,8 @@ class Spelling:
     texts: dict = field(default_factory=dict)
     # Lines of a log that look like rows, and must do no harm below a report.
     lookalikes: str = ""
+    # Two in a row are parts of one profile.
+    merges: bool = False
     # If a big file is split among threads: from a number, a stack and a Random to a record, and
     # the options under which each record is a sample.
     record: Callable | None = None

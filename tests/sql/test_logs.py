@@ -46,6 +46,8 @@ def assert_logs_hold(alone, names_by_log):
 @pytest.mark.parametrize("gap", [0, 10_000], ids=["adjacent", "far apart"])
 def test_any_two_profiles(gap, alone, write):
     pairs = {f"{a} then {b}": (a, b) for a, b in product(EXAMPLES, repeat=2)}
+    for name in (s.name for s in IN_LOGS if s.merges):
+        del pairs[f"{name} then {name}"]
     for log, (first, second) in pairs.items():
         write(f"logs/{log}", EXAMPLES[first] + "\n" + "and then\n" * gap + EXAMPLES[second])
     assert_logs_hold(alone, pairs)
@@ -88,7 +90,7 @@ def test_naming_a_format_chooses_among_profiles(alone, write):
     "between", ["\ufeff", "\n\ufeff", "\nRun 2\r\n", '\n{"a":\n{}}\n$ cat b\n']
 )
 def test_json_profiles_with_text_between_them(between, alone, write):
-    names = [spelling.name for spelling in IN_LOGS if spelling.syntax is Syntax.JSON]
+    names = [s.name for s in IN_LOGS if s.syntax is Syntax.JSON and not s.merges]
     for name in names:
         write(f"logs/{name}", between.join([EXAMPLES[name]] * 3))
     assert_logs_hold(alone, {name: [name] * 3 for name in names})

@@ -236,7 +236,8 @@ static void add_metrics(MapReader *reader) {
     }
 }
 
-static void read_maps(Reading *reading) {
+/* Stops at the heading of another run. */
+static void read_run(Reading *reading) {
     Heap *heap = reading->scratch;
     Profile *profile = reading_add_profile(reading, true);
     MapReader reader = {
@@ -246,6 +247,10 @@ static void read_maps(Reading *reading) {
         .key = {.heap = heap},
     };
     for (Text line; input_next_line(reading->input, &line);) {
+        if (reader.entries.count && heading_in(line, line.ptr)) {
+            input_unread_line(reading->input, line);
+            break;
+        }
         read_line(&reader, line);
     }
     abandon_entry(&reader);
@@ -267,6 +272,12 @@ static void read_maps(Reading *reading) {
         sample_set_context(profile, sample, *context);
         metric_add_value(profile, metric, sample, (double)entry->value);
     }
+}
+
+static void read_maps(Reading *reading) {
+    do {
+        read_run(reading);
+    } while (input_need(reading->input, 1));
 }
 
 const Format bpftrace_format = {

@@ -188,7 +188,7 @@ static void read_bcc_line(CountedReader *reader, Text line) {
     int64_t number;
     if (!text_starts_with(line, BCC_INDENT) || !text_trim(line).len) {
         abandon_record(reader);
-        reader->is_below_text = text_trim(line).len > 0;
+        reader->is_below_text |= text_trim(line).len > 0;
         if (text_find(line, "Ctrl-C") || text_find(line, " stack") || text_find(line, "(us)")) {
             reader->is_time = text_find(line, "(us)") != NULL;
         }
@@ -208,8 +208,8 @@ static void read_dtrace_line(CountedReader *reader, Text line) {
     int64_t count;
     if (!text.len) {
         reader->context = is_in_record(reader) ? reader->context : NOBODY;
-        reader->is_below_text &= is_in_record(reader);
-    } else if (is_count(line, &count) && (is_in_record(reader) || !reader->is_below_text)) {
+    } else if (is_count(line, &count) &&
+               (is_in_record(reader) || line.len > strlen(DTRACE_INDENT) + 1)) {
         end_record(reader, count);
     } else if (text_find(text, "- Distribution -")) {
         reader->stack.frames.count = 0;
@@ -230,6 +230,12 @@ static void read_dtrace_line(CountedReader *reader, Text line) {
     }
 }
 
+static bool starts_run(Text line) {
+    return text_starts_with(line, BCC_PROFILE) || text_starts_with(line, BCC_OFF_CPU) ||
+           (text_starts_with(line, "dtrace: ") && text_find(line, " matched "));
+}
+
+/* Stops at the heading of another run. */
 static void read_records(Reading *reading, void (*read_line)(CountedReader *, Text),
                          Text (*take_module)(Text *)) {
     Profile *profile = reading_add_profile(reading, true);
@@ -240,6 +246,10 @@ static void read_records(Reading *reading, void (*read_line)(CountedReader *, Te
         .json = {.heap = reading->scratch},
     };
     for (Text line; input_next_line(reading->input, &line);) {
+        if (profile->metrics.count && starts_run(line)) {
+            input_unread_line(reading->input, line);
+            break;
+        }
         /* The manuals' examples have such gaps, and each record that is left is whole. */
         if (report_is_ellipsis(text_trim(line)) && profile->metrics.count) {
             profile_note(profile, is_in_record(&reader), reading->input->line,
@@ -265,11 +275,15 @@ static Text take_dtrace_module(Text *frame) {
 }
 
 static void read_dtrace(Reading *reading) {
-    read_records(reading, read_dtrace_line, take_dtrace_module);
+    do {
+        read_records(reading, read_dtrace_line, take_dtrace_module);
+    } while (input_need(reading->input, 1));
 }
 
 static void read_bcc(Reading *reading) {
-    read_records(reading, read_bcc_line, NULL);
+    do {
+        read_records(reading, read_bcc_line, NULL);
+    } while (input_need(reading->input, 1));
 }
 
 const Format dtrace_format = {

@@ -16,6 +16,7 @@ MANIFEST = Manifest(
             fixtures="*.json",
             example="inlined.json",
             chain=json_message,
+            merges=True,
             cost=('"values": [1]', '"values": [#]'),
         ),
         "protobuf": Spelling(
