@@ -192,7 +192,7 @@ static void read_bcc_line(CountedReader *reader, Text line) {
         if (text_find(line, "Ctrl-C") || text_find(line, " stack") || text_find(line, "(us)")) {
             reader->is_time = text_find(line, "(us)") != NULL;
         }
-    } else if (is_count(line, &number) && is_in_record(reader)) {
+    } else if (is_count(line, &number) && reader->context.pid != UNKNOWN) {
         end_record(reader, number);
     } else if (is_process(line, &name, &number)) {
         reader->context.thread = profile_optional_string(reader->stack.profile, name);
@@ -230,9 +230,11 @@ static void read_dtrace_line(CountedReader *reader, Text line) {
     }
 }
 
-static bool starts_run(Text line) {
-    return text_starts_with(line, BCC_PROFILE) || text_starts_with(line, BCC_OFF_CPU) ||
-           (text_starts_with(line, "dtrace: ") && text_find(line, " matched "));
+static bool starts_run(const Format *format, Text line) {
+    if (text_is(text_of(format->name), "bcc")) {
+        return text_starts_with(line, BCC_PROFILE) || text_starts_with(line, BCC_OFF_CPU);
+    }
+    return text_starts_with(line, "dtrace: ") && text_find(line, " matched ");
 }
 
 /* Stops at the heading of another run. */
@@ -246,7 +248,7 @@ static void read_records(Reading *reading, void (*read_line)(CountedReader *, Te
         .json = {.heap = reading->scratch},
     };
     for (Text line; input_next_line(reading->input, &line);) {
-        if (profile->metrics.count && starts_run(line)) {
+        if (profile->metrics.count && starts_run(reading->format, line)) {
             input_unread_line(reading->input, line);
             break;
         }
