@@ -54,7 +54,7 @@ static bool take_stack(Text prefix, Text *rest, bool is_whole) {
         line = tracer_line_without(prefix, line);
         if (is_indented(line)) {
             has_frames = true;
-        } else if (!text_starts_with(line, ",") || !leads_to_stack(line)) {
+        } else if (!leads_to_stack(line)) {
             return has_frames && take_value(&line, &value);
         }
     }

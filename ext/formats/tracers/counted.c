@@ -55,6 +55,17 @@ static Bid bid_from_first_record(Text head, const char *start) {
     return bid;
 }
 
+/* Passes over blank lines, which pasting can put between any two. */
+static bool take_line(Text prefix, Text *rest, Text *line) {
+    while (text_take_field(rest, '\n', line)) {
+        *line = tracer_line_without(prefix, *line);
+        if (text_trim(*line).len) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static Bid bid_bcc_record(const Probe *probe) {
     Text rest = probe->head;
     for (const char *at; (at = text_find(rest, BCC_PROCESS));) {
@@ -65,8 +76,7 @@ static Bid bid_bcc_record(const Probe *probe) {
         Text next;
         int64_t number;
         if (is_process(text_between(at, text_end(line)), &name, &number) &&
-            text_take_field(&ahead, '\n', &next) &&
-            is_count(tracer_line_without(text_between(line.ptr, at), next), &number)) {
+            take_line(text_between(line.ptr, at), &ahead, &next) && is_count(next, &number)) {
             return bid_from_first_record(probe->head, at);
         }
     }
@@ -81,8 +91,8 @@ static Bid bid_bcc_heading(Text head, const char *sign) {
         rest = lines_after(head, line);
         Text ahead = rest;
         Text next;
-        for (int i = 0; i < BCC_HEADING_LINES && text_take_field(&ahead, '\n', &next); i++) {
-            next = tracer_line_without(text_between(line.ptr, at), next);
+        for (int i = 0;
+             i < BCC_HEADING_LINES && take_line(text_between(line.ptr, at), &ahead, &next); i++) {
             if (text_starts_with(next, BCC_INDENT) && text_find(line, " stack") &&
                 (text_ends_with(line, " to end.") || text_ends_with(line, " secs."))) {
                 return bid_at(BID_STRONG, at);
@@ -186,9 +196,12 @@ static void abandon_record(CountedReader *reader) {
 static void read_bcc_line(CountedReader *reader, Text line) {
     Text name;
     int64_t number;
-    if (!text_starts_with(line, BCC_INDENT) || !text_trim(line).len) {
+    if (!text_trim(line).len) {
+        return;
+    }
+    if (!text_starts_with(line, BCC_INDENT)) {
         abandon_record(reader);
-        reader->is_below_text |= text_trim(line).len > 0;
+        reader->is_below_text = true;
         if (text_find(line, "Ctrl-C") || text_find(line, " stack") || text_find(line, "(us)")) {
             reader->is_time = text_find(line, "(us)") != NULL;
         }
