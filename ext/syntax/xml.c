@@ -4,8 +4,8 @@
 
 #include <expat.h>
 
-#include "base/buffer.h"
 #include "base/string_table.h"
+#include "base/utf8.h"
 
 enum {
     NAME_LIMIT = 4096,
@@ -22,6 +22,7 @@ typedef struct {
     size_t depth;
     StringTable names;
     Buffer content;
+    Buffer mended;
     size_t pending; /* bytes given to expat since its last event */
     bool has_failed;
     /* Of the current event. */
@@ -135,8 +136,19 @@ static bool is_cut(enum XML_Error error) {
            error == XML_ERROR_PARTIAL_CHAR;
 }
 
+/* The first `size` bytes, and the rest of a character that starts in them. */
+static Text whole_characters(Text text, size_t size) {
+    for (size_t start = size - (UTF8_MAX_BYTES - 1); start < size && start < text.len; start++) {
+        size_t end = start + utf8_char_length(text_from(text, start));
+        if (end > size) {
+            return text_head(text, end);
+        }
+    }
+    return text_head(text, size);
+}
+
 /* expat reads an unfinished tag again with each piece, so the pieces grow with the tag. */
-static Text take_piece(const XmlReader *reader) {
+static Text take_piece(XmlReader *reader) {
     Input *input = reader->input;
     if (reader->pending >= INPUT_RECORD_LIMIT) {
         input_fail(input, "an XML tag passes the limit of %d MiB; check that it is a profile",
@@ -144,10 +156,15 @@ static Text take_piece(const XmlReader *reader) {
     }
     size_t size = reader->pending / 2 + SMALLEST_PIECE;
     task_poll(input->task);
-    (void)input_need(input, size);
-    Text piece = text_head(input_window(input), size);
+    (void)input_need(input, size + UTF8_MAX_BYTES);
+    Text piece = whole_characters(input_window(input), size);
     input->pos += piece.len;
-    return piece;
+    if (utf8_is_valid(piece)) {
+        return piece;
+    }
+    reader->mended.len = 0;
+    buffer_add_valid_utf8(&reader->mended, piece);
+    return buffer_text(&reader->mended);
 }
 
 bool xml_read(Heap *heap, Input *input, XmlHandlers handlers) {
@@ -160,6 +177,7 @@ bool xml_read(Heap *heap, Input *input, XmlHandlers handlers) {
         .handlers = handlers,
         .first_line = input->line,
         .content = {.heap = heap},
+        .mended = {.heap = heap},
     };
     if (!reader->parser) {
         task_fail_memory(input->task);

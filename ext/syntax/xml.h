@@ -16,7 +16,8 @@ typedef struct {
     void *owner;
 } XmlHandlers;
 
-/* Reads the rest of the input as one document in UTF-8. False if that is cut off. */
+/* Reads the rest of the input as one document in UTF-8, where stray bytes are Latin-1. False if it
+ * is cut off. */
 bool xml_read(Heap *heap, Input *input, XmlHandlers handlers);
 
 /* NO_TEXT if there is none. */

@@ -1,6 +1,6 @@
 """Tables from xctrace export."""
 
-from harness import error, fixture, quote, results, rows
+from harness import error, fixture, quote, results, results_for_each, rows
 
 
 def test_references_repeat_earlier_elements():
@@ -39,3 +39,12 @@ def test_cycles_and_fragments_of_addresses():
 def test_a_doctype_is_refused():
     source = quote(b'<!DOCTYPE q [<!ENTITY x "y">]><q>&x;</q>')
     assert "DOCTYPE" in error(f"SELECT * FROM profiles({source}, 'format=xctrace')")
+
+
+def test_a_character_is_not_split_between_pieces():
+    name = "\u2190" * 100_000
+    xml = (
+        '<trace-query-result><node><schema name="time-profile"/><row><weight>1</weight>'
+        f'<backtrace><frame name="{name}"/></backtrace></row></node></trace-query-result>'
+    )
+    assert results_for_each([xml], "SELECT name FROM nodes({0})") == [[[(name,)]]]
