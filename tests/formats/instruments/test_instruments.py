@@ -23,8 +23,10 @@ def test_headings_and_units_of_each_version():
     trees = [
         "Running Time\tSelf (ms)\t\tSymbol Name\n47.0ms  100.0%\t47.0\t \tmain\n",
         "Weight\tSelf Weight\tSymbol Names\n1,50 s  100,0 %\t1,50 s\t   main\n",
-        "Weight\tSelf Weight\t\tSymbol Name\n2.50 Gc  100.0%\t-\t \tmain\n"
-        "2.50 Gc  100.0%\t2.50 Gc\t \t work\n",
+        (
+            "Weight\tSelf Weight\t\tSymbol Name\n2.50 Gc  100.0%\t-\t \tmain\n"
+            "2.50 Gc  100.0%\t2.50 Gc\t \t work\n"
+        ),
     ]
     assert results_for_each(trees, "SELECT metric, unit, total FROM profiles({0})") == [
         [[("time", "ms", 47)]],
