@@ -37,11 +37,11 @@ void *array_grow(Heap *heap, void *items, size_t *capacity, size_t wanted, size_
     (array_reserve(heap, array, (array)->count + 1),                                               \
      (array)->items[(array)->count] = (__VA_ARGS__), (void)(array)->count++)
 
-/* Appends the filler until there are at least `wanted` items. */
+/* Appends the filler until there are at least `wanted` items. Then `items` is not NULL. */
 #define array_pad(heap, array, wanted, ...)                                                        \
     do {                                                                                           \
         size_t padded_count = (wanted);                                                            \
-        array_reserve(heap, array, padded_count);                                                  \
+        array_reserve(heap, array, padded_count ? padded_count : 1);                               \
         while ((array)->count < padded_count) {                                                    \
             (array)->items[(array)->count++] = (__VA_ARGS__);                                      \
             if ((array)->count % ITEMS_PADDED_PER_POLL == 0) {                                     \
