@@ -121,14 +121,18 @@ static Probe probe_of_lines(Input *input) {
     return probe;
 }
 
-/* No bid has shown where a named format starts, so its reader gets the likeliest place. */
-static Find place_named_format(const Detector *detector, Text head) {
+/* No bid has shown where a named format starts, so its reader gets the likeliest place. In a log
+ * that goes on, JSON below other text is not that: the named format may yet come. */
+static Find place_named_format(const Detector *detector, Probe probe) {
+    Text head = probe.head;
     Offer offer = {named_as_text(detector), {BID_FAIR, head.ptr, head.ptr}};
     for (Text line; !offer.format && text_take_field(&head, '\n', &line);) {
         line = text_trim_start(line);
         if (text_starts_with(line, "{") || text_starts_with(line, "[{") || text_is(line, "[")) {
             offer =
                 (Offer){named_with_syntax(detector, SYNTAX_JSON), {BID_FAIR, line.ptr, line.ptr}};
+        } else if (line.len && !probe.is_whole) {
+            break;
         }
     }
     return find_of_offer(detector->finder, offer);
@@ -174,7 +178,7 @@ static Find find_in_head(Detector *detector) {
         best = report.bid.strength >= best.bid.strength ? report : best;
     }
     if (!best.format && detector->named) {
-        return place_named_format(detector, probe.head);
+        return place_named_format(detector, probe);
     }
     if (!best.format && probe.head.len >= INPUT_RECORD_LIMIT && !text_find_char(probe.head, '\n')) {
         task_fail_at(detector->input->task, FAULT_NOT_PROFILE, 1,
