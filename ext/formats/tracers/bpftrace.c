@@ -97,6 +97,9 @@ typedef struct {
     bool has_stacks;
     bool has_other_values; /* histograms, say */
     Metric *metric;
+    int64_t last_value;
+    size_t reprints; /* bpftrace sorts by value, so a fall starts another print */
+    bool was_cleared;
 } PrintedMap;
 
 typedef struct {
@@ -172,7 +175,8 @@ static void read_line(MapReader *reader, Text line) {
     if (take_map_name(&line, &name)) {
         abandon_entry(reader);
         reader->open_map = strings_intern(reader->heap, &reader->names, name);
-        array_pad(reader->heap, &reader->maps, reader->open_map, (PrintedMap){0});
+        array_pad(reader->heap, &reader->maps, reader->open_map,
+                  (PrintedMap){.last_value = INT64_MIN});
         reader->key.len = 0;
         read_key_line(reader, line);
     } else if (report_is_ellipsis(text_trim(line)) && reader->entries.count) {
@@ -236,6 +240,49 @@ static void add_metrics(MapReader *reader) {
     }
 }
 
+typedef struct {
+    StringId map;
+    double growth; /* from the first print to the second */
+} KeyGrowth;
+
+/* Prints add up only if the map was cleared between them. Some key's fall shows that it was. */
+static void check_reprints(MapReader *reader) {
+    IdMap index_of_key = {0};
+    ARRAY(KeyGrowth) keys = {0};
+    array_reserve(reader->heap, &keys, 1); /* so that its items are never NULL */
+    for (size_t i = 0; i < reader->entries.count; i++) {
+        task_step(reader->input->task);
+        const MapEntry *entry = &reader->entries.items[i];
+        PrintedMap *map = &reader->maps.items[entry->map - 1];
+        map->reprints += entry->value < map->last_value;
+        map->last_value = entry->value;
+        if (map->reprints > 1) {
+            continue;
+        }
+        uint32_t *index = id_map_at(reader->heap, &index_of_key,
+                                    hash_mix(id_pair(entry->stack, entry->key), entry->map));
+        if (*index == NO_ID) {
+            *index = (uint32_t)keys.count;
+            array_append(reader->heap, &keys, (KeyGrowth){.map = entry->map});
+        }
+        double value = (double)entry->value;
+        keys.items[*index].growth += map->reprints ? value : -value;
+    }
+    for (size_t i = 0; i < keys.count; i++) {
+        reader->maps.items[keys.items[i].map - 1].was_cleared |= keys.items[i].growth < 0;
+    }
+    for (StringId id = 1; id <= reader->maps.count; id++) {
+        const PrintedMap *map = &reader->maps.items[id - 1];
+        if (map->metric && map->reprints && !map->was_cleared) {
+            Text name = strings_text(&reader->names, id);
+            metric_note(reader->stack.profile, map->metric, true, NO_POSITION,
+                        "@%.*s is printed again with no value lower, so its prints may count the "
+                        "same samples; keep only the last, or clear() the map after each print()",
+                        QUOTED(name));
+        }
+    }
+}
+
 /* Stops at the heading of another run. */
 static void read_run(Reading *reading) {
     Heap *heap = reading->scratch;
@@ -255,6 +302,7 @@ static void read_run(Reading *reading) {
     }
     abandon_entry(&reader);
     add_metrics(&reader);
+    check_reprints(&reader);
     IdArray contexts = {0};
     array_pad(heap, &contexts, reader.keys.texts.count + 1, NO_ID);
     for (size_t i = 0; i < reader.entries.count; i++) {

@@ -1,4 +1,4 @@
-from harness import fixtures, quote, results
+from harness import error, fixtures, quote, results, rows
 
 MAPS = quote(fixtures("bpftrace") / "maps.txt")
 
@@ -19,3 +19,15 @@ def test_each_map_with_stacks_is_a_metric():
         ("main", "/app/shop", 4608),
     ]
     assert labels == [('{"key1":"shop"}',)]
+
+
+def printed(**counts):
+    return "".join(f"@[\n    {name}+1\n    main+2\n]: {count}\n" for name, count in counts.items())
+
+
+def test_prints_add_up_only_if_the_map_was_cleared():
+    query = "SELECT total FROM profiles({})"
+    cleared = printed(a=2, b=5) + "\n" + printed(a=1, b=6)
+    assert rows(query.format(quote(cleared.encode()))) == [(14,)]
+    growing = printed(a=2, b=5) + "\n" + printed(c=1, a=3, b=9)
+    assert "clear() the map" in error(query.format(quote(growing.encode())))
