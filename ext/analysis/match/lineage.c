@@ -238,6 +238,9 @@ static Version *new_version(Tracer *tracer, const Build *build) {
     Heap *heap = heap_child(tracer->heap);
     Version *version = HEAP_NEW(heap, Version);
     *version = (Version){.heap = heap, .series = build->series};
+    /* So that their items are never NULL. */
+    array_reserve(heap, &version->members, 1);
+    array_reserve(heap, &version->graph.functions, 1);
     return version;
 }
 
