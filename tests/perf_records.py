@@ -90,8 +90,8 @@ class Event:
         )
         return record(kind, body + mark, misc)
 
-    def mmap(self, path, start, size=0x1000, offset=0, *, time=0, pid=PID, inode=0, build_id=b""):
-        identity = words(0, inode, 0)
+    def mmap(self, path, start, size=0x1000, offset=0, *, time=0, pid=PID, build_id=b"", **file):
+        identity = words(0, file.get("inode", 0), file.get("generation", 0))
         if build_id:
             identity = halves(len(build_id)) + build_id.ljust(20, b"\0")
         body = halves(pid, pid) + words(start, size, offset) + identity + halves(5, 2)

@@ -2,7 +2,8 @@
  *
  * A failure anywhere jumps back to the nearest task_try. All memory and every other resource
  * belongs to a Heap, so the code in between neither checks nor cleans up. A jump never crosses
- * SQLite or another library: each callback has a task_try of its own. */
+ * SQLite or another library: each callback has a task_try of its own. The exception is libdw's
+ * handler for a lack of memory, which may not return. */
 #ifndef PROFVTAB_BASE_TASK_H
 #define PROFVTAB_BASE_TASK_H
 

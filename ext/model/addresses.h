@@ -32,6 +32,10 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     uint64_t offset; /* of `start` in the file */
+    /* If it stands for a whole file: the part that was mapped. No size unless there was one only.
+     */
+    uint64_t part_offset;
+    uint64_t part_size;
     /* Its addresses are the binary's own virtual ones, so `start` and `offset` do not count. */
     bool has_linked_addresses;
     /* The same, but they count from the start of the binary's first loaded segment. */

@@ -1,5 +1,7 @@
 #include "symbols/binary.h"
 
+#include <errno.h>
+
 enum {
     NOTE_ALIGNMENT = 4,
     BUILD_ID_NOTE = 3,
@@ -52,6 +54,8 @@ bool build_id_matches(const BuildId *recorded, const BuildId *found) {
 /* Without offsets, a mapping is known only by being as long as the one segment of code. */
 static bool place_by_size(const LoadSegments *segments, const Mapping *mapping, uint64_t address,
                           uint64_t *linked) {
+    uint64_t mapped_start = mapping->start + mapping->part_offset;
+    uint64_t mapped_size = mapping->part_size ? mapping->part_size : mapping->end - mapping->start;
     size_t code_count = 0;
     bool fits = false;
     for (size_t i = 0; i < segments->count; i++) {
@@ -59,8 +63,8 @@ static bool place_by_size(const LoadSegments *segments, const Mapping *mapping, 
         if (segment->is_code && segment->lacks_offset) {
             uint64_t start = segment->address - segment->address % SMALLEST_PAGE;
             uint64_t end = round_up(segment->address + segment->size, SMALLEST_PAGE);
-            fits = end - start == mapping->end - mapping->start;
-            *linked = address - mapping->start + start;
+            fits = end - start == mapped_size;
+            *linked = address - mapped_start + start;
             code_count++;
         }
     }
@@ -102,6 +106,12 @@ void binary_check_room(const Binary *binary, uint64_t size) {
                   "%s needs more than max_memory_mb (%zu); raise it with "
                   "prof_config('max_memory_mb', N), or use symbols=none",
                   binary->path, task->memory_limit / MIB);
+    }
+}
+
+void check_elfutils_memory(Heap *heap) {
+    if (errno == ENOMEM) {
+        task_fail_memory(heap_task(heap));
     }
 }
 
@@ -228,16 +238,19 @@ static Binary *binary_new(Heap *owner, const char *path) {
     binary->path = heap_string(heap, text_of(path));
     binary->descriptor = -1;
     (void)elf_version(EV_CURRENT);
+    errno = 0;
     return binary;
 }
 
 static Binary *describe(Binary *binary) {
+    check_elfutils_memory(binary->heap);
     if (elf_kind(binary->elf) != ELF_K_ELF) {
         heap_release(binary->heap);
         return NULL;
     }
     read_sections(binary);
     read_segments(binary);
+    check_elfutils_memory(binary->heap);
     return binary;
 }
 

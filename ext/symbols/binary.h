@@ -56,6 +56,10 @@ void binary_close(Binary *binary);
 /* Fails if libelf may not take so many bytes for the binary. */
 void binary_check_room(const Binary *binary, uint64_t size);
 
+/* libelf and libdw take a part that they have no memory for as missing, and only errno shows it.
+ * Clear errno, call them, and then call this. */
+void check_elfutils_memory(Heap *heap);
+
 /* Empty if the ELF notes have none. */
 BuildId build_id_in_notes(Text notes);
 bool build_id_matches(const BuildId *recorded, const BuildId *found);

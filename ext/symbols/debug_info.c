@@ -4,7 +4,9 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 
+#include "symbols/dwarf_reader.h"
 #include "symbols/ranges.h"
 
 enum {
@@ -19,21 +21,10 @@ typedef struct {
 
 struct DebugInfo {
     Heap *heap;
+    DwarfReader *reader;
     DieIndex units;
     DieIndex **functions; /* by unit; each is made when it is first needed */
 };
-
-static void end_dwarf(void *place) {
-    (void)dwarf_end(*(Dwarf **)place);
-}
-
-static Dwarf *begin_dwarf(Binary *binary) {
-    binary_check_room(binary, binary->dwarf_size);
-    Dwarf **dwarf = heap_resource(binary->heap, sizeof(Dwarf *), end_dwarf);
-    *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
-    binary_let_go_of_file(binary);
-    return *dwarf;
-}
 
 /* The linker leaves code that it has dropped at address 0. */
 static void index_entry(Heap *heap, DieIndex *index, Dwarf_Die *entry) {
@@ -81,24 +72,30 @@ DebugInfo *debug_info_open(Binary *binary, Binary *shared) {
     if (binary->shared_dwarf_path && (!shared || shared->shared_dwarf_path)) {
         return NULL;
     }
-    Dwarf *dwarf = begin_dwarf(binary);
-    if (dwarf && shared) {
-        Dwarf *rest = begin_dwarf(shared);
-        if (!rest || !is_whole_dwarf(task, rest)) {
-            return NULL;
-        }
-        dwarf_setalt(dwarf, rest);
+    DwarfReader *reader = dwarf_reader_open(heap, binary, shared);
+    Dwarf *dwarf = reader->dwarf;
+    binary_let_go_of_file(binary);
+    if (shared) {
+        binary_let_go_of_file(shared);
     }
-    if (!dwarf || !is_whole_dwarf(task, dwarf)) {
+    bool is_whole = dwarf && (!shared || (reader->shared && is_whole_dwarf(task, reader->shared)));
+    if (is_whole && shared) {
+        dwarf_setalt(dwarf, reader->shared);
+    }
+    is_whole = is_whole && is_whole_dwarf(task, dwarf);
+    check_elfutils_memory(heap);
+    if (!is_whole) {
         return NULL;
     }
     DebugInfo *info = HEAP_NEW(heap, DebugInfo);
     info->heap = heap;
+    info->reader = reader;
     Dwarf_Die entry;
     for (Dwarf_CU *unit = NULL;
          dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
         index_entry(heap, &info->units, &entry);
     }
+    check_elfutils_memory(heap);
     finish_index(heap, &info->units);
     info->functions = heap_zeroed(heap, info->units.entries.count, sizeof(void *));
     return info;
@@ -195,6 +192,8 @@ void debug_info_find(DebugInfo *info, uint64_t address, Heap *heap, DebugFrames 
     if (unit_id == NO_ID) {
         return;
     }
+    dwarf_reader_resume(info->reader);
+    errno = 0;
     Dwarf_Die *unit = &info->units.entries.items[unit_id];
     if (!info->functions[unit_id]) {
         info->functions[unit_id] = index_functions(info->heap, unit);
@@ -213,6 +212,7 @@ void debug_info_find(DebugInfo *info, uint64_t address, Heap *heap, DebugFrames 
         array_last(frames).running_file = dwarf_linesrc(row, NULL, NULL);
         array_last(frames).running_line = line;
     }
+    check_elfutils_memory(heap);
 }
 
 #else

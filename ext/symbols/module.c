@@ -1,5 +1,6 @@
 #include "symbols/module.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -21,7 +22,9 @@ static const SymbolTable *elf_table(const ModuleLoader *loader, const SymbolFile
     Binary *binary = *table ? NULL : search_reopen(loader->search, loader->files->heap, file);
     if (binary) {
         *table = symbol_table_new(loader->files->heap);
+        errno = 0;
         fill(*table, binary);
+        check_elfutils_memory(binary->heap);
         symbol_table_finish(*table);
         heap_release(binary->heap);
     }
@@ -131,12 +134,19 @@ static ModuleSymbols from_jit_map(const ModuleLoader *loader, const Mapping *map
     SeenPath map = search_sight(search, buffer_string(&path));
     ModuleSymbols module = {.has_recorded_names = true};
     if (is_trusted_map(&map)) {
+        module.is_unverified = search_may_postdate_recording(search, &map.stamp);
+        if (module.is_unverified && search->options.place == SYMBOLS_AUTO) {
+            return (ModuleSymbols){
+                .lack = "the map may have been written after the recording, by another process "
+                        "with that id; if it was not, name its directory with symbols=DIR"};
+        }
         StoredFile *stored = stored_file(loader->files, &map.stamp);
         module.symbols = text_table(loader, &map, &stored->jit_symbols, read_jit_map);
     }
     if (module.symbols) {
         module.paths[0] = map.path;
     } else {
+        module.is_unverified = false;
         module.lack = "its perf-PID.map is missing, a link, or another user's; have the runtime "
                       "write one, as `node --perf-basic-prof` does";
     }

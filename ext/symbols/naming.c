@@ -127,7 +127,12 @@ static void warn_of_module(AddressNamer *namer, const ModuleSymbols *module, boo
     *warned = 0;
     Profile *profile = namer->profile;
     const char *path = mapping->path ? profile_text(profile, mapping->path).ptr : "a module";
-    if (module->is_unverified) {
+    if (module->is_unverified && mapping->kind == MAPPING_ANONYMOUS) {
+        profile_warn(profile, NO_POSITION,
+                     "%s may be newer than the recording, so it is used unverified; the names are "
+                     "wrong if another process with that id wrote it",
+                     module->paths[0]);
+    } else if (module->is_unverified) {
         profile_warn(profile, NO_POSITION,
                      "the recording has no build-id for %s, so %s is used unverified; the names "
                      "are wrong if it is another build",

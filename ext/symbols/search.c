@@ -255,6 +255,10 @@ static bool predates_recording(const SymbolSearch *search, const Binary *binary)
     return has_time(search) && is_before(binary->stamp.changed, search->recording->modified);
 }
 
+bool search_may_postdate_recording(const SymbolSearch *search, const FileStamp *stamp) {
+    return !has_time(search) || is_before(search->recording->modified, stamp->modified);
+}
+
 static bool has_recorded_inode(const Mapping *mapping, const Binary *binary) {
     return mapping->has_inode && mapping->inode == binary->stamp.inode;
 }

@@ -74,6 +74,9 @@ void search_use_store(SymbolSearch *search, void (*work)(StoredFiles *, void *),
 /* Looks at a path, and makes it part of the basis. */
 SeenPath search_sight(SymbolSearch *search, const char *path);
 
+/* True if the file was written after the recording was, or if the recording has no time. */
+bool search_may_postdate_recording(const SymbolSearch *search, const FileStamp *stamp);
+
 /* Adds where perf's cache, or symbols=DIR, keeps a build-id: ".../.build-id/xx/rest". */
 void search_add_cache_path(const SymbolSearch *search, const BuildId *id, Buffer *path);
 

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "base/word.h"
+#include "symbols/dwarf_reader.h"
 
 enum {
     DEEPEST_EXPRESSION = 16,
@@ -65,6 +66,7 @@ typedef struct {
     Binary *binary;
     Dwarf_CFI *eh_frame;
     bool has_sought_dwarf;
+    DwarfReader *reader; /* NULL if there is no DWARF */
     Dwarf_CFI *debug_frame;
     Dwarf_Frame *frame; /* the last that libdw gave */
 } UnwindTables;
@@ -88,14 +90,9 @@ static void free_tables(void *block) {
     (void)dwarf_cfi_end(tables->eh_frame);
 }
 
-static void end_dwarf(void *block) {
-    (void)dwarf_end(*(Dwarf **)block);
-}
-
-/* libdw's errors for lack of memory and for a missing table cannot be told apart. */
 static void check_memory(const Unwinder *unwinder, bool has_failed) {
-    if (has_failed && errno == ENOMEM) {
-        task_fail_memory(heap_task(unwinder->heap));
+    if (has_failed) {
+        check_elfutils_memory(unwinder->heap);
     }
 }
 
@@ -141,12 +138,13 @@ static Dwarf_CFI *debug_frame_of(Unwinder *unwinder, UnwindTables *tables) {
         tables->has_sought_dwarf = true;
         Binary *file = search_open_dwarf(unwinder->search, unwinder->heap, tables->binary);
         if (file) {
-            Dwarf **dwarf = heap_resource(unwinder->heap, sizeof(Dwarf *), end_dwarf);
-            errno = 0;
-            *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-            tables->debug_frame = dwarf_getcfi(*dwarf);
+            tables->reader = dwarf_reader_open(unwinder->heap, file, NULL);
+            tables->debug_frame = dwarf_getcfi(tables->reader->dwarf);
             check_memory(unwinder, !tables->debug_frame);
         }
+    }
+    if (tables->reader) {
+        dwarf_reader_resume(tables->reader);
     }
     return tables->debug_frame;
 }

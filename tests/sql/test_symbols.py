@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import shutil
 import socket
@@ -195,3 +196,19 @@ def test_a_stub_is_named_for_what_it_calls(app, write, flags):
     build(*flags)
     record(app, symbol="puts@plt")
     assert names() == ["puts@plt"]
+
+
+@pytest.mark.parametrize("options", ["", "debug_info=1"])
+def test_a_damaged_section_is_no_crash(app, write, options):
+    record("/opt/app")
+    sound = app.read_bytes()
+    pattern = r"\] \.(?:debug_\w+|symtab|strtab|dynsym|rela\S+) +\w+ +\w+ (\w+) (\w+)"
+    queries = []
+    for offset, size in re.findall(pattern, run("readelf", "-SW", "app")):
+        for eighth in range(8):
+            at = int(offset, 16) + int(size, 16) * eighth // 8
+            write(f"{len(queries)}/app", sound[:at] + b"\xff" * 4 + sound[at + 4 :])
+            queries.append(
+                f"SELECT sum(self) FROM nodes('a.pb', 'symbols={len(queries)} {options}')"
+            )
+    assert queries and results(*queries) == [[(1,)]] * len(queries)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, EMULATOR, ROOT, TIMEOUT_SECONDS
+from harness import BUILD, EMULATOR, ROOT, TIMEOUT_SECONDS, need, rows
 from manifests import name_of, spellings
+from perf_records import CLOCK, as_file
 
 LONG_PROFILE_RECORDS = 20_000
 PROGRAMS = sorted(source.stem for source in Path(__file__).parent.glob("test_*.c"))
@@ -68,3 +69,20 @@ def test_each_allocation_and_file_call_for_an_archive_may_fail(kind, request, wr
     runs = write("runs/b", "main;f 2\n").parent
     archive = shutil.make_archive(str(runs), kind, runs)
     run_program(request, "test_faults", "--source", f"'{archive}', ''")
+
+
+@pytest.mark.skipif(bool(EMULATOR) or sys.platform != "linux", reason="it needs a native ELF file")
+def test_each_allocation_for_symbols_may_fail(request, write):
+    need("cc")
+    source = write("app.c", "int puts(const char *); int main(int n, char **a) { puts(*a); }")
+    app, build_id = source.with_name("app"), bytes([0xAB] * 20)
+    subprocess.run(
+        ["cc", "-g", f"-Wl,--build-id=0x{build_id.hex()}", source, "-o", app], check=True
+    )
+    write("perf-7.map", "1000 10 compiled\n")
+    base, size = 0x10000, 0x2000
+    maps = CLOCK.mmap(app, base, size, build_id=build_id) + CLOCK.mmap("//anon", 0x1000)
+    recording = write("p", as_file(maps, CLOCK.sample(0x1000, *range(base, base + size, 16))))
+    arguments = f"'{recording}', 'debug_info=1 symbols={app.parent}'"
+    assert {("main",), ("compiled",)} <= set(rows(f"SELECT name FROM nodes({arguments})"))
+    run_program(request, "test_faults", "--source-with-symbols", arguments)

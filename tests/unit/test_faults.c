@@ -179,12 +179,17 @@ static void loading_again_keeps_the_open_set(void **state) {
 
 static const char *source; /* a table's arguments */
 
-static void one_source(void **state) {
+static void allocations_of_one_source(void **state) {
     (void)state;
     char sql[SQL_SIZE];
     (void)snprintf(sql, sizeof sql, "SELECT prof_open(%s || ' on_error=skip'); SELECT * FROM nodes",
                    source);
     fail_calls((Trial){sql, 1, FAIL_ALLOCATION, false}, 1);
+}
+
+static void one_source(void **state) {
+    allocations_of_one_source(state);
+    char sql[SQL_SIZE];
     (void)snprintf(sql, sizeof sql, "SELECT * FROM nodes(%s)", source);
     fail_each_call((Trial){sql, 1, FAIL_FILE_CALL, false});
 }
@@ -292,6 +297,12 @@ int main(int argc, char **argv) {
     if (argc > 2 && strcmp(argv[1], "--source") == 0) {
         source = argv[2];
         const struct CMUnitTest only[] = {cmocka_unit_test(one_source)};
+        return cmocka_run_group_tests(only, set_up, remove_temporary_directory);
+    }
+    /* A symbol file that cannot be read is taken as missing, which is a warning and no error. */
+    if (argc > 2 && strcmp(argv[1], "--source-with-symbols") == 0) {
+        source = argv[2];
+        const struct CMUnitTest only[] = {cmocka_unit_test(allocations_of_one_source)};
         return cmocka_run_group_tests(only, set_up, remove_temporary_directory);
     }
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);

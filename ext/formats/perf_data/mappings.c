@@ -54,7 +54,12 @@ static MappingId intern_mapping(PerfData *data, Mapping mapping) {
     HashProbe probe = hash_probe(&data->mapping_index, hash);
     MappingId id = NO_ID;
     while (hash_next(&probe, &id)) {
-        if (same_mapping(profile_mapping(data->profile, id), &mapping)) {
+        Mapping *known = profile_mapping(data->profile, id);
+        if (same_mapping(known, &mapping)) {
+            if (known->part_offset != mapping.part_offset ||
+                known->part_size != mapping.part_size) {
+                known->part_size = 0;
+            }
             return id;
         }
     }
@@ -116,6 +121,8 @@ PerfRange perf_data_map(PerfData *data, Mapping recorded, Text path, bool is_ker
         range.bias = (is_vdso ? start : recorded.offset) - recorded.start;
         recorded.kind = is_vdso ? MAPPING_VDSO : MAPPING_FILE;
         recorded.path = recorded.module = profile_string(data->profile, path);
+        recorded.part_offset = recorded.offset;
+        recorded.part_size = is_vdso ? 0 : recorded.end - recorded.start;
         recorded.start = start;
         recorded.offset = 0;
         recorded.end = UINT64_MAX;
