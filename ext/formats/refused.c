@@ -166,33 +166,6 @@ const Format refused_mlmon = {
               "mlprof -raw true -show-line true PROGRAM mlmon.out > mlprof.txt",
 };
 
-/* The words 0, 3, 0: of 64 and 32 bits, in both byte orders. */
-static bool is_gperftools_cpu(const Probe *probe) {
-    return STARTS_WITH(probe, "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0") ||
-           STARTS_WITH(probe, "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0") ||
-           STARTS_WITH(probe, "\0\0\0\0\3\0\0\0\0\0\0\0") ||
-           STARTS_WITH(probe, "\0\0\0\0\0\0\0\3\0\0\0\0");
-}
-
-/* "heap profile: 12: 3456 [ 78: 9012] @ heapprofile" */
-static bool is_gperftools_heap(Text head) {
-    Text line;
-    return text_take_prefix(&head, "heap profile:") && text_take_field(&head, '\n', &line) &&
-           text_find(line, "] @ ");
-}
-
-static Bid bid_gperftools(const Probe *probe) {
-    return strong_bid_if(is_gperftools_cpu(probe) || is_gperftools_heap(probe->head));
-}
-
-const Format refused_gperftools = {
-    .name = "gperftools",
-    .syntax = SYNTAX_BINARY,
-    .bid = bid_gperftools,
-    .advice = "this is gperftools' own format, which has no symbols; convert it with: "
-              "pprof -proto PROGRAM FILE > profile.pb.gz",
-};
-
 static Bid bid_jslb(const Probe *probe) {
     return strong_bid_if(text_starts_with(probe->head, "\xdc\xdfJSLB"));
 }

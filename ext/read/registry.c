@@ -40,6 +40,10 @@
     X(dtrace_format) \
     X(otlp_format) \
     X(otlp_json_format) \
+    X(massif_format) \
+    X(dhat_format) \
+    X(pprof_legacy_format) \
+    X(pprof_legacy_cpu_format) \
     X(folded_format) \
     X(refused_simpleperf) \
     X(refused_art) \
@@ -50,7 +54,6 @@
     X(refused_v8_log) \
     X(refused_gmon) \
     X(refused_mlmon) \
-    X(refused_gperftools) \
     X(refused_jslb)
 // clang-format on
 

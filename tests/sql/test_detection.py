@@ -23,9 +23,6 @@ REFUSED = {
     "v8-log": ("v8-version,12,4,254,21,-node.33,0\nprofiler,begin,1000\n", "--cpu-prof"),
     "gmon.out": (b"gmon" + struct.pack("<I", 1) + bytes(40), "gprof PROGRAM"),
     "mlmon.out": (b"MLton prof\ntime\ncurrent\n0x1f2e3d4c\n120 7\n", "mlprof -raw"),
-    "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
-    "gperftools-32": (struct.pack(">8I", 0, 3, 0, 10000, 0, 5, 1, 0x401000), "pprof -proto"),
-    "gperftools-heap": (b"heap profile:  1:  64 [  2:  128] @ heapprofile\n", "pprof -proto"),
     "jslb": (b"\xdc\xdfJSLB\x01\x00" + bytes(24), "Firefox"),
 }
 
