@@ -25,6 +25,7 @@ QUOTATIONS = [
     b"seconds of CPU time",
     b"COST CENTRE",
     b"# callgrind format",
+    b"] @ heap_v2/",
 ]
 
 

@@ -310,6 +310,11 @@ static void read_body(LegacyText *reader) {
         } else if (parse_heading(line, &next)) {
             input_unread_line(input, whole);
             return;
+        } else if (text_starts_with(line, "heap profile:")) {
+            input_fail(input,
+                       "this kind of heap profile is not read; convert it with pprof -proto");
+        } else if (report_is_ellipsis(line) && !is_in_map) {
+            lose_line(reader);
         } else if (is_in_map) {
             (void)legacy_read_mapping(&reader->legacy, line);
         } else if (text_is(line, "MAPPED_LIBRARIES:") || text_starts_with(line, "--- Memory map")) {

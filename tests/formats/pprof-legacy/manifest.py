@@ -41,7 +41,11 @@ MANIFEST = Manifest(
             cost=("\n1 @", "\n# @"),
         ),
     },
-    losses={"missing record": chain(["main"]).replace("total 1", "total 2")},
+    losses={
+        "missing record": chain(["main"]).replace("total 1", "total 2"),
+        "excerpt": chain(["main"]) + "...\n",
+    },
+    errors={"unknown kind": (chain(["main"]) + "heap profile: 1: 8 [1: 8] @ heap\n", "not read")},
     oddities={"log line": chain(["main"]) + "retrying now\n"},
     silent_cuts={"among Go's frames": lambda cut: "#" in cut.kept_of_line + cut.lost[:2]},
 )
