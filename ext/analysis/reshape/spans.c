@@ -8,7 +8,9 @@ static SampleId enter_span(Heap *heap, const Profile *profile, IdArray *open, Sa
     if (!profile->has_nested_spans) {
         return NO_ID;
     }
-    open->count = profile->stacks.items[profile->samples.stacks.items[span]].depth - 1;
+    size_t outer_count = profile->stacks.items[profile->samples.stacks.items[span]].depth - 1;
+    array_pad(heap, open, outer_count, NO_ID);
+    open->count = outer_count;
     SampleId outer = open->count ? array_last(open) : NO_ID;
     array_append(heap, open, span);
     return outer;
