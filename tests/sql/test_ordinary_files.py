@@ -25,7 +25,7 @@ QUOTATIONS = [
     b"seconds of CPU time",
     b"COST CENTRE",
     b"# callgrind format",
-    b"] @ heap_v2/",
+    b"heap_v2/524288",
 ]
 
 
