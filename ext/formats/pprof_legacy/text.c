@@ -18,9 +18,10 @@ typedef enum {
 
 typedef struct {
     LegacyKind kind;
-    Text name;      /* of what is counted */
-    int64_t period; /* 0 or 1 if nothing is to be scaled */
-    int64_t total;  /* of the records' first numbers; 0 if it cannot be relied on */
+    Text name;          /* of what is counted */
+    int64_t period;     /* 0 or 1 if nothing is to be scaled */
+    int64_t total;      /* of the records' first numbers; 0 if it cannot be relied on */
+    bool may_be_scaled; /* Go's mutex profile, which since 1.20 counts each sample `period` times */
 } LegacyHeading;
 
 typedef struct {
@@ -75,6 +76,7 @@ static bool parse_heading(Text line, LegacyHeading *heading) {
     if (text_is(rest, "--- mutex:") || text_is(rest, "--- contention:") ||
         text_starts_with(rest, "--- contentionz ")) {
         heading->kind = LEGACY_CONTENTION;
+        heading->may_be_scaled = text_is(rest, "--- mutex:");
         return true;
     }
     if (text_take_prefix(&rest, "heap_v2/")) {
@@ -142,9 +144,9 @@ static bool take_values(LegacyText *reader, Text *text, double *values) {
         if (!take_count(text, "", &counts[0]) || !take_count(text, "", &counts[1])) {
             return false;
         }
-        double scale = period > 1 ? (double)period : 1;
-        values[0] = (double)counts[0] * scale;
-        values[1] = (double)counts[1] * scale;
+        reader->heading.may_be_scaled &= period <= 1 || counts[1] % period == 0;
+        values[0] = (double)counts[0];
+        values[1] = (double)counts[1];
     } else {
         if (!take_heap_counts(text, counts)) {
             return false;
@@ -358,6 +360,12 @@ static void read_profile(Reading *reading, LegacyHeading heading) {
     if (heading.kind == LEGACY_CONTENTION && !reader.has_clock) {
         input_fail(reading->input, "cycles/second is missing, so delays have no unit; save the "
                                    "profile again");
+    }
+    if (heading.kind == LEGACY_CONTENTION && reader.heading.period > 1 &&
+        !reader.heading.may_be_scaled) {
+        for (size_t i = 0; i < profile->metrics.count; i++) {
+            profile->metrics.items[i]->multiplier *= (double)reader.heading.period;
+        }
     }
     if (reader.sum < (double)heading.total) {
         profile_lose(profile, NO_POSITION,

@@ -28,3 +28,9 @@ def test_heap_is_unsampled():
 def test_delay_is_cycles_times_the_period():
     text = b"--- mutex:\ncycles/second=1000\nsampling period=5\n30 2 @ 0x10\n"
     assert value(f"SELECT total FROM profiles({quote(text)})") == 150
+
+
+def test_a_mutex_profile_that_go_has_scaled_is_not_scaled_again():
+    text = b"--- mutex:\ncycles/second=1000\nsampling period=5\n150 10 @ 0x10\n40 5 @ 0x20\n"
+    found = rows(f"SELECT metric, total FROM metrics({quote(text)})")
+    assert found == [("delay", 190), ("contentions", 15)]
