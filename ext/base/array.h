@@ -32,6 +32,9 @@ void *array_grow(Heap *heap, void *items, size_t *capacity, size_t wanted, size_
                                               ARRAY_ITEM_SIZE(array)))                             \
          : (void)0)
 
+/* Gives an empty array room, so that `items` is not NULL where other data index it. */
+#define array_start(heap, array) array_reserve(heap, array, 1)
+
 /* Adds an item. Its expression may read the array, but not change it. */
 #define array_append(heap, array, ...)                                                             \
     (array_reserve(heap, array, (array)->count + 1),                                               \

@@ -224,7 +224,7 @@ static void tie_knots(Heap *heap, Blame *blame) {
     const Comparison *comparison = blame->comparison;
     Cycles cycles = find_cycles(heap, comparison->functions.count, &comparison->edges);
     blame->knot_of = HEAP_ARRAY(heap, uint32_t, comparison->functions.count);
-    array_reserve(heap, &blame->knots, 1); /* so that its items are never NULL */
+    array_start(heap, &blame->knots);
     uint32_t last_cycle = NO_CYCLE;
     for (size_t i = 0; i < cycles.callees_first.count; i++) {
         const FunctionId *function = &cycles.callees_first.items[i];

@@ -44,6 +44,7 @@ typedef struct {
 
 static CallGraph graph_of(Heap *heap, const Builds *builds, const Build *build) {
     CallGraph graph = {0};
+    array_start(heap, &graph.functions);
     for (size_t i = 0; i < build->members.count; i++) {
         task_step(heap_task(heap));
         array_append(heap, &graph.functions, member_identity(builds, build->members.items[i]));
@@ -238,9 +239,8 @@ static Version *new_version(Tracer *tracer, const Build *build) {
     Heap *heap = heap_child(tracer->heap);
     Version *version = HEAP_NEW(heap, Version);
     *version = (Version){.heap = heap, .series = build->series};
-    /* So that their items are never NULL. */
-    array_reserve(heap, &version->members, 1);
-    array_reserve(heap, &version->graph.functions, 1);
+    array_start(heap, &version->members);
+    array_start(heap, &version->graph.functions);
     return version;
 }
 
@@ -289,6 +289,7 @@ Lineage trace_lineage(Heap *heap, Builds *builds) {
     IdArray function_of = {0};
     array_pad(heap, &function_of, builds->members.count, NO_ID);
     Tracer tracer = {.heap = heap_child(heap), .builds = builds, .function_of = function_of.items};
+    array_start(tracer.heap, &tracer.last_members);
     for (size_t i = 0; i < builds->list.count; i++) {
         trace_build(&tracer, &builds->list.items[i]);
     }

@@ -249,7 +249,7 @@ typedef struct {
 static void check_reprints(MapReader *reader) {
     IdMap index_of_key = {0};
     ARRAY(KeyGrowth) keys = {0};
-    array_reserve(reader->heap, &keys, 1); /* so that its items are never NULL */
+    array_start(reader->heap, &keys);
     for (size_t i = 0; i < reader->entries.count; i++) {
         task_step(reader->input->task);
         const MapEntry *entry = &reader->entries.items[i];
