@@ -813,7 +813,7 @@ static void read_folded(Reading *reading) {
     } else if (reader.profile) {
         use_one_count(&reader);
     }
-    if (reader.ends.count) {
+    if (reader.profile && reader.ends.count) {
         warn_of_ends(&reader);
     }
 }
