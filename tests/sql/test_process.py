@@ -21,7 +21,9 @@ def test_the_only_writable_global_is_sqlites():
         and not section.startswith(".data.rel.ro")
         and not name.startswith("$")  # Arm marks where data starts
     ]
-    assert writable == ["sqlite3_api"]
+    # libdw's handler for lack of memory takes no argument, so each thread notes whom it serves.
+    assert [name for name in writable if name != "current_reader"] == ["sqlite3_api"]
+    assert all(row[-1] == ".tbss" for row in symbols if row[0].strip() == "current_reader")
 
 
 def test_ctrl_c_ends_the_wait_for_a_pipe():

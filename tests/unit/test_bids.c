@@ -60,6 +60,12 @@ static bool is_own(const char *path, const Format *format) {
     return format->read && text_is(text_between(folder, strchr(folder, '/')), format->name);
 }
 
+/* Austin's text is well-formed folded stacks, so only its header can outbid them. */
+static Strength strongest_rival_allowed(const char *path, const Format *rival) {
+    bool is_folded = strcmp(rival->name, "folded") == 0;
+    return is_folded && is_own(path, format_named(text_of("austin"))) ? BID_FAIR : BID_WEAK;
+}
+
 static int count_rivals(const char *path) {
     Strength own = BID_NONE;
     for (size_t i = 0; i < format_count(); i++) {
@@ -69,7 +75,7 @@ static int count_rivals(const char *path) {
     int rivals = 0;
     for (size_t i = 0; i < format_count(); i++) {
         Strength strength = is_own(path, format_at(i)) ? BID_NONE : bid_on(path, format_at(i));
-        if (strength > BID_WEAK || strength >= own) {
+        if (strength > strongest_rival_allowed(path, format_at(i)) || strength >= own) {
             print_error("%s: %s bids %d, and its own format %d\n", path, format_at(i)->name,
                         strength, own);
             rivals++;

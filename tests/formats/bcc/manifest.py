@@ -19,7 +19,7 @@ MANIFEST = Manifest(
         )
     },
     losses={"a cut stack": chain(["main"]) + "    work\n"},
-    oddities={"an excerpt": chain(["main"]) + "[...]\n\n" + chain(["work"])},
+    oddities={"an excerpt": chain(["main"]) + "[...]\n\n" + chain(["work"]).partition("\n\n")[2]},
     silent_cuts={
         "between two records": is_between_lines,
         "inside a count": lambda cut: cut.lost_of_line.isdigit(),

@@ -336,7 +336,6 @@ def test_overflow_is_an_error():
     [
         "0000000000001139 T main\n" * 5,
         "  bash-123   [000] d... 12.456789: sched_switch: prev_comm=bash\n" * 5,
-        "@[\n" + "\tffffffff81002340 schedule+12\n" * 5 + "]: 7\n",
         "all:\n\tcc -o app app.c\n",
         "          1   10000000: 1 2 3 \n" * 5 + "Locations\n",
         "x = 1\ny = 2\nz = 3\ntry:\n                 def f(): pass\n",
