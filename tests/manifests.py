@@ -3,6 +3,7 @@
 As a program, with DIRECTORY and COUNT, it writes a profile of COUNT records in each spelling.
 """
 
+import os
 import re
 import runpy
 import sys
@@ -12,7 +13,10 @@ from enum import Enum
 from functools import cache
 from pathlib import Path
 
-from harness import FORMATS_DIR, quote
+from harness import FORMATS_DIR, PRELOAD, quote
+
+# `make test-every-format` sets this.
+TRIES_EVERY_FORMAT = "PROFVTAB_EVERY_FORMAT" in os.environ
 
 # As in ext/read/format.h. It decides which saved forms are tried.
 Syntax = Enum("Syntax", ["BINARY", "JSON", "LINES", "REPORT"])
@@ -122,6 +126,19 @@ def spellings(*syntaxes):
     """Those of these syntaxes, or all."""
     every = [spelling for each in manifests().values() for spelling in each.spellings.values()]
     return [spelling for spelling in every if spelling.syntax in (syntaxes or Syntax)]
+
+
+def typical_spellings():
+    """For costly trials: the deepest of each syntax and shape, unless every format is asked for."""
+    if TRIES_EVERY_FORMAT:
+        return spellings()
+    ranked = sorted(spellings(), key=lambda each: (not each.longest_name, each.deepest_chain))
+    return list({(each.syntax, each.shape): each for each in ranked}.values())
+
+
+def affordable_spellings():
+    """For trials that are costly only under the sanitizers."""
+    return typical_spellings() if PRELOAD else spellings()
 
 
 @cache

@@ -3,7 +3,7 @@
 # make test-plain        the tests, on the library as it ships
 # make test-sanitized    the same under AddressSanitizer, LeakSanitizer and UBSan
 # make test              both
-# make test-limits       takes every format to the limits, where those take a few
+# make test-every-format the costliest trials on every format, where those take one of each kind
 # make test-live         records fresh profiles, and compares with the profilers' own tools
 # make test-browser      zoom and search in flame graphs, in Chromium (`make deps-browser` has it)
 #
@@ -58,9 +58,9 @@ endif
 test-plain: plain-programs
 	@$(RUN_TESTS) $(PLAIN_RUN) -- $(TESTS)
 
-.PHONY: test-limits
-test-limits: plain-programs
-	@PROFVTAB_ALL_LIMITS=1 $(RUN_TESTS) $(PLAIN_RUN) -- tests/sql/test_limits.py
+.PHONY: test-every-format
+test-every-format:
+	@PROFVTAB_EVERY_FORMAT=1 $(MAKE) test TESTS='tests/sql/test_limits.py tests/unit'
 
 test-sanitized: sanitized-programs
 	@$(RUN_TESTS) $(SANITIZED_RUN) -- $(TESTS)

@@ -1,7 +1,6 @@
 """What is within the limits works, and what is past them is refused by name."""
 
 import gzip
-import os
 import re
 import subprocess
 
@@ -17,7 +16,15 @@ from harness import (
     run_python,
     shell_command,
 )
-from manifests import Shape, cases, name_of, spellings
+from manifests import (
+    TRIES_EVERY_FORMAT,
+    Shape,
+    affordable_spellings,
+    cases,
+    name_of,
+    spellings,
+    typical_spellings,
+)
 
 # The plain build shows the limits. A tenth of them takes the sanitizers down the same paths.
 DEPTH = 10_000 if PRELOAD else 100_000
@@ -25,14 +32,6 @@ NAME_SIZE = 1_000_000 if PRELOAD else 10_000_000
 CPU_SECONDS = 200 if EMULATOR else 20
 MIB = 1 << 20
 SMALL_STACK = (512 if PRELOAD else 128) * 1024  # musl's default; the sanitizer's frames are larger
-
-# `make test-limits` takes every spelling to the limits; `make test`, one of each syntax and shape.
-TRIES_ALL = "PROFVTAB_ALL_LIMITS" in os.environ
-TYPICAL = {
-    (spelling.syntax, spelling.shape): spelling
-    for spelling in sorted(spellings(), key=lambda s: (not s.longest_name, s.deepest_chain))
-}
-TO_THE_LIMITS = spellings() if TRIES_ALL else list(TYPICAL.values())
 FOLDED = next(spelling for spelling in spellings() if spelling.format == "folded")
 
 
@@ -98,11 +97,11 @@ def write_chain(write, spelling):
     return count
 
 
-@pytest.mark.parametrize("spelling", spellings() if PRELOAD else TO_THE_LIMITS, ids=name_of)
+@pytest.mark.parametrize("spelling", typical_spellings(), ids=name_of)
 def test_a_deep_stack_and_a_long_name_in_every_table(spelling, write):
     count = write_chain(write, spelling)
     expected = expected_of_reader(spelling, count)
-    alike = [other for other in TO_THE_LIMITS if other.shape is spelling.shape]
+    alike = [other for other in typical_spellings() if other.shape is spelling.shape]
     if spelling is max(alike, key=lambda other: other.deepest_chain):
         expected |= expected_of_model(spelling, count)
     assert dict(zip(expected, on_small_stack(expected), strict=True)) == expected
@@ -153,7 +152,11 @@ BOMBS = {
     "brackets": (b"", b"["),
     "objects": (b"", b'{"a":'),
     "white space": (b"", b" "),
-    **{name: case for name, case in cases("bombs").items() if TRIES_ALL or "folded" in name},
+    **{
+        name: case
+        for name, case in cases("bombs").items()
+        if TRIES_EVERY_FORMAT or "folded" in name
+    },
 }
 NAMES_A_LIMIT = re.compile(r"profvtab: p\b.*(limit of \d+|max_memory_mb \(\d+\))")
 
@@ -202,14 +205,14 @@ if not PRELOAD:
         assert NAMES_A_LIMIT.search(refusal())
 
     @pytest.mark.parametrize(
-        "spelling", [s for s in TO_THE_LIMITS if not s.longest_name], ids=name_of
+        "spelling", [s for s in typical_spellings() if not s.longest_name], ids=name_of
     )
     def test_a_name_past_the_limit(spelling, write):
         write("p", spelling.chain([*(f"f{n}" for n in range(2000)), "x" * (65 * MIB)]))
         assert "limit of 64 MiB" in refusal()
 
 
-@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+@pytest.mark.parametrize("spelling", affordable_spellings(), ids=name_of)
 def test_max_memory_mb(spelling, write):
     write("p", spelling.chain([f"f{n}{'x' * 2000}" for n in range(1500)]))
     query = "SELECT count(*) FROM nodes('p')"

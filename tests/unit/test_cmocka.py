@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, EMULATOR, ROOT, TIMEOUT_SECONDS, need, rows
-from manifests import name_of, spellings
+from manifests import affordable_spellings, name_of
 from perf_records import CLOCK, as_file
 
 LONG_PROFILE_RECORDS = 20_000
@@ -52,12 +52,12 @@ def test_program(program, request):
     run_program(request, program)
 
 
-@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+@pytest.mark.parametrize("spelling", affordable_spellings(), ids=name_of)
 def test_each_allocation_and_file_call_of_a_reader_may_fail(spelling, request):
     run_program(request, "test_faults", "--source", spelling.example_fixture().arguments)
 
 
-@pytest.mark.parametrize("spelling", spellings(), ids=name_of)
+@pytest.mark.parametrize("spelling", affordable_spellings(), ids=name_of)
 def test_a_reader_can_be_interrupted(spelling, request, write):
     path = write(spelling.name, spelling.long_profile(LONG_PROFILE_RECORDS))
     run_program(request, "test_interrupt", "--source", path)
