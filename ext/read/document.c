@@ -85,12 +85,12 @@ static void read_content(void *argument) {
     if (job->request->threads > 1) {
         input_read_ahead(job->input);
     }
-    while (detection.format) {
+    do {
         read_detected(job, heap, detection);
         heap_release(heap);
         heap = heap_child(job->scratch);
         detection = detect_next(detector, heap);
-    }
+    } while (detection.format);
     job->document->digest = input_finish(job->input);
     if (!job->document->profiles.count) {
         task_fail_at(job->task, FAULT_NOT_PROFILE, NO_POSITION,

@@ -249,6 +249,7 @@ void name_addresses(SymbolSearch *search, Profile *profile) {
         .spans = HEAP_ARRAY(heap, AddressFrames, addresses->items.count),
         .text.heap = heap,
     };
+    array_start(heap, &namer.frames);
     for (uint32_t i = 0; i < addresses->items.count; i++) {
         task_step(heap_task(heap));
         array_append(heap, &namer.by_mapping[addresses->items.items[i].mapping], i);

@@ -293,6 +293,7 @@ static void read_run(Reading *reading) {
         .stack = {.heap = heap, .profile = profile, .take_module = take_module},
         .key = {.heap = heap},
     };
+    array_start(heap, &reader.maps);
     for (Text line; input_next_line(reading->input, &line);) {
         if (reader.entries.count && heading_in(line, line.ptr)) {
             input_unread_line(reading->input, line);
