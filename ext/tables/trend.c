@@ -76,6 +76,9 @@ static RowRange find_rows(Rows *rows, int64_t id) {
 static void find_heights(const Series *series, const SeriesFunction *function, size_t width,
                          double *heights) {
     size_t count = series->positions.count;
+    if (count == 0) {
+        return;
+    }
     double run_counts[MOST_SPARK_WIDTH] = {0};
     for (size_t position = 0; position < count; position++) {
         run_counts[position * width / count] += series->positions.items[position].run_count;
