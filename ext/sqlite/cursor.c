@@ -1,5 +1,6 @@
 #include "sqlite/cursor.h"
 
+#include "sqlite/bound_sources.h"
 #include "sqlite/look_ups.h"
 #include "sqlite/row_values.h"
 #include "sqlite/statement.h"
@@ -11,6 +12,7 @@ typedef struct {
     Buffer bytes;
     int64_t integer;
     double real;
+    const void *bound_at; /* where SQLite had the bytes, if it marked them as a parameter's */
 } Argument;
 
 /* What a cursor has from its first xFilter on, when it learns its statement. */
@@ -26,6 +28,8 @@ typedef struct {
     ColumnSet maybe_of_row_value; /* see PlanDetails */
     bool has_read_statement;      /* and so knows `row_value_in` */
     RowValueIn row_value_in;
+    bool has_sought_parameters; /* and so knows `has_parameters` */
+    bool has_parameters;
 } CursorState;
 
 struct Cursor {
@@ -114,6 +118,25 @@ int cursor_close(sqlite3_vtab_cursor *base) {
     }
     sqlite3_free(cursor);
     return SQLITE_OK;
+}
+
+static bool has_parameters_for_sources(Cursor *cursor) {
+    CursorState *state = &cursor->state;
+    if (!state->has_sought_parameters) {
+        state->has_parameters = sources_are_parameters(
+            cursor->connection->db, table_of(cursor)->name, source_count(cursor->table));
+        state->has_sought_parameters = true;
+    }
+    return state->has_parameters;
+}
+
+/* True if the value is known, without reading it, to be the source that the last call had. */
+static bool is_bound_again(Cursor *cursor, Argument *source, sqlite3_value *value) {
+    const void *before = source->bound_at;
+    source->bound_at = value && sqlite3_value_frombind(value) ? sqlite3_value_blob(value) : NULL;
+    return before && before == source->bound_at &&
+           (size_t)sqlite3_value_bytes(value) == source->bytes.len &&
+           has_parameters_for_sources(cursor);
 }
 
 /* In a join the arguments are mostly the last call's, and then the scope is too. */
@@ -206,8 +229,10 @@ static void take_arguments(const Filtering *filtering, sqlite3_value **values) {
     for (int i = 0; i < argument_count(cursor->table); i++) {
         bool is_given = filtering->plan & column_bit(cursor->table->column_count + i);
         sqlite3_value *value = is_given ? *values++ : NULL;
-        if (i == source_count(cursor->table) || !has_same_sources) {
-            set_argument(cursor, &state->arguments[i], value);
+        Argument *argument = &state->arguments[i];
+        bool is_source = i < source_count(cursor->table);
+        if (!is_source || !(has_same_sources || is_bound_again(cursor, argument, value))) {
+            set_argument(cursor, argument, value);
         }
     }
     state->plan_text = filtering->plan_text;

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import results, rows, shell
+from harness import results, rows, run_python, shell
 from reports import RACKET_LOG
 
 GROWTH = 4
@@ -128,3 +128,31 @@ def test_problems_are_found_by_each_spelling_of_their_path(write):
     write("p", "main;a 1\nmain;odd\n" * 20 + "main;a 1\n")
     query = "SELECT count(*) FROM problems('{0}') WHERE path = '{0}'"
     assert results(*map(query.format, ["p", "p", "./p"])) == [[(20,)]] * 3
+
+
+@pytest.mark.parametrize("mark", ["?{}", ":p{}"])
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (
+            "SELECT sum(a.self * b.self) FROM nodes({0}) a JOIN nodes({1}) b USING (name)",
+            [[1 * 3 + 2 * 4]],
+        ),
+        # SQLite copies these into one buffer, and still marks them as bound.
+        (
+            "WITH s(report) AS (VALUES ({0}), ({1})) SELECT sum(n.self) FROM s, nodes(s.report) n"
+            " WHERE instr(upper(s.report), 'F') GROUP BY s.report ORDER BY 1",
+            [[1 + 2], [3 + 4]],
+        ),
+        (
+            "SELECT (SELECT sum(self) FROM nodes(iif(value, {0}, {1}))) FROM json_each('[0,1,0]')",
+            [[3 + 4], [1 + 2], [3 + 4]],
+        ),
+    ],
+    ids=["join", "copies", "choice"],
+)
+def test_bound_sources_of_one_length_are_told_apart(mark, query, expected):
+    reports = [b"main;f 1\nmain;g 2\n", b"main;f 3\nmain;g 4\n"]
+    values = reports if mark.startswith("?") else dict(zip(["p1", "p2"], reports, strict=True))
+    sql = query.format(mark.format(1), mark.format(2))
+    assert run_python(f"print(json.dumps(db.execute({sql!r}, {values!r}).fetchall()))") == expected
