@@ -65,7 +65,7 @@ test-every-format:
 test-sanitized: sanitized-programs
 	@$(RUN_TESTS) $(SANITIZED_RUN) -- $(TESTS)
 
-LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go nodejs npm ghc ghc-prof php-cli
+LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go ghc ghc-prof php-cli
 LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema default-jdk-headless
 LIVE_PACKAGES += r-base-core ruby ruby-stackprof
 LIVE_PACKAGES += racket
@@ -76,7 +76,7 @@ NEWEST_PACKAGES := 'python>=3.15' clang go valgrind py-spy samply
 PROFVTAB_NEWEST ?= $(NEWEST_PREFIX)/bin
 
 deps-live: deps
-	@.ci/install-packages $(LIVE_PACKAGES)
+	@.ci/install-packages $(LIVE_PACKAGES) $(NODE_PACKAGES)
 	@if command -v micromamba >/dev/null; then \
 		micromamba create -q -y -p '$(NEWEST_PREFIX)' -c conda-forge $(NEWEST_PACKAGES); \
 	else \
@@ -354,14 +354,20 @@ format:
 # make measure-gate   how often prof_gate is right, on simulated runs and on edited programs;
 #                     GATE holds options for the script: GATE='--only simulated go --verbose'
 #
-# The inputs are recorded once, into BENCH_DIR. `make deps-bench` installs all but duckdb.
+# The inputs are recorded once, into BENCH_DIR.
 
 BENCH_DIR ?= $(BUILD)/bench
-RUN_BENCH = PROFVTAB_BUILD='$(BUILD)' SQLITE3='$(SQLITE3)' $(PYTHON)
+BENCH_CONDA ?= $(abspath $(BUILD))/conda-bench
+RUN_BENCH = PATH="$(BENCH_CONDA)/bin:$$PATH" PROFVTAB_BUILD='$(BUILD)' SQLITE3='$(SQLITE3)' $(PYTHON)
+
+# Debian's packages of these conflict with those from Node's makers.
+NODE_PACKAGES = $(if $(shell command -v npm),,nodejs npm)
 
 .PHONY: deps-bench bench-inputs bench bench-scale bench-estimate measure-gate
 deps-bench: deps
-	@.ci/install-packages time linux-perf golang-go valgrind g++ clang nodejs npm racket
+	@.ci/install-packages time linux-perf golang-go valgrind g++ clang racket $(NODE_PACKAGES)
+	@micromamba $(if $(wildcard $(BENCH_CONDA)/conda-meta),install,create) \
+	    -q -y -p $(BENCH_CONDA) -c conda-forge duckdb-cli 'openjdk>=21'
 
 bench-inputs: | $(AFTER_DEPS)
 	@$(RUN_BENCH) tests/bench/record.py $(BENCH_DIR)
@@ -370,7 +376,7 @@ bench: $(LIBRARY) bench-inputs
 	@$(RUN_BENCH) tests/bench/bench.py $(BENCH_DIR) $(BENCH_CASES)
 
 bench-scale: $(LIBRARY) bench-inputs
-	@$(RUN_BENCH) tests/bench/scale.py $(BENCH_DIR)
+	@$(RUN_BENCH) tests/bench/scale.py $(BENCH_DIR) $(BENCH_CASES)
 
 bench-estimate: $(LIBRARY)
 	@$(RUN_BENCH) tests/bench/estimate.py

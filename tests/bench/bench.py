@@ -12,6 +12,7 @@ from measure import (
     at_least,
     at_most,
     best,
+    best_in_turn,
     print_heads,
     print_row,
     rows_of,
@@ -32,10 +33,11 @@ DUCKDB_QUERY = """
     SELECT name, sum(if(name = leaf, count, 0))::BIGINT AS self, sum(count)::BIGINT AS total
       FROM (SELECT unnest(list_distinct(frames)) AS name, frames[-1] AS leaf, count FROM lines)
      GROUP BY name ORDER BY self DESC LIMIT 20"""
-FILES_QUERY = """SELECT name, sum(self) AS self, sum(total) AS total FROM nodes('{}')
-                  GROUP BY name ORDER BY self DESC LIMIT 20"""
-KEY_QUERY = """SELECT key, sum(self) AS self, sum(total) AS total FROM {}
+FLAME_QUERY = "SELECT prof_flamegraph(stack, value) AS svg FROM samples('{}')"
+KEY_QUERY = """SELECT key, sum(self) AS self, sum(total) AS total FROM nodes('{}')
                 GROUP BY key ORDER BY self DESC, key LIMIT 20"""
+PERF_REPORT = ["perf", "report", "--stdio", "-g", "none"]
+MOST_MEGABYTES = 100
 
 
 def check(ours, theirs):
@@ -68,31 +70,56 @@ def report_faster(label, ours, peer, theirs, limit):
     )
 
 
+def report_memory(ours):
+    print_row("", "", "", f"{ours.megabytes:.0f} MB", at_most(ours.megabytes, MOST_MEGABYTES))
+
+
+def perf_text(stem, label, limit):
+    path = f"{stem}.txt"
+    check(by_name(path, "metric=samples"), json.loads(Path(f"{stem}.answer.json").read_text()))
+    ours, lines = best_in_turn(sql(top_query(path)), ["wc", "-l", path])
+    report_slower(f"{label}, {size_of(path):.0f} MB", ours, "`wc -l`", lines, limit)
+
+
 def perf():
-    check(by_name("perf.txt", "metric=samples"), json.loads(Path("perf.answer.json").read_text()))
-    label = f"`perf script`, {size_of('perf.txt'):.0f} MB"
-    report_slower(
-        label, best(sql(top_query("perf.txt"))), "`wc -l`", best(["wc", "-l", "perf.txt"]), 5
-    )
+    perf_text("perf", "`perf script`", 3)
+
+
+def perf_flat():
+    perf_text("perf-flat", "`perf script` without call chains", 7)
 
 
 def folded():
-    ours = best(sql(top_query("folded.txt")))
+    ours, lines = best_in_turn(sql(top_query("folded.txt")), ["wc", "-l", "folded.txt"])
     duckdb = best(["duckdb", "-json", "-c", DUCKDB_QUERY])
     check(rows_of(ours), {name: costs for name, *costs in rows_of(duckdb)})
     label = f"folded, {size_of('folded.txt'):.0f} MB"
-    report_slower(label, ours, "`wc -l`", best(["wc", "-l", "folded.txt"]), 6)
+    report_slower(label, ours, "`wc -l`", lines, 3.5)
     report_faster("", ours, "DuckDB", duckdb, 5)
 
 
+def samples_in(path):
+    [(samples,)] = rows_of(run_once(sql(f"SELECT samples FROM profiles('{path}')")))
+    return samples
+
+
 def pprof():
-    ours = best(sql(top_query("pprof.pb.gz")))
+    ours, unpacking = best_in_turn(sql(top_query("pprof.pb.gz")), ["zcat", "pprof.pb.gz"])
     go = best([*GO_TOP, "pprof.pb.gz"])
     check(rows_of(ours), go_answer(go))
-    [(samples,)] = rows_of(run_once(sql("SELECT samples FROM profiles('pprof.pb.gz')")))
-    report_faster(f"pprof, {samples:,} samples, gzipped", ours, "`go tool pprof`", go, 15)
-    share = ours.megabytes / go.megabytes
-    print_row("", "", "", f"{share:.2f} of its memory", at_most(share, 0.25))
+    label = f"pprof, {samples_in('pprof.pb.gz'):,} samples, gzipped"
+    report_slower(label, ours, "`zcat`", unpacking, 1.3)
+    report_faster("", ours, "`go tool pprof`", go, 15)
+
+
+def flame_graph():
+    ours, top = best_in_turn(sql(FLAME_QUERY.format("pprof.pb.gz")), sql(top_query("pprof.pb.gz")))
+    [(svg,)] = rows_of(ours)
+    # The recorder gives each sample a millisecond.
+    total = f"{samples_in('pprof.pb.gz'):,}"
+    if not re.search(rf"<title>all\b[^<]*{total}", svg):
+        raise SystemExit(f"the flame graph's root is not {total} wide")
+    report_slower("a flame graph of the pprof file", ours, "its top 20", top, 2)
 
 
 def callgrind():
@@ -112,32 +139,71 @@ def cpuprofile():
     check(by_name("tsc.cpuprofile"), json.loads(answer.output))
     parse = best(["node", "-e", "JSON.parse(fs.readFileSync('tsc.cpuprofile', 'utf8'))"])
     label = f"cpuprofile, {size_of('tsc.cpuprofile'):.0f} MB"
-    report_faster(label, best(sql(top_query("tsc.cpuprofile"))), "node's `JSON.parse`", parse, 4)
+    report_faster(label, best(sql(top_query("tsc.cpuprofile"))), "node's `JSON.parse`", parse, 8)
 
 
 def pprof_files():
     paths = sorted(Path("pprof-files").iterdir())
-    ours = best(sql(FILES_QUERY.format("pprof-files")))
-    go = best([*GO_TOP, *paths])
-    check(rows_of(ours), go_answer(go))
-    report_faster(f"{len(paths):,} pprof files", ours, "`go tool pprof`", go, 20)
+    ours, unpacking = best_in_turn(sql(top_query("pprof-files", "merge=sum")), ["zcat", *paths])
+    packed = best(sql(top_query("pprof-files.tar.gz", "merge=sum")))
+    # Go takes minutes over these, so its answer is kept.
+    answer = Path("pprof-files.answer.json")
+    if not answer.exists():
+        answer.write_text(json.dumps(go_answer(run_once([*GO_TOP, *paths]))))
+    for run in (ours, packed):
+        check(rows_of(run), json.loads(answer.read_text()))
+    report_slower(f"{len(paths):,} pprof files, merged", ours, "`zcat`", unpacking, 1.0)
+    report_memory(ours)
+    report_slower("the same from a `.tar.gz`", packed, "the directory", ours, 1.3)
 
 
 def racket_files():
     paths = sorted(Path("racket-files").iterdir())
-    Path("plain.db").unlink(missing_ok=True)
-    copy = "CREATE TABLE plain AS SELECT * FROM nodes('racket-files')"
-    run_once(sql(copy, database="plain.db"))
-    ours = best(sql(KEY_QUERY.format("nodes('racket-files')")))
-    plain = best(sql(KEY_QUERY.format("plain"), database="plain.db"))
-    check(rows_of(ours), {key: costs for key, *costs in rows_of(plain)})
-    parsing = best(sql("SELECT count(*) FROM profiles('racket-files')"))
+    ours, reading = best_in_turn(sql(top_query("racket-files", "merge=sum")), ["cat", *paths])
+    # No other tool reads these, so SQLite adds up the rows of the single reports.
+    grouped = rows_of(run_once(sql(KEY_QUERY.format("racket-files"))))
+    merged = rows_of(run_once(sql(top_query("racket-files", "merge=sum", "key"))))
+    check(merged, {key: costs for key, *costs in grouped})
     label = f"{len(paths):,} Racket reports of {1000 * size_of('racket-files') / len(paths):.0f} KB"
-    report_slower(f"{label}: parsing", parsing, "`cat`", best(["cat", *paths], False), 4)
-    report_slower("the same, grouped by `key`", ours, "a plain table", plain, 1.5)
+    report_slower(f"{label}, merged", ours, "`cat`", reading, 1.3)
+    report_memory(ours)
 
 
-CASES = [perf, folded, pprof, callgrind, cpuprofile, pprof_files, racket_files]
+def check_with_perf_report(path):
+    counting = ["--no-children", "--no-inline", "--fields=sample,sym", "-i", path]
+    report = run_once([*PERF_REPORT, *counting]).output
+    selfs = Counter()
+    for count, name in re.findall(r"^ *(\d+) +\[.\] (.+?) *$", report, re.MULTILINE):
+        # perf has a row for each address without a name.
+        selfs["[unknown]" if re.fullmatch("(0x)?[0-9a-f]{16}", name) else name] += int(count)
+    check(by_name(path, "metric=samples"), {name: [count] for name, count in selfs.items()})
+
+
+def perf_data():
+    check_with_perf_report("perf.data")
+    ours, report = best(sql(top_query("perf.data"))), best([*PERF_REPORT, "-i", "perf.data"])
+    label = f"`perf.data`, {samples_in('perf.data'):,} samples, frame pointers"
+    report_faster(label, ours, "`perf report --stdio -g none`", report, 15)
+
+
+def perf_dwarf():
+    check_with_perf_report("dwarf.data")
+    script = best(["perf", "script", "--no-inline", "-i", "dwarf.data"], keep_output=False)
+    label = f"`perf.data`, {samples_in('dwarf.data'):,} samples, `--call-graph dwarf`"
+    report_faster(label, best(sql(top_query("dwarf.data"))), "`perf script --no-inline`", script, 1)
+
+
+def jfr():
+    view = best(["jfr", "view", "--width", "400", "hot-methods", "javac.jfr"])
+    found = re.findall(r"^(\S.*?\)) +([\d,]+) +[\d.]+%$", view.output, re.MULTILINE)
+    answer = {name: [int(count.replace(",", ""))] for name, count in found}
+    ours = best(sql(top_query("javac.jfr")))
+    check(by_name("javac.jfr", "metric=samples"), answer)
+    report_faster(f"JFR, {size_of('javac.jfr'):.0f} MB", ours, "`jfr view hot-methods`", view, 10)
+
+
+CASES = [perf, perf_flat, folded, pprof, flame_graph, callgrind, cpuprofile]
+CASES += [pprof_files, racket_files, perf_data, perf_dwarf, jfr]
 
 
 def main(directory, *chosen):

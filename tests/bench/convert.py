@@ -23,6 +23,12 @@ def read_samples(lines):
             text, stack = [], []
 
 
+def flat_name(line):
+    """The function in a line of a recording without call chains."""
+    _address, rest = line.partition(b"cpu-clock: ")[2].split(None, 1)
+    return rest.rpartition(b" (")[0].partition(b"+0x")[0]
+
+
 def as_folded(stacks):
     """Merged and sorted, as the stackcollapse scripts write it."""
     merged = Counter(b";".join(name for _, name in reversed(stack)) for stack in stacks)

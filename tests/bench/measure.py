@@ -51,6 +51,12 @@ def best(command, keep_output=True, fewest_runs=1):
     return min(runs, key=lambda run: run.seconds)
 
 
+def best_in_turn(ours, peer):
+    """The fastest run of each. They take turns, so that a slow spell of the machine hits both."""
+    pairs = [(run_once(ours), run_once(peer, keep_output=False)) for _ in range(MOST_RUNS)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*pairs, strict=True)]
+
+
 def sql(*statements, database=":memory:"):
     return [*SHELL, "-json", database, f".load '{LIBRARY}'", *statements]
 
@@ -59,10 +65,9 @@ def rows_of(run):
     return [tuple(row.values()) for row in json.loads(run.output)]
 
 
-def top_query(source, options=""):
-    return (
-        f"SELECT name, self, total FROM nodes('{source}', '{options}') ORDER BY self DESC LIMIT 20"
-    )
+def top_query(source, options="", label="name"):
+    table = f"nodes('{source}', '{options}')"
+    return f"SELECT {label}, self, total FROM {table} ORDER BY self DESC LIMIT 20"
 
 
 def size_of(path):

@@ -21,6 +21,10 @@ SMALL_PPROF_FILES = 10_000
 SAMPLES_PER_SMALL_PPROF = 100
 RACKET_FILES = 20_000
 RACKET_REPORT_BYTES = 20_000
+DWARF_SECONDS = 10
+DWARF_SAMPLES_PER_SECOND = 2000
+JFR_BYTES = 100 * MB
+JFR_SECONDS = 20
 
 
 def run(*command, **environment):
@@ -45,6 +49,17 @@ def save_perf_text(samples):
     return stacks
 
 
+def save_flat_perf_text():
+    """All the samples without their call chains, repeated up to the size."""
+    script = ["perf", "script", "--hide-call-graph", "-i", "perf.data"]
+    text = subprocess.run(script, capture_output=True, check=True).stdout
+    copies = max(1, round(PERF_BYTES / len(text)))
+    Path("perf-flat.txt").write_bytes(text * copies)
+    selfs = Counter(convert.flat_name(line) for line in text.splitlines())
+    answer = {name.decode(): [count * copies] for name, count in selfs.items()}
+    Path("perf-flat.answer.json").write_text(json.dumps(answer))
+
+
 def record_perf():
     """Go's type checker on the standard library. Go keeps frame pointers."""
     run("go", "build", "-o", "typecheck", HERE / "typecheck.go", CGO_ENABLED="0")
@@ -55,7 +70,7 @@ def record_perf():
     with subprocess.Popen(script, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         stacks = save_perf_text(convert.read_samples(process.stdout))
         process.kill()
-    os.remove("perf.data")
+    save_flat_perf_text()
 
     with open("folded.txt", "wb") as out:
         for start in range(0, len(stacks), SAMPLES_PER_FOLDED_RUN):
@@ -68,6 +83,36 @@ def record_perf():
         Path(f"pprof-files/{number:05}.pb.gz").write_bytes(small)
     Path("pprof-x10.pb.gz").write_bytes(convert.as_pprof(stacks, copies=10))
     Path("pprof.pb.gz").write_bytes(convert.as_pprof(stacks))
+
+
+def pack_pprof_files():
+    """The small pprof files, in one archive."""
+    run("tar", "--sort=name", "-czf", "pprof-files.part", "pprof-files")
+    os.rename("pprof-files.part", "pprof-files.tar.gz")
+
+
+def record_dwarf():
+    """clang compiling our own files. It keeps no frame pointers."""
+    root = HERE.parent.parent
+    flags = ["-O2", "-g", "-D_GNU_SOURCE", f"-I{root / 'ext'}", "-fintegrated-cc1", "-S"]
+    sampling = ["-e", "cpu-clock:u", "-F", str(DWARF_SAMPLES_PER_SECOND), "-m", "4096"]
+    record = ["perf", "record", *sampling, "--call-graph", "dwarf", "-o", "../dwarf.part"]
+    sources = sorted(root.glob("ext/formats/*/*.c"))
+    os.makedirs("assembly", exist_ok=True)
+    # Stopped at its time, clang exits with a failure.
+    compile_all = ["timeout", str(DWARF_SECONDS), "clang", *flags, *sources]
+    subprocess.run([*record, "--", *compile_all], cwd="assembly", check=False)
+    shutil.rmtree("assembly")
+    os.rename("dwarf.part", "dwarf.data")
+
+
+def record_jfr():
+    """javac compiling generated classes; the recording is joined to itself up to the size."""
+    settings = "settings=profile,jdk.ExecutionSample#period=1ms,filename=jfr.part"
+    run("java", f"-XX:StartFlightRecording={settings}", HERE / "Compile.java", str(JFR_SECONDS))
+    recording = Path("jfr.part").read_bytes()
+    os.remove("jfr.part")
+    Path("javac.jfr").write_bytes(recording * round(JFR_BYTES / len(recording)))
 
 
 def record_callgrind():
@@ -106,6 +151,9 @@ def record_racket():
 
 RECORDERS = {
     "pprof.pb.gz": record_perf,
+    "pprof-files.tar.gz": pack_pprof_files,
+    "dwarf.data": record_dwarf,
+    "javac.jfr": record_jfr,
     "callgrind.out": record_callgrind,
     "tsc.cpuprofile": record_cpuprofile,
     "racket-files": record_racket,
