@@ -140,8 +140,8 @@ def test_problems_are_found_by_each_spelling_of_their_path(write):
         ),
         # SQLite copies these into one buffer, and still marks them as bound.
         (
-            "WITH s(report) AS (VALUES ({0}), ({1})) SELECT sum(n.self) FROM s, nodes(s.report) n"
-            " WHERE instr(upper(s.report), 'F') GROUP BY s.report ORDER BY 1",
+            """WITH s(report) AS (VALUES ({0}), ({1})) SELECT sum(n.self) FROM s, nodes(s.report) n
+                WHERE instr(upper(s.report), 'F') GROUP BY s.report ORDER BY 1""",
             [[1 + 2], [3 + 4]],
         ),
         (
