@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "model/builder.h"
 #include "model/interning.h"
+#include "model/stack_queue.h"
 
 /* Set in a FrameId whose other bits are an index of Addresses.items. */
 #define ADDRESS_MARK UINT32_C(0x80000000)
@@ -54,6 +55,18 @@ FrameId profile_address_frame(Profile *profile, MappingId mapping, uint64_t addr
     return id | ADDRESS_MARK;
 }
 
+static inline void add_named(Heap *heap, IdArray *run, FrameId frame, const FrameId *frames,
+                             const uint32_t *firsts) {
+    if (!(frame & ADDRESS_MARK)) {
+        array_append(heap, run, frame);
+        return;
+    }
+    uint32_t address = frame & ~ADDRESS_MARK;
+    for (uint32_t at = firsts[address], end = firsts[address + 1]; at < end; at++) {
+        array_append(heap, run, frames[at]);
+    }
+}
+
 /* Stacks are interned anew, since many that differ in addresses are the same in functions. */
 void profile_replace_addresses(Profile *profile, const FrameId *frames, const uint32_t *firsts) {
     Heap *heap = profile->addresses->heap;
@@ -65,28 +78,28 @@ void profile_replace_addresses(Profile *profile, const FrameId *frames, const ui
     array_append(profile->heap, &profile->stacks, (Stack){0});
     hash_clear(&profile->interning->stacks);
 
-    StackId *new_ids = HEAP_ARRAY(heap, StackId, count);
+    Task *task = heap_task(heap);
+    IdArray new_ids = {0};
+    array_pad(heap, &new_ids, count, NO_ID);
+    new_ids.items[EMPTY_STACK] = EMPTY_STACK;
+    StackQueue *queue = stack_queue_new(heap, profile, &new_ids);
     IdArray run = {0};
     for (StackId id = EMPTY_STACK + 1; id < count; id++) {
         const Stack *stack = &old_stacks[id];
         run.count = 0;
         for (uint32_t i = 0; i < stack->length; i++) {
-            task_step(heap_task(heap));
-            FrameId frame = old_frames[stack->first + i];
-            if (!(frame & ADDRESS_MARK)) {
-                array_append(heap, &run, frame);
-                continue;
-            }
-            uint32_t address = frame & ~ADDRESS_MARK;
-            for (uint32_t at = firsts[address]; at < firsts[address + 1]; at++) {
-                array_append(heap, &run, frames[at]);
-            }
+            task_step(task);
+            add_named(heap, &run, old_frames[stack->first + i], frames, firsts);
         }
-        new_ids[id] = profile_intern_stack(profile, new_ids[stack->parent], run.items, run.count);
+        if (new_ids.items[stack->parent] == NO_ID) {
+            stack_queue_flush(queue);
+        }
+        stack_queue_add(queue, id, new_ids.items[stack->parent], run.items, run.count);
     }
+    stack_queue_flush(queue);
     IdArray *sampled = &profile->samples.stacks;
     for (size_t i = 0; i < sampled->count; i++) {
-        sampled->items[i] = new_ids[sampled->items[i]];
+        sampled->items[i] = new_ids.items[sampled->items[i]];
     }
     heap_free(profile->heap, old_stacks);
     heap_free(profile->heap, old_frames);

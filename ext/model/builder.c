@@ -160,14 +160,15 @@ StackId profile_add_stack(Profile *profile, StackId parent, const FrameId *frame
     return (StackId)profile->stacks.count - 1;
 }
 
-StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *frames,
-                             size_t count) {
-    if (count == 0) {
-        return parent;
-    }
+uint64_t stack_hash(StackId parent, const FrameId *frames, size_t count) {
+    size_t size = count * sizeof *frames;
+    return hash_mix(count == 1 ? id_pair(frames[0], 0) : hash_bytes(frames, size), parent);
+}
+
+StackId intern_hashed_stack(Profile *profile, uint64_t hash, StackId parent, const FrameId *frames,
+                            size_t count) {
     Interning *interning = profile->interning;
     size_t size = count * sizeof *frames;
-    uint64_t hash = hash_mix(count == 1 ? id_pair(frames[0], 0) : hash_bytes(frames, size), parent);
     HashProbe probe = hash_probe(&interning->stacks, hash);
     StackId id = EMPTY_STACK;
     while (hash_next(&probe, &id)) {
@@ -180,6 +181,14 @@ StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *fr
     id = profile_add_stack(profile, parent, frames, count);
     hash_insert(interning->heap, &interning->stacks, hash, id);
     return id;
+}
+
+StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *frames,
+                             size_t count) {
+    if (count == 0) {
+        return parent;
+    }
+    return intern_hashed_stack(profile, stack_hash(parent, frames, count), parent, frames, count);
 }
 
 static bool same_context(const Context *a, const Context *b) {

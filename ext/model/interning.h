@@ -14,6 +14,11 @@ struct Interning {
     IdArray plain_frames; /* by FunctionId */
 };
 
+/* The two halves of profile_intern_stack, for one frame or more. */
+uint64_t stack_hash(StackId parent, const FrameId *frames, size_t count);
+StackId intern_hashed_stack(Profile *profile, uint64_t hash, StackId parent, const FrameId *frames,
+                            size_t count);
+
 /* The edge from `caller` to `callee`, added to `edges` and `index` if it is new. */
 EdgeId edges_intern(Heap *heap, EdgeArray *edges, Heap *index_heap, HashIndex *index,
                     FunctionId caller, FunctionId callee);

@@ -204,6 +204,7 @@ static void read_perf_data(Reading *reading) {
         .kernel.version = 1,
         .last_version = 1,
     };
+    data.stack_queue = stack_queue_new(heap, data.profile, &data.profile->samples.stacks);
     PerfFields fields = {.rest = input_window(input)};
     (void)take_bytes(&fields, strlen(MAGIC));
     if (take_u64(&fields) == PIPE_HEADER_SIZE) {

@@ -7,12 +7,13 @@
 
 #include "formats/perf_data/fields.h"
 #include "model/stack_dump.h"
+#include "model/stack_queue.h"
 #include "read/format.h"
 
 #define PERF_NO_END UINT64_MAX
 
 enum {
-    PERF_KNOWN_FRAME_BITS = 14,
+    PERF_KNOWN_FRAME_BITS = 16,
     PERF_KNOWN_FRAMES = 1 << PERF_KNOWN_FRAME_BITS,
 };
 
@@ -127,7 +128,8 @@ typedef struct {
 
     Text processor_name;
     StringId unknown; /* the name of a function without a symbol */
-    IdArray stack;    /* leaf first */
+    IdArray stack;    /* leaf first until it is whole */
+    StackQueue *stack_queue; /* gives the samples their stacks */
     bool awaits_leaf; /* the chain has not come to the sample's own address */
     uint64_t epoch;   /* the first sample's time; doubles are exact for times counted from there */
     StringTable counter_keys;
@@ -212,7 +214,7 @@ typedef struct {
     Text stack;
 } PerfDataSample;
 
-/* Sets `cookie` if the outer frames are deferred. */
-StackId perf_data_stack_of(PerfData *data, const PerfDataSample *sample, uint64_t *cookie);
+/* Puts them in data->stack. Sets `cookie` if the outer frames are deferred. */
+void perf_data_find_frames(PerfData *data, const PerfDataSample *sample, uint64_t *cookie);
 
 #endif

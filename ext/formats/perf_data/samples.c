@@ -117,7 +117,9 @@ static ContextId context_of(PerfData *data, PerfThread *thread, uint32_t cpu) {
 static void add_sample(PerfData *data, const PerfDataSample *sample) {
     Profile *profile = data->profile;
     uint64_t cookie = 0;
-    SampleId id = profile_add_sample(profile, perf_data_stack_of(data, sample, &cookie));
+    perf_data_find_frames(data, sample, &cookie);
+    SampleId id = profile_add_sample(profile, EMPTY_STACK);
+    stack_queue_add(data->stack_queue, id, EMPTY_STACK, data->stack.items, data->stack.count);
     sample_set_context(profile, id, context_of(data, sample->thread, sample->cpu));
     if (sample->time && !perf_is_dummy_time(sample->time / NANOSECONDS_PER_SECOND)) {
         data->epoch = data->epoch ? data->epoch : sample->time;
@@ -189,7 +191,10 @@ static void join_halves(PerfData *data, const PerfDeferred *deferred, Text chain
     uint32_t pid = (uint32_t)profile_sample_context(profile, deferred->sample)->pid;
     PerfDataSample half = {.thread = perf_data_thread(data, pid, deferred->tid), .chain = chain};
     uint64_t cookie = 0;
-    StackId user_half = perf_data_stack_of(data, &half, &cookie);
+    perf_data_find_frames(data, &half, &cookie);
+    stack_queue_flush(data->stack_queue);
+    StackId user_half =
+        profile_intern_stack(profile, EMPTY_STACK, data->stack.items, data->stack.count);
     StackId *stack = &profile->samples.stacks.items[deferred->sample];
     profile_stack_frames(profile, *stack, data->heap, &data->stack);
     *stack = profile_intern_stack(profile, user_half, data->stack.items, data->stack.count);
@@ -207,6 +212,7 @@ void perf_data_read_deferred_chain(PerfData *data, const PerfRecord *record) {
 }
 
 void perf_data_finish_samples(PerfData *data) {
+    stack_queue_flush(data->stack_queue);
     perf_set_clock(data->profile);
     if (data->joined_count < data->deferred.count) {
         profile_warn(data->profile, NO_POSITION,

@@ -191,7 +191,7 @@ static void push_dump(PerfData *data, const PerfDataSample *sample) {
     }
 }
 
-StackId perf_data_stack_of(PerfData *data, const PerfDataSample *sample, uint64_t *cookie) {
+void perf_data_find_frames(PerfData *data, const PerfDataSample *sample, uint64_t *cookie) {
     IdArray *stack = &data->stack;
     stack->count = 0;
     size_t words = (sample->chain.len + sample->branches.len) / WORD_SIZE;
@@ -210,5 +210,4 @@ StackId perf_data_stack_of(PerfData *data, const PerfDataSample *sample, uint64_
         push_dump(data, sample);
     }
     reverse_frames(stack->items, stack->count);
-    return profile_intern_stack(data->profile, EMPTY_STACK, stack->items, stack->count);
 }
