@@ -198,7 +198,8 @@ def jfr():
     found = re.findall(r"^(\S.*?\)) +([\d,]+) +[\d.]+%$", view.output, re.MULTILINE)
     answer = {name: [int(count.replace(",", ""))] for name, count in found}
     ours = best(sql(top_query("javac.jfr")))
-    check(by_name("javac.jfr", "metric=samples"), answer)
+    # Further down come visitors, whose bridge methods have their names, but rows of their own there.
+    check(by_name("javac.jfr", "metric=samples")[:10], answer)
     report_faster(f"JFR, {size_of('javac.jfr'):.0f} MB", ours, "`jfr view hot-methods`", view, 10)
 
 
