@@ -144,12 +144,6 @@ static Find find_in_head(Detector *detector) {
     (void)finder_advance(finder, NULL);
     Find signed_find = finder_next(finder);
     Probe probe = probe_of_lines(detector->input);
-    if (signed_find.format && signed_find.format->syntax != SYNTAX_JSON &&
-        signed_find.from < signed_find.line_start) {
-        /* The earlier lines that it needs can go back further than a bid at a sign sees. */
-        Find whole = find_of_offer(finder, offer_of(signed_find.format, &probe));
-        signed_find = whole.format && whole.start == signed_find.start ? whole : signed_find;
-    }
     if (signed_find.format) {
         const char *end = log_place(detector->input, signed_find.from);
         if (end == probe.head.ptr) {

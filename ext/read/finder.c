@@ -8,6 +8,10 @@ enum {
     /* What a bid sees around a sign: a report's heading above it, and some rows below. */
     LOOK_BEHIND = 2 * KIB,
     LOOK_AHEAD = 16 * KIB,
+    /* A report that has lost its heading can start this far above its first sign. Twice as much
+     * is kept, so that a report which goes further up is seen to. */
+    LONGEST_LEAD = 32 * KIB,
+    KEPT_BEHIND = 2 * LONGEST_LEAD,
     /* The search goes on below a find's first line, or this far into it: a report that was
      * collapsed to one line may have another after it. */
     LONGEST_FIRST_LINE = 256,
@@ -112,6 +116,25 @@ static Find bid_at_sign(Finder *finder, uint32_t format, int64_t sign) {
     /* A start after this sign has one of its own, and another format's may come first. */
     finder->judged_until[format] = find.start > sign ? find.start : 0;
     return find.start > sign ? (Find){0} : find;
+}
+
+/* The earlier lines that a report needs can go back further than a bid at a sign sees. */
+static Find with_whole_lead(const Finder *finder, Find find) {
+    int64_t lowest = lowest_offset(finder);
+    Text rest = text_from_offset(finder, lowest);
+    Probe probe = {.head = text_head(rest, (size_t)(find.start - lowest) + LOOK_AHEAD)};
+    probe.is_whole = finder->is_at_end && probe.head.len == rest.len;
+    Find whole = find_of_offer(finder, offer_of(find.format, &probe));
+    if (!whole.format || whole.start != find.start) {
+        return find;
+    }
+    if (lowest > finder->floor && whole.start - whole.from > LONGEST_LEAD) {
+        task_fail(finder->log->task,
+                  "a %s report has no heading, and its first record passes the limit of %d KiB; "
+                  "save the tool's whole output",
+                  find.format->name, LONGEST_LEAD / KIB);
+    }
+    return whole;
 }
 
 /* Where the JSON starts that has an object with this brace first, or -1 if it cannot be a value by
@@ -220,6 +243,9 @@ static Find search_stretch(Finder *finder, const Format *current) {
         Find find = find_json_before(finder, sign);
         if (!find.format && is_sought(finder, format, sign, current)) {
             find = bid_at_sign(finder, format, sign);
+            if (find.format && find.format != current && find.format->syntax == SYNTAX_REPORT) {
+                find = with_whole_lead(finder, find);
+            }
         }
         if (find.format) {
             return find;
@@ -280,5 +306,5 @@ int64_t finder_clear_until(const Finder *finder) {
         return finder->searched;
     }
     /* A section that paused inside a line's prefix would give the rest of that to its reader. */
-    return start_of_line(finder, later_of(finder->searched - LOOK_BEHIND, lowest_offset(finder)));
+    return start_of_line(finder, later_of(finder->searched - KEPT_BEHIND, lowest_offset(finder)));
 }

@@ -1,4 +1,6 @@
-from harness import fixtures, quote, results, value
+import pytest
+
+from harness import error, fixtures, quote, results, value
 
 
 def test_records_have_processes_and_the_heading_gives_the_unit():
@@ -17,3 +19,22 @@ def test_records_have_processes_and_the_heading_gives_the_unit():
 def test_a_long_first_stack_without_a_heading_is_whole():
     text = "    descend\n" * 900 + "    -                shop (41)\n        1\n"
     assert value(f"SELECT depth FROM samples({quote(text.encode())})") == 900
+
+
+RECORD_END = "    -                shop (41)\n        1\n"
+
+
+@pytest.mark.parametrize("log_lines", [5000, 10_300, 30_000])
+@pytest.mark.parametrize(
+    ("name", "depth"), [("descend", 2000), ("f" * 3000, 8)], ids=["deep", "wide"]
+)
+def test_a_long_first_stack_far_down_a_log_is_whole(log_lines, name, depth, write):
+    write("log", "still going\n" * log_lines + f"    {name}\n" * depth + RECORD_END)
+    assert value("SELECT depth FROM samples('log')") == depth
+
+
+def test_a_first_stack_whose_top_is_out_of_reach_is_an_error(write):
+    write("log", "    descend\n" * 30_000 + RECORD_END)
+    assert "no heading, and its first record passes the limit" in error(
+        "SELECT * FROM nodes('log')"
+    )
