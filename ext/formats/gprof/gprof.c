@@ -90,7 +90,7 @@ static void leave_section(GprofReader *reader) {
 
 static void start_report(GprofReader *reader) {
     if (reader->report) {
-        gprof_report_finish(reader->report);
+        gprof_report_finish(reader->report, reader->reading);
         heap_release(reader->report->heap);
     }
     Heap *heap = heap_child(reader->reading->scratch);
@@ -132,7 +132,7 @@ static void enter_section(GprofReader *reader, GprofSection section) {
     } else {
         report->has_graph = true;
     }
-    if (isnan(report->graph_total)) {
+    if (section == IN_GRAPH || isnan(report->graph_total)) {
         report->graph_total = heading->total;
         report->bytes_per_hit = heading->bytes_per_hit;
     }
@@ -469,7 +469,7 @@ static void finish_reading(GprofReader *reader) {
              "no table follows this heading; the report is cut off, or has lost its line ends");
     }
     if (reader->report) {
-        gprof_report_finish(reader->report);
+        gprof_report_finish(reader->report, reader->reading);
     }
 }
 

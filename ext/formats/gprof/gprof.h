@@ -87,7 +87,7 @@ Bid gprof_bid(const Probe *probe);
 /* A function as the flat profile or the call graph has it. What is not said is NAN or UNKNOWN. */
 typedef struct {
     StringId label;
-    StringId file; /* from the index by name */
+    StringId file; /* from the index by name; in `labels` */
     int64_t index;
     int64_t cycle;
     int64_t calls; /* without those from itself */
@@ -152,7 +152,7 @@ typedef struct {
 /* False if the text is no line of the index by name. */
 bool gprof_read_index_line(GprofReport *report, Text text);
 
-/* Fills report->profile. */
-void gprof_report_finish(GprofReport *report);
+/* Fills report->profile, and adds another if the two tables are of different runs. */
+void gprof_report_finish(GprofReport *report, Reading *reading);
 
 #endif

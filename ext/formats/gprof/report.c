@@ -47,7 +47,7 @@ static void take_file(GprofReport *report, Text *text, GprofFunction *function) 
         Text word = text_take_word(&rest);
         if (text_take_suffix(&word, ")")) {
             function->file =
-                profile_optional_string(report->profile, text_between(start, text_end(word)));
+                strings_intern(report->heap, &report->labels, text_between(start, text_end(word)));
             break;
         }
     }
@@ -216,21 +216,31 @@ static void join_flat_rows(GprofReport *report) {
     }
 }
 
-static bool check_flat_is_whole(const GprofReport *report) {
-    if (!report->has_flat || report->has_gap) {
-        return false;
-    }
+/* The most that the printed percentages can stand for. */
+static double flat_pct(const GprofReport *report) {
     double pct = 0;
     for (size_t i = 0; i < report->flat_rows.count; i++) {
         const GprofFunction *row = &report->flat_rows.items[i];
         pct += row->self_pct + (row->self > 0 ? PCT_ROUNDING : 0);
     }
+    return pct;
+}
+
+static bool is_flat_whole(const GprofReport *report) {
+    double pct = flat_pct(report);
     bool has_no_time = report->has_no_time || (report->flat_rows.count && pct == 0);
-    if (has_no_time || pct >= PERCENT - PCT_SLACK) {
+    return report->has_flat && !report->has_gap && (has_no_time || pct >= PERCENT - PCT_SLACK);
+}
+
+static bool check_flat_is_whole(const GprofReport *report) {
+    if (is_flat_whole(report)) {
         return true;
     }
-    profile_lose(report->profile, report->last_line,
-                 "the flat profile's rows add up to only %d%%; the rest is cut off", (int)pct);
+    if (report->has_flat && !report->has_gap) {
+        profile_lose(report->profile, report->last_line,
+                     "the flat profile's rows add up to only %d%%; the rest is cut off",
+                     (int)flat_pct(report));
+    }
     return false;
 }
 
@@ -364,7 +374,8 @@ static void add_functions(const GprofReport *report, Metric *metric, bool has_gr
         const GprofFunction *from = &report->functions.items[i];
         GprofSource source = function_source(report, from);
         Function function = function_named(profile_string(profile, source.name));
-        function.file = source.file.len ? profile_string(profile, source.file) : from->file;
+        function.file = profile_optional_string(
+            profile, source.file.len ? source.file : strings_text(&report->labels, from->file));
         function.line = source.line;
         function.id = from->index;
         function.calls = from->calls;
@@ -435,7 +446,7 @@ static void describe_report(const GprofReport *report, const Metric *metric) {
     }
 }
 
-void gprof_report_finish(GprofReport *report) {
+static void fill_profile(GprofReport *report) {
     for (size_t i = 0; i < report->arcs.count; i++) {
         const GprofArc *arc = &report->arcs.items[i];
         report->functions.items[arc->caller].is_caller = true;
@@ -456,4 +467,78 @@ void gprof_report_finish(GprofReport *report) {
     add_functions(report, metric, has_graph_times);
     add_edges(report, metric, has_graph_times);
     describe_report(report, metric);
+}
+
+/* Tables of different runs. */
+
+static uint64_t key_of_self(const GprofFunction *function) {
+    return hash_mix(hash_mix(0, function->label),
+                    hash_bytes(&function->self, sizeof function->self));
+}
+
+/* One run's tables print the same self times, but for last rows that may be missing unnoticed. */
+static bool is_of_two_runs(const GprofReport *report) {
+    if (!report->has_graph || is_by_line(report) || !is_flat_whole(report)) {
+        return false;
+    }
+    IdMap rows = {0};
+    for (size_t i = 0; i < report->flat_rows.count; i++) {
+        task_step(heap_task(report->heap));
+        *id_map_at(report->heap, &rows, key_of_self(&report->flat_rows.items[i])) = 0;
+    }
+    double without_row = 0;
+    for (size_t i = 0; i < report->functions.count; i++) {
+        const GprofFunction *function = &report->functions.items[i];
+        if (function->self > 0 && id_map_get(&rows, key_of_self(function)) == NO_ID) {
+            without_row += function->self;
+        }
+    }
+    id_map_free(report->heap, &rows);
+    double slack_pct = PCT_SLACK + PCT_ROUNDING * (double)report->flat_rows.count;
+    return without_row > report->cumulative * slack_pct / PERCENT;
+}
+
+static GprofReport flat_part(GprofReport report) {
+    report.has_graph = report.has_index = report.is_filtered = false;
+    report.arcs.count = report.cycles.count = 0;
+    report.function_by_index = (IdMap){0};
+    report.functions = (GprofFunctions){0};
+    report.graph_total = NAN;
+    report.bytes_per_hit = UNKNOWN;
+    report.last_index = 0;
+    for (size_t i = 0; i < report.flat_rows.count; i++) {
+        int64_t index = report.flat_rows.items[i].index;
+        report.last_index = index > report.last_index ? index : report.last_index;
+    }
+    return report;
+}
+
+static GprofReport graph_part(GprofReport report) {
+    report.has_flat = false;
+    report.flat_rows.count = 0;
+    report.period = NAN;
+    report.unit = NO_STRING;
+    return report;
+}
+
+void gprof_report_finish(GprofReport *report, Reading *reading) {
+    if (!is_of_two_runs(report)) {
+        fill_profile(report);
+        return;
+    }
+    if (report->profile->warnings.count) {
+        /* They would have to be parted too. */
+        profile_lose(report->profile, report->last_line,
+                     "the flat profile and the call graph disagree; one is damaged, or they are of "
+                     "different runs");
+        fill_profile(report);
+        return;
+    }
+    GprofReport flat = flat_part(*report);
+    GprofReport graph = graph_part(*report);
+    bool is_flat_first =
+        !flat.flat_rows.count || flat.flat_rows.items[0].line < graph.functions.items[0].line;
+    (is_flat_first ? &graph : &flat)->profile = reading_add_profile(reading, false);
+    fill_profile(&flat);
+    fill_profile(&graph);
 }

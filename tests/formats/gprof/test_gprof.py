@@ -192,6 +192,21 @@ def test_several_reports_in_a_file():
     ]
 
 
+@pytest.mark.parametrize("other", ["another program", "another run"])
+def test_a_call_graph_does_not_join_the_flat_profile_of_another_run(other):
+    flat, graph = fixture("orchard-flat"), fixture("orchard-graph")
+    if other == "another run":
+        flat = flat.replace("shake", "#").replace("climb", "shake").replace("#", "climb")
+    else:
+        flat = FLAT_HEADS + "100.00      0.50     0.50                             main\n"
+    columns = f"{COSTS}, total_pct"
+    assert select(columns, "nodes", flat + graph) == [
+        *select(columns, "nodes", flat),
+        *select(columns, "nodes", graph),
+    ]
+    assert select("warnings", "profiles", flat + graph) == [(0,), (0,)]
+
+
 def test_a_run_too_short_for_a_sample():
     text = FLAT_HEADS.replace("  %", " no time accumulated\n\n  %")
     assert select("total, warnings", "profiles", text) == [(0, 0)]
@@ -323,8 +338,14 @@ def test_a_damaged_number_is_a_loss(name, number):
 
 
 def test_flat_rows_that_lost_their_heads_still_join_the_call_graph():
-    text = "".join(fixture("orchard").splitlines(keepends=True)[5:]).replace("0.13 ", "0.14 ", 2)
-    assert select("self", "nodes", text, "WHERE id = 2", "partial=1") == [(140,)]
+    text = "".join(fixture("orchard").splitlines(keepends=True)[5:]).replace(
+        "  press\n", "  press\n  0.00      0.26     0.00                             idle\n", 1
+    )
+    assert select("name", "nodes", text, "WHERE id IN (1, 9)", "partial=1") == [
+        ("main",),
+        ("idle",),
+    ]
+    assert select("total", "profiles", text, "", "partial=1") == [(260,)]
 
 
 def test_a_report_collapsed_to_one_line_is_refused():
