@@ -47,6 +47,11 @@ static FoundFile *add_member(MemberSearch *search, Text name) {
     } else {
         file.is_special = search->list->members.items[id - 1].is_special;
         file.member_time = search->list->members.items[id - 1].modified;
+        if (search->list->members.items[id - 1].is_second_name) {
+            file.archive_fault =
+                "this is a hard link, which is not followed, so its costs are lost; "
+                "pack with tar --hard-dereference, or leave it out with on_error=skip";
+        }
     }
     array_append(search->heap, search->files, file);
     return &array_last(search->files);

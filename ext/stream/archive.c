@@ -154,6 +154,12 @@ static void add_entry(ArchiveReader *reader, struct archive_entry *entry) {
         return;
     }
     Archive *archive = reader->archive;
+    StringId target = strings_find(&archive->list.names, buffer_text(&reader->hard_link));
+    if (target != NO_STRING) {
+        const ListedMember *first = &archive->list.members.items[target - 1];
+        listed.is_second_name = !first->is_special || first->is_second_name;
+        listed.is_special = true;
+    }
     StringId id = strings_intern(reader->heap, &archive->list.names, buffer_text(&reader->name));
     array_pad(reader->heap, &archive->list.members, id, listed);
     array_pad(reader->heap, &archive->contents, id, content);

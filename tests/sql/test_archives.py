@@ -201,6 +201,16 @@ def test_a_file_that_tar_met_twice_counts_once(write):
     assert value("SELECT total FROM profiles('runs.tar', 'merge=sum')") == 3
 
 
+def test_a_hard_link_to_a_member_is_not_left_out_in_silence(write):
+    link = tarfile.TarInfo("b.txt")
+    link.type, link.linkname = tarfile.LNKTYPE, "./a.txt"
+    write("runs.tar", tar({"a.txt": b"a;b 1\n"}, link))
+    message = error("SELECT total FROM profiles('runs.tar', 'merge=sum')")
+    assert "runs.tar/b.txt: this is a hard link" in message
+    assert value("SELECT total FROM profiles('runs.tar', 'merge=sum on_error=skip')") == 1
+    assert value("SELECT total FROM profiles('runs.tar/a.txt')") == 1
+
+
 def test_bzip2_is_named_as_the_cause(write):
     write("runs.tar.bz2", bz2.compress(tar(RUNS)))
     assert "packed with bzip2" in error("SELECT * FROM nodes('runs.tar.bz2')")
