@@ -6,8 +6,13 @@
 #include "read/report_text.h"
 
 enum {
-    MS_IN_SECOND = 1000
+    MS_IN_SECOND = 1000,
+    /* gperftools leaves out the smallest records when its buffer of 1 MiB is full. */
+    NEARLY_FULL_BUFFER = 1000 * KIB,
 };
+
+/* How far jemalloc's totals can be from the sums of its rounded records. */
+static const double JEMALLOC_ROUNDING = 0.01;
 
 typedef enum {
     LEGACY_HEAP,
@@ -18,17 +23,18 @@ typedef enum {
 
 typedef struct {
     LegacyKind kind;
-    Text name;          /* of what is counted */
-    int64_t period;     /* 0 or 1 if nothing is to be scaled */
-    int64_t total;      /* of the records' first numbers; 0 if it cannot be relied on */
+    Text name;                           /* of what is counted */
+    int64_t period;                      /* 0 or 1 if nothing is to be scaled */
+    int64_t totals[MOST_LEGACY_METRICS]; /* of the records' numbers; 0 where none is stated */
     bool may_be_scaled; /* Go's mutex profile, which since 1.20 counts each sample `period` times */
 } LegacyHeading;
 
 typedef struct {
     LegacyProfile legacy;
     LegacyHeading heading;
-    IdArray frames;    /* of the last record, leaf first */
-    double sum;        /* to set against heading.total */
+    IdArray frames;                   /* of the last record, leaf first */
+    double sums[MOST_LEGACY_METRICS]; /* to set against heading.totals */
+    bool is_in_map;
     bool is_in_record; /* the lines that follow may belong to the last one */
     bool lacks_counts; /* jemalloc's "t*:" line is still to come */
     bool has_clock;
@@ -51,14 +57,12 @@ static bool take_heap_counts(Text *text, int64_t counts[MOST_LEGACY_METRICS]) {
 }
 
 static bool parse_heap_heading(Text rest, LegacyHeading *heading) {
-    int64_t counts[MOST_LEGACY_METRICS];
-    if (!take_heap_counts(&rest, counts) || !text_take_phrase(&rest, "@")) {
+    if (!take_heap_counts(&rest, heading->totals) || !text_take_phrase(&rest, "@")) {
         return false;
     }
     rest = text_trim(rest);
     heading->kind = LEGACY_HEAP;
     if (text_take_prefix(&rest, "heap/")) {
-        heading->total = counts[0];
         bool has_period = parse_unsigned(rest, &heading->period);
         heading->period /= 2;
         return has_period;
@@ -89,7 +93,7 @@ static bool parse_heading(Text line, LegacyHeading *heading) {
     heading->kind = LEGACY_COUNT;
     heading->name = text_take_word(&rest);
     return text_take_phrase(&rest, "profile: total") &&
-           parse_unsigned(text_trim(rest), &heading->total);
+           parse_unsigned(text_trim(rest), &heading->totals[0]);
 }
 
 static const char *heading_from(Text line, const char *sign) {
@@ -154,7 +158,9 @@ static bool take_values(LegacyText *reader, Text *text, double *values) {
         unsample(counts[0], counts[1], period, values);
         unsample(counts[2], counts[3], period, values + 2);
     }
-    reader->sum += (double)counts[0];
+    for (size_t i = 0; i < MOST_LEGACY_METRICS; i++) {
+        reader->sums[i] += (double)counts[i];
+    }
     return true;
 }
 
@@ -286,10 +292,16 @@ static bool read_setting(LegacyText *reader, Text line) {
     return true;
 }
 
-/* Single threads' lines repeat what "t*:" sums, as do those above the first stack. */
+/* Single threads' lines repeat what "t*:" sums. Those above the first stack are the totals. */
 static bool read_thread_line(LegacyText *reader, Text line) {
     if (reader->heading.kind != LEGACY_JEMALLOC || !text_find_char(line, ':')) {
         return false;
+    }
+    if (!reader->legacy.records.count && text_take_prefix(&line, "t*:")) {
+        if (!take_heap_counts(&line, reader->heading.totals)) {
+            lose_line(reader);
+        }
+        return true;
     }
     if (reader->lacks_counts && text_take_prefix(&line, "t*:")) {
         reader->lacks_counts =
@@ -303,7 +315,6 @@ static bool read_thread_line(LegacyText *reader, Text line) {
 /* Reads up to the end, or to the next heading. */
 static void read_body(LegacyText *reader) {
     Input *input = reader->legacy.reading->input;
-    bool is_in_map = false;
     for (Text whole; input_next_line(input, &whole);) {
         Text line = text_trim(whole);
         LegacyHeading next;
@@ -315,12 +326,12 @@ static void read_body(LegacyText *reader) {
         } else if (text_starts_with(line, "heap profile:")) {
             input_fail(input,
                        "this kind of heap profile is not read; convert it with pprof -proto");
-        } else if (report_is_ellipsis(line) && !is_in_map) {
+        } else if (report_is_ellipsis(line) && !reader->is_in_map) {
             lose_line(reader);
-        } else if (is_in_map) {
+        } else if (reader->is_in_map) {
             (void)legacy_read_mapping(&reader->legacy, line);
         } else if (text_is(line, "MAPPED_LIBRARIES:") || text_starts_with(line, "--- Memory map")) {
-            is_in_map = true;
+            reader->is_in_map = true;
         } else if (!line.len || read_thread_line(reader, line) || read_setting(reader, line)) {
             continue;
         } else if (text_find(line, "@ 0x") || text_ends_with(line, "@") ||
@@ -351,10 +362,44 @@ static void add_metrics(Profile *profile, const LegacyHeading *heading) {
     }
 }
 
+/* Since 5.3, jemalloc prints numbers that add up only once they are unsampled. */
+static bool adds_up_unsampled(const LegacyText *reader) {
+    const int64_t *totals = reader->heading.totals;
+    for (size_t pair = 0; pair < MOST_LEGACY_METRICS; pair += 2) {
+        double stated[2];
+        unsample(totals[pair], totals[pair + 1], reader->heading.period, stated);
+        double bytes = 0;
+        for (size_t i = 0; i < reader->legacy.records.count; i++) {
+            bytes += reader->legacy.records.items[i].values[pair];
+        }
+        if (fabs(bytes - stated[0]) > stated[0] * JEMALLOC_ROUNDING) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void check_totals(const LegacyText *reader, int64_t size) {
+    const LegacyHeading *heading = &reader->heading;
+    if (heading->kind == LEGACY_JEMALLOC && (reader->is_in_map || adds_up_unsampled(reader))) {
+        return;
+    }
+    for (size_t i = 0; i < MOST_LEGACY_METRICS; i++) {
+        if (reader->sums[i] < (double)heading->totals[i]) {
+            bool is_profilers_choice = reader->is_in_map && size >= NEARLY_FULL_BUFFER;
+            profile_note(reader->legacy.profile, !is_profilers_choice, NO_POSITION,
+                         "the records count less than the heading's %lld; some are missing",
+                         (long long)heading->totals[i]);
+            return;
+        }
+    }
+}
+
 static void read_profile(Reading *reading, LegacyHeading heading) {
     Profile *profile = reading_add_profile(reading, true);
     add_metrics(profile, &heading);
     LegacyText reader = {.legacy = {.reading = reading, .profile = profile}, .heading = heading};
+    int64_t start = input_offset(reading->input);
     read_body(&reader);
     end_record(&reader);
     if (heading.kind == LEGACY_CONTENTION && !reader.has_clock) {
@@ -367,11 +412,7 @@ static void read_profile(Reading *reading, LegacyHeading heading) {
             profile->metrics.items[i]->multiplier *= (double)reader.heading.period;
         }
     }
-    if (reader.sum < (double)heading.total) {
-        profile_lose(profile, NO_POSITION,
-                     "the records count less than the heading's %lld; some are missing",
-                     (long long)heading.total);
-    }
+    check_totals(&reader, input_offset(reading->input) - start);
     if (reader.heading.period) {
         json_put_number_member(&profile->meta, "period", (double)reader.heading.period);
     }
