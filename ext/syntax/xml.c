@@ -40,13 +40,14 @@ static void update_line(const XmlReader *reader) {
 }
 
 /* expat keeps every name that it has met. */
-static void count_name(XmlReader *reader, Text name) {
-    if (name.len > NAME_SIZE_LIMIT ||
-        strings_intern(reader->heap, &reader->names, name) > NAME_LIMIT) {
+static StringId count_name(XmlReader *reader, Text name) {
+    StringId id = strings_intern(reader->heap, &reader->names, name);
+    if (name.len > NAME_SIZE_LIMIT || id > NAME_LIMIT) {
         input_fail(reader->input,
                    "the XML passes the limit of %d names of %d bytes; check that it is a profile",
                    NAME_LIMIT, NAME_SIZE_LIMIT);
     }
+    return id;
 }
 
 static void open_element(void *argument) {
@@ -57,12 +58,13 @@ static void open_element(void *argument) {
                    "the XML is nested deeper than the limit of %d; check that it is a profile",
                    XML_DEPTH_LIMIT);
     }
-    count_name(reader, reader->text);
+    size_t place = count_name(reader, reader->text) - 1;
+    size_t tag = place < reader->handlers.tag_count ? place : reader->handlers.tag_count;
     for (const char **attribute = reader->attributes; *attribute; attribute += 2) {
-        count_name(reader, text_of(*attribute));
+        (void)count_name(reader, text_of(*attribute));
     }
     reader->content.len = 0;
-    reader->handlers.open(reader->handlers.owner, reader->text, reader->attributes);
+    reader->handlers.open(reader->handlers.owner, tag, reader->attributes);
 }
 
 static void close_element(void *argument) {
@@ -154,7 +156,8 @@ static Text take_piece(XmlReader *reader) {
         input_fail(input, "an XML tag passes the limit of %d MiB; check that it is a profile",
                    INPUT_RECORD_LIMIT / MIB);
     }
-    size_t size = reader->pending / 2 + SMALLEST_PIECE;
+    size_t room = INPUT_RECORD_LIMIT - reader->pending;
+    size_t size = (reader->pending / 2 < room ? reader->pending / 2 : room) + SMALLEST_PIECE;
     task_poll(input->task);
     (void)input_need(input, size + UTF8_MAX_BYTES);
     Text piece = whole_characters(input_window(input), size);
@@ -182,6 +185,9 @@ bool xml_read(Heap *heap, Input *input, XmlHandlers handlers) {
     if (!reader->parser) {
         task_fail_memory(input->task);
     }
+    for (size_t i = 0; i < handlers.tag_count; i++) {
+        (void)count_name(reader, text_of(handlers.tags[i]));
+    }
     XML_SetUserData(reader->parser, reader);
     XML_SetElementHandler(reader->parser, on_open, on_close);
     XML_SetCharacterDataHandler(reader->parser, on_content);
@@ -204,7 +210,7 @@ bool xml_read(Heap *heap, Input *input, XmlHandlers handlers) {
 
 Text xml_attribute(const char **attributes, const char *name) {
     for (; *attributes; attributes += 2) {
-        if (strcmp(attributes[0], name) == 0) {
+        if (attributes[0][0] == name[0] && strcmp(attributes[0], name) == 0) {
             return text_of(attributes[1]);
         }
     }

@@ -10,10 +10,13 @@ enum {
 
 /* Both may fail the task. Their texts last until they return, and the input's line is the tag's. */
 typedef struct {
-    void (*open)(void *owner, Text name, const char **attributes);
+    void (*open)(void *owner, size_t tag, const char **attributes);
     /* `content` is the text since the last tag. */
     void (*close)(void *owner, Text content);
     void *owner;
+    /* `tag` is the place of the element's name among these, or their count. */
+    const char *const *tags;
+    size_t tag_count;
 } XmlHandlers;
 
 /* Reads the rest of the input as one document in UTF-8, where stray bytes are Latin-1. False if it

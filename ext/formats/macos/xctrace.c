@@ -10,7 +10,8 @@
 #define EXPORT_ADVICE "export with --xpath '//run[@number=\"1\"]//table[@schema=\"time-profile\"]'"
 
 enum {
-    NANOSECONDS_PER_MS = 1000000
+    NANOSECONDS_PER_MS = 1000000,
+    KEYS_PER_VALUE = 4, /* elements that are not read have ids too */
 };
 
 typedef enum {
@@ -71,7 +72,9 @@ typedef struct {
     size_t tables;
     ARRAY(XcElement) path;
     ARRAY(XcValue) values;
-    IdMap value_of_key;
+    /* xctrace counts its ids from 1, so few need the slower map. */
+    IdArray value_of_key;
+    IdMap value_of_far_key;
     IdArray frames;    /* of the open backtrace, leaf first */
     IdArray addresses; /* the frames of every text-addresses */
     Buffer name;
@@ -119,8 +122,28 @@ static void begin_table(XctraceReader *reader, Text schema) {
     reader->metric->counting = COUNT_ONE_EACH;
 }
 
+static uint32_t find_value(const XctraceReader *reader, uint64_t key) {
+    uint32_t index = key < reader->value_of_key.count ? reader->value_of_key.items[key] : NO_ID;
+    return index != NO_ID ? index : id_map_get(&reader->value_of_far_key, key);
+}
+
+static void remember_value(XctraceReader *reader, uint64_t key, XcValue value) {
+    if (find_value(reader, key) != NO_ID) {
+        input_fail(reader->input, "two elements have the id %" PRIu64 "; export the table again",
+                   key);
+    }
+    uint32_t index = (uint32_t)reader->values.count;
+    array_append(reader->scratch, &reader->values, value);
+    if (key / KEYS_PER_VALUE <= index) {
+        array_pad(reader->scratch, &reader->value_of_key, key + 1, NO_ID);
+        reader->value_of_key.items[key] = index;
+    } else {
+        *id_map_at(reader->scratch, &reader->value_of_far_key, key) = index;
+    }
+}
+
 static XcValue look_up(const XctraceReader *reader, XcTag tag, Text reference) {
-    uint32_t index = id_map_get(&reader->value_of_key, (uint64_t)number_in(reader, reference));
+    uint32_t index = find_value(reader, (uint64_t)number_in(reader, reference));
     if (index == NO_ID || reader->values.items[index].tag != tag) {
         input_fail(reader->input, "no earlier <%s> has the id %.*s; export the whole table again",
                    TAG_NAMES[tag], QUOTED(reference));
@@ -156,9 +179,9 @@ static void read_attributes(XctraceReader *reader, XcElement *element, const cha
     }
 }
 
-static void open_element(void *owner, Text name, const char **attributes) {
+static void open_element(void *owner, size_t place, const char **attributes) {
     XctraceReader *reader = owner;
-    XcTag tag = (XcTag)text_place_among(name, TAG_NAMES, XC_OTHER);
+    XcTag tag = (XcTag)place;
     reader->tables += tag == XC_NODE;
     if ((tag == XC_ROW && reader->tables > 1) || (tag == XC_SCHEMA && reader->profile)) {
         input_fail(reader->input, "this export has more than one table or run; %s", EXPORT_ADVICE);
@@ -180,11 +203,11 @@ static void open_element(void *owner, Text name, const char **attributes) {
     };
     if (element.value.tag != XC_OTHER) {
         Text reference = xml_attribute(attributes, "ref");
-        Text key = xml_attribute(attributes, "id");
         element.is_reference = reference.ptr != NULL;
         if (element.is_reference) {
             element.value = look_up(reader, tag, reference);
         } else {
+            Text key = xml_attribute(attributes, "id");
             element.key = key.ptr ? number_in(reader, key) : UNKNOWN;
             read_attributes(reader, &element, attributes);
         }
@@ -344,9 +367,7 @@ static void close_element(void *owner, Text content) {
         work_out_value(reader, element, content);
     }
     if (element->key != UNKNOWN) {
-        array_append(reader->scratch, &reader->values, element->value);
-        *id_map_at(reader->scratch, &reader->value_of_key, (uint64_t)element->key) =
-            (uint32_t)(reader->values.count - 1);
+        remember_value(reader, (uint64_t)element->key, element->value);
     }
     if (reader->path.count && !array_last(&reader->path).is_reference) {
         give_to_parent(reader, &array_last(&reader->path), element->value);
@@ -360,7 +381,11 @@ static void read_xctrace(Reading *reading) {
         .scratch = reading->scratch,
         .name = {.heap = reading->scratch},
     };
-    XmlHandlers handlers = {.open = open_element, .close = close_element, .owner = &reader};
+    XmlHandlers handlers = {.open = open_element,
+                            .close = close_element,
+                            .owner = &reader,
+                            .tags = TAG_NAMES,
+                            .tag_count = XC_OTHER};
     bool is_whole = xml_read(reading->scratch, reading->input, handlers);
     if (!reader.profile) {
         input_fail(reading->input, "this export %s; %s",

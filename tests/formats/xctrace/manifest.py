@@ -39,10 +39,15 @@ MANIFEST = Manifest(
             HEAD + '<row><weight id="1">5</weight><backtrace ref="1"/></row>' + END,
             "no earlier <backtrace>",
         ),
+        "one id twice": (HEAD + '<row><weight id="1">5</weight></row>' * 2 + END, "have the id 1"),
         "entity": (HEAD + "<row>&x;</row>" + END, "undefined entity"),
         "deep": (HEAD + "<q>" * 100, "nested deeper"),
         "many names": (HEAD + "".join(f"<q{n}/>" for n in range(5000)), "4096 names"),
     },
-    bombs={"one tag": (HEAD.encode() + b'<row fmt="', b"x"), "one text": (HEAD.encode(), b"x")},
+    bombs={
+        "one tag": (HEAD.encode() + b'<row fmt="', b"x"),
+        "one text": (HEAD.encode(), b"x"),
+        "rows": (HEAD.encode(), b"<row><weight>1</weight></row>"),
+    },
     half_records=[("time.xml", 'name="mai')],
 )
