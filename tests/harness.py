@@ -3,7 +3,7 @@
 PROFVTAB_BUILD names the build directory, SQLITE3 the shell, and PROFVTAB_PRELOAD the sanitizer
 runtime that a sanitized library needs in its host. For a build for another processor,
 PROFVTAB_EMULATOR is the command that runs its programs, and PROFVTAB_PYTHON a Python to load it.
-PROFVTAB_NEWEST is a directory of newer profilers than those on PATH, for the live tests.
+PROFVTAB_NEWEST is a search path of newer profilers than those on PATH, for the live tests.
 """
 
 import json

@@ -69,18 +69,23 @@ LIVE_PACKAGES := linux-perf valgrind binutils clang golang-go ghc ghc-prof php-c
 LIVE_PACKAGES += php-xdebug graphviz python3-jsonschema default-jdk-headless
 LIVE_PACKAGES += r-base-core ruby ruby-stackprof
 LIVE_PACKAGES += racket
+LIVE_PACKAGES += google-perftools libgoogle-perftools4 libjemalloc-dev
 
 # The live tests also run the newer profilers in this directory.
 NEWEST_PREFIX := $(CURDIR)/build/newest
 NEWEST_PACKAGES := 'python>=3.15' clang go valgrind py-spy samply
-PROFVTAB_NEWEST ?= $(NEWEST_PREFIX)/bin
+# Each of these is built for another Python, and so has a directory of its own.
+NEWEST_APART := austin pyinstrument
+PROFVTAB_NEWEST ?= $(NEWEST_PREFIX)/bin$(subst $() ,,$(NEWEST_APART:%=:$(NEWEST_PREFIX)-%/bin))
 
 deps-live: deps
 	@.ci/install-packages $(LIVE_PACKAGES) $(NODE_PACKAGES)
 	@if command -v micromamba >/dev/null; then \
-		micromamba create -q -y -p '$(NEWEST_PREFIX)' -c conda-forge $(NEWEST_PACKAGES); \
+		micromamba create -q -y -p '$(NEWEST_PREFIX)' -c conda-forge $(NEWEST_PACKAGES) \
+		$(foreach package,$(NEWEST_APART),&& micromamba create -q -y \
+		    -p '$(NEWEST_PREFIX)-$(package)' -c conda-forge $(package)); \
 	else \
-		echo "micromamba is not on PATH, so py-spy and the newest profilers are left out"; \
+		echo "micromamba is not on PATH, so py-spy, Austin, pyinstrument and the newest profilers are left out"; \
 	fi
 
 # -rs lists each test that was skipped, and why.
