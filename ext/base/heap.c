@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    /* Up to here, glibc serves malloc and free from a thread's own cache. Its calloc and realloc
+     * take a lock instead, which is another thread's if the block once was. */
+    LARGEST_SMALL_BLOCK = KIB,
+};
+
 typedef struct Block {
     alignas(max_align_t) struct Block *older;
     struct Block *newer;
@@ -129,14 +135,30 @@ void *heap_alloc(Heap *heap, size_t size) {
 
 void *heap_zeroed(Heap *heap, size_t count, size_t size) {
     size_t block_size = allowed_size(heap->root, count, size, 0);
-    return adopt(heap, calloc(1, block_size), block_size);
+    if (block_size > LARGEST_SMALL_BLOCK) {
+        return adopt(heap, calloc(1, block_size), block_size);
+    }
+    return memset(adopt(heap, malloc(block_size), block_size), 0, block_size - sizeof(Block));
+}
+
+/* As realloc. */
+static Block *reallocate(Block *old, size_t size) {
+    if (old && old->size > LARGEST_SMALL_BLOCK) {
+        return realloc(old, size);
+    }
+    Block *moved = malloc(size);
+    if (moved && old) {
+        memcpy(moved, old, old->size < size ? old->size : size);
+        free(old);
+    }
+    return moved;
 }
 
 void *heap_resize(Heap *heap, void *block, size_t count, size_t size) {
     Block *old = block ? (Block *)block - 1 : NULL;
     size_t old_size = old ? old->size : 0;
     size_t block_size = allowed_size(heap->root, count, size, old_size);
-    Block *moved = realloc(old, block_size);
+    Block *moved = reallocate(old, block_size);
     if (!moved || !block) {
         return adopt(heap, moved, block_size);
     }
