@@ -7,22 +7,25 @@
 enum {
     CELL_SIZE = sizeof(uint32_t),
     SLOT_BITS = 13,
+    SLOTS_PER_CHAIN = 32,
+    SLOT_COUNT = 1 << SLOT_BITS,
 };
 
 _Static_assert(SHORTEST_SIGN >= 2 * CELL_SIZE - 1, "a sign must hold a whole cell");
 
 /* One of the ways that a sign can lie on the cells. */
 typedef struct {
-    uint32_t cell;
+    uint32_t key;
     uint32_t offset; /* of the cell in the sign */
     Text sign;
     uint32_t format;
-    uint16_t next; /* in the same slot; counts from 1 */
+    uint16_t next; /* in the same chain; counts from 1 */
 } Alignment;
 
 struct SignTable {
     ARRAY(Alignment) alignments;
-    uint16_t slots[1 << SLOT_BITS]; /* the first alignment, from 1 */
+    bool is_used[SLOT_COUNT];
+    uint16_t chains[SLOT_COUNT / SLOTS_PER_CHAIN]; /* the first alignment, from 1 */
 };
 
 static uint32_t cell_at(const char *place) {
@@ -31,17 +34,28 @@ static uint32_t cell_at(const char *place) {
     return cell;
 }
 
-static size_t slot_of(uint32_t cell) {
+/* Reports are mostly spaces, so a blank cell goes by the three bytes before it. No sign may
+ * therefore have four spaces within its first six bytes. */
+static uint32_t key_at(const char *place) {
+    uint32_t cell = cell_at(place);
+    uint32_t earlier = cell_at(place - (CELL_SIZE - 1));
+    return cell == cell_at("    ") ? earlier : cell;
+}
+
+static size_t slot_of(uint32_t key) {
     const uint32_t golden_ratio = 0x9E3779B1;
-    return (cell * golden_ratio) >> (sizeof cell * CHAR_BIT - SLOT_BITS);
+    return (key * golden_ratio) >> (sizeof key * CHAR_BIT - SLOT_BITS);
 }
 
 static void add_sign(Heap *heap, SignTable *table, uint32_t format, Text sign) {
     for (uint32_t offset = 0; offset < CELL_SIZE; offset++) {
-        uint32_t cell = cell_at(sign.ptr + offset);
-        uint16_t *slot = &table->slots[slot_of(cell)];
-        array_append(heap, &table->alignments, (Alignment){cell, offset, sign, format, *slot});
-        *slot = (uint16_t)table->alignments.count;
+        const char *place = sign.ptr + offset;
+        uint32_t key = offset == CELL_SIZE - 1 ? key_at(place) : cell_at(place);
+        size_t slot = slot_of(key);
+        uint16_t *chain = &table->chains[slot / SLOTS_PER_CHAIN];
+        array_append(heap, &table->alignments, (Alignment){key, offset, sign, format, *chain});
+        *chain = (uint16_t)table->alignments.count;
+        table->is_used[slot] = true;
     }
 }
 
@@ -58,39 +72,33 @@ SignTable *sign_table_new(Heap *heap, const Format *named) {
     return table;
 }
 
-static uint16_t slot_at(const SignTable *table, const char *place) {
-    return table->slots[slot_of(cell_at(place))];
+static bool may_be_in_sign(const SignTable *table, const char *place) {
+    return table->is_used[slot_of(key_at(place))];
 }
 
-/* Nearly all cells have an empty slot, so they are passed four at a time. */
-static size_t pass_empty_cells(const SignTable *table, Text text, size_t at) {
-    const size_t cell = CELL_SIZE;
-    if (text.len < 4 * cell) {
-        return at;
-    }
-    const char *place = text.ptr + at;
-    for (const char *last = text_end(text) - 4 * cell; place < last; place += 4 * cell) {
-        if (slot_at(table, place) | slot_at(table, place + cell) |
-            slot_at(table, place + 2 * cell) | slot_at(table, place + 3 * cell)) {
+/* Nearly all cells have an unused slot, so they are passed four at a time. */
+static const char *pass_other_cells(const SignTable *table, const char *place, const char *end) {
+    const ptrdiff_t cell = CELL_SIZE;
+    for (; end - place >= 4 * cell; place += 4 * cell) {
+        if ((int)may_be_in_sign(table, place) | may_be_in_sign(table, place + cell) |
+            may_be_in_sign(table, place + 2 * cell) | may_be_in_sign(table, place + 3 * cell)) {
             break;
         }
     }
-    while (place + cell < text_end(text) - cell && !slot_at(table, place)) {
+    while (end - place >= cell && !may_be_in_sign(table, place)) {
         place += cell;
     }
-    return (size_t)(place - text.ptr);
+    return place;
 }
 
 void find_signs(const SignTable *table, Text text, size_t size, Heap *heap, Sightings *sightings) {
-    size_t end = text_head(text, size + SHORTEST_SIGN).len;
-    for (size_t at = 0; at + CELL_SIZE <= end; at += CELL_SIZE) {
-        at = pass_empty_cells(table, text_head(text, end), at);
-        uint32_t cell = cell_at(text.ptr + at);
-        for (uint16_t next = table->slots[slot_of(cell)]; next;) {
+    Text cells = text_head(text, size + SHORTEST_SIGN);
+    for (size_t at = 0; at + CELL_SIZE <= cells.len;) {
+        uint32_t key = at ? key_at(text.ptr + at) : cell_at(text.ptr);
+        for (uint16_t next = table->chains[slot_of(key) / SLOTS_PER_CHAIN]; next;) {
             const Alignment *alignment = &table->alignments.items[next - 1];
             next = alignment->next;
-            if (alignment->cell != cell || alignment->offset > at ||
-                at - alignment->offset >= size) {
+            if (alignment->key != key || alignment->offset > at || at - alignment->offset >= size) {
                 continue;
             }
             Text rest = text_from(text, at - alignment->offset);
@@ -99,5 +107,7 @@ void find_signs(const SignTable *table, Text text, size_t size, Heap *heap, Sigh
                              (Sighting){at - alignment->offset, alignment->format});
             }
         }
+        const char *place = pass_other_cells(table, text.ptr + at + CELL_SIZE, text_end(cells));
+        at = (size_t)(place - text.ptr);
     }
 }

@@ -8,6 +8,7 @@
 #include <glob.h>
 
 #include "read/auction.h"
+#include "read/signs.h"
 #include "text/content.h"
 
 #define FOLDERS "tests/formats/"
@@ -96,9 +97,39 @@ static void each_fixture_is_won_by_its_own_format_alone(void **state) {
     assert_int_equal(rivals, 0);
 }
 
+static void assert_sighted(Heap *heap, const SignTable *table, uint32_t format, const char *sign) {
+    for (int indent = 0; indent < 24; indent++) {
+        Buffer text = {.heap = heap};
+        buffer_printf(&text, "%*s%s%*s", indent, "", sign, indent / 8 * 20, "");
+        Sightings sightings = {0};
+        find_signs(table, buffer_text(&text), text.len, heap, &sightings);
+        int count = 0;
+        for (size_t i = 0; i < sightings.count; i++) {
+            Sighting sighting = sightings.items[i];
+            count += sighting.format == format && sighting.offset == (size_t)indent;
+        }
+        assert_true(count > 0);
+    }
+}
+
+static void each_sign_is_sighted_wherever_it_stands(void **state) {
+    (void)state;
+    Task task;
+    task_init(&task, SIZE_MAX, NULL, NULL);
+    Heap *heap = heap_new(&task);
+    const SignTable *table = sign_table_new(heap, NULL);
+    for (uint32_t i = 0; i < format_count(); i++) {
+        for (size_t k = 0; k < MOST_SIGNS && format_at(i)->signs[k]; k++) {
+            assert_sighted(heap, table, i, format_at(i)->signs[k]);
+        }
+    }
+    heap_release(heap);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fixture_is_won_by_its_own_format_alone),
+        cmocka_unit_test(each_sign_is_sighted_wherever_it_stands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
