@@ -1,10 +1,10 @@
 #include "base/text.h"
 
+#include "base/chunk.h"
 #include "base/utf8.h"
-#include "base/word.h"
 
 enum {
-    LONGEST_PLAIN_SEARCH = 256 /* memmem first fills a table, which takes longer than a line does */
+    LONGEST_PLAIN_NEEDLE = 64 /* past this, memmem keeps the time linear */
 };
 
 int text_quoted_length(Text text) {
@@ -34,9 +34,25 @@ const char *text_find_last_char(Text text, char c) {
 
 const char *text_find(Text text, const char *needle) {
     size_t size = strlen(needle);
-    if (text.len > LONGEST_PLAIN_SEARCH) {
-        return memmem(text.ptr, text.len, needle, size);
+    const char *at = text_find_char(text, needle[0]);
+    if (!at || !size) {
+        return NULL;
     }
+    const char *end = text_end(text);
+    if (size > LONGEST_PLAIN_NEEDLE) {
+        return memmem(at, (size_t)(end - at), needle, size);
+    }
+    /* Few places have both the needle's first byte and its last. */
+    for (; (size_t)(end - at) >= size + CHUNK_SIZE; at += CHUNK_SIZE) {
+        ChunkBits places =
+            chunk_equal(at, needle[0]) & chunk_equal(at + size - 1, needle[size - 1]);
+        for (; places; places &= places - 1) {
+            if (memcmp(at + first_bit(places), needle, size) == 0) {
+                return at + first_bit(places);
+            }
+        }
+    }
+    text = text_between(at, end);
     for (const char *first; (first = text_find_char(text, needle[0]));) {
         text = text_between(first, text_end(text));
         if (text_equal(text_head(text, size), (Text){needle, size})) {

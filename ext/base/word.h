@@ -40,21 +40,6 @@ static inline size_t first_flagged(Word flags) {
     return (size_t)__builtin_ctzll(flags) / CHAR_BIT;
 }
 
-/* Takes the run of `c` that `text` starts with, and returns its length. */
-static inline size_t text_take_run(Text *text, char c) {
-    size_t length = 0;
-    Word others = 0;
-    while (text->len - length >= WORD_SIZE && !others) {
-        others = word_at(text->ptr + length) ^ word_of(c);
-        length += others ? first_flagged(others) : WORD_SIZE;
-    }
-    while (!others && length < text->len && text->ptr[length] == c) {
-        length++;
-    }
-    *text = text_from(*text, length);
-    return length;
-}
-
 /* True if `flag` flags any byte of `text`. It must pass over letters. */
 static inline bool text_has_flagged(Text text, Word (*flag)(Word)) {
     if (text.len < WORD_SIZE) {

@@ -1,8 +1,8 @@
 /* Text, UTF-8, and the JSON and options that are written with them. */
+#include "base/chunk.h"
 #include "base/json_write.h"
 #include "base/option_text.h"
 #include "base/utf8.h"
-#include "base/word.h"
 #include "support.h"
 
 HEAP_TEST(words_and_fields) {
@@ -193,10 +193,46 @@ HEAP_TEST(runs_and_flags_are_found_at_every_offset) {
     }
 }
 
+HEAP_TEST(both_kinds_of_chunk_test_each_byte_alone) {
+    for (int value = 0; value <= UCHAR_MAX; value++) {
+        for (size_t place = 0; place < CHUNK_SIZE; place++) {
+            char bytes[CHUNK_SIZE];
+            memset(bytes, '!', sizeof bytes);
+            bytes[place] = (char)value;
+            ChunkBits equal = (ChunkBits)(value == ' ') << place;
+            ChunkBits below = (ChunkBits)(value < '!') << place;
+            assert_int_equal(chunk_equal(bytes, ' '), equal);
+            assert_int_equal(portable_chunk_equal(bytes, ' '), equal);
+            assert_int_equal(chunk_below(bytes, '!'), below);
+            assert_int_equal(portable_chunk_below(bytes, '!'), below);
+        }
+    }
+}
+
+HEAP_TEST(a_needle_is_found_at_every_place_and_not_past_the_end) {
+    enum {
+        SIZE = 140
+    };
+    char *bytes = heap_alloc(heap, SIZE);
+    for (size_t length = 2; length < SIZE / 2; length++) {
+        char needle[SIZE] = "";
+        memset(needle, 'a', length);
+        needle[length / 2] = 'b';
+        for (size_t place = 0; place + length <= SIZE; place++) {
+            memset(bytes, 'a', SIZE);
+            memcpy(bytes + place, needle, length);
+            assert_ptr_equal(text_find((Text){bytes, SIZE}, needle), bytes + place);
+            assert_null(text_find((Text){bytes, place + length - 1}, needle));
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(words_and_fields),
         cmocka_unit_test(nothing_looks_past_the_end_of_a_text),
+        cmocka_unit_test(both_kinds_of_chunk_test_each_byte_alone),
+        cmocka_unit_test(a_needle_is_found_at_every_place_and_not_past_the_end),
         cmocka_unit_test(no_text_is_safe_everywhere),
         cmocka_unit_test(texts_are_ordered_by_unsigned_bytes),
         cmocka_unit_test(printing_makes_the_room_that_it_needs),

@@ -1,8 +1,8 @@
 /* The text as a series of marks, each with the text before it. A mark may run over line ends. */
 #include <math.h>
 
+#include "base/chunk.h"
 #include "base/number.h"
-#include "base/word.h"
 #include "formats/racket/racket.h"
 
 enum {
@@ -155,12 +155,11 @@ static bool match_mark(Text text, const char *at, RacketMark *mark) {
 
 /* A mark starts with two dashes, or with a character from H to [, which few names have. */
 static const char *skip_to_likely_mark(const char *at, const char *limit) {
-    for (; (size_t)(limit - at) > WORD_SIZE; at += WORD_SIZE) {
-        Word word = word_at(at);
-        Word flags = flag_below(word, '[' + 1) & ~flag_below(word, 'H');
-        flags |= flag_below((word ^ word_of('-')) | (word_at(at + 1) ^ word_of('-')), 1);
-        if (flags) {
-            return at + first_flagged(flags);
+    for (; (size_t)(limit - at) > CHUNK_SIZE; at += CHUNK_SIZE) {
+        ChunkBits starts = chunk_below(at, '[' + 1) & ~chunk_below(at, 'H');
+        starts |= chunk_equal(at, '-') & chunk_equal(at + 1, '-');
+        if (starts) {
+            return at + first_bit(starts);
         }
     }
     return at;
@@ -238,6 +237,8 @@ static void refill(RacketScanner *scanner) {
     }
 }
 
+_Static_assert((size_t)INPUT_PADDING >= CHUNK_SIZE, "a chunk may be read past a gap");
+
 /* Most reports are short, and are scanned where they lie. */
 static bool take_whole_input(RacketScanner *scanner) {
     Input *input = scanner->input;
@@ -268,9 +269,23 @@ static void find_next_mark(RacketScanner *scanner, RacketMark *mark) {
         }
         if (!take_whole_input(scanner)) {
             refill(scanner);
+            memset(buffer_room(&scanner->window, CHUNK_SIZE), 0, CHUNK_SIZE);
             scanner->text = buffer_text(&scanner->window);
+            scanner->line_end = 0;
         }
     }
+}
+
+/* Counts the line ends before `place` that have not been counted. */
+static inline int64_t pass_line_ends(RacketScanner *scanner, const char *place) {
+    Text text = scanner->text;
+    int64_t count = 0;
+    while (text.ptr + scanner->line_end < place) {
+        count += text.ptr[scanner->line_end] == '\n';
+        const char *next = text_find_char(text_from(text, scanner->line_end + 1), '\n');
+        scanner->line_end = next ? (size_t)(next - text.ptr) : text.len;
+    }
+    return count;
 }
 
 void racket_next_token(RacketScanner *scanner, RacketToken *token) {
@@ -278,9 +293,8 @@ void racket_next_token(RacketScanner *scanner, RacketToken *token) {
     find_next_mark(scanner, &token->mark);
     const char *window = scanner->text.ptr;
     token->gap = text_between(window + scanner->gap_start, token->mark.text.ptr);
-    int64_t lines = count_newlines(text_between(token->gap.ptr, text_end(token->mark.text)));
-    int64_t lines_inside = lines ? count_newlines(token->mark.text) : 0;
-    int64_t lines_before = lines - lines_inside;
+    int64_t lines_before = pass_line_ends(scanner, token->mark.text.ptr);
+    int64_t lines_inside = pass_line_ends(scanner, text_end(token->mark.text));
     token->gap_line = scanner->line;
     token->line = scanner->line + lines_before;
     token->is_reflowed = !lines_before || lines_inside;

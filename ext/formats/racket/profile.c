@@ -109,14 +109,14 @@ static void add_rows(RacketBuilder *builder) {
     Buffer extra = {.heap = report->heap};
     size_t count = 0;
     for (const RacketItem *item = builder->items; item->kind != MARK_END; item++) {
-        task_step(heap_task(report->heap));
+        task_step(report->task);
         if (item->kind == MARK_ROW && item->source.len) {
             paths[count++] = add_row(builder, item, &extra);
         }
     }
     lengthen_cut_paths(report->heap, paths, count);
     for (size_t i = 0; i < count; i++) {
-        task_step(heap_task(report->heap));
+        task_step(report->task);
         profile->functions.items[i].file = profile_optional_string(profile, paths[i]);
     }
 }
@@ -167,7 +167,7 @@ static void add_link(RacketBuilder *builder, const RacketItem *link) {
 }
 
 static void add_links(RacketBuilder *builder, bool doubtful_ones) {
-    Task *task = heap_task(builder->report->heap);
+    Task *task = builder->report->task;
     for (const RacketItem *item = builder->items; item->kind != MARK_END; item++) {
         task_step(task);
         if (item->owner != NO_ID && item->is_doubtful == doubtful_ones) {
@@ -206,7 +206,7 @@ static const RacketItem *weigh_edges(RacketBuilder *builder) {
     Profile *profile = builder->profile;
     const RacketItem *lone_link = NULL;
     for (EdgeId id = 0; id < builder->links.count; id++) {
-        task_step(heap_task(builder->report->heap));
+        task_step(builder->report->task);
         LinkPair pair = builder->links.items[id];
         LinkWeight of_caller = weight_of(builder, pair.under_caller);
         LinkWeight of_callee = weight_of(builder, pair.above_callee);
@@ -322,7 +322,7 @@ static void check_table(const RacketReport *report, Profile *profile) {
     int64_t last_index = 0;
     bool block_has_row = false;
     for (const RacketItem *item = report->items.items; item != end; item++) {
-        task_step(heap_task(report->heap));
+        task_step(report->task);
         bool is_in_report = last_index || !isnan(report->header.width);
         if (item->follows_odd_text && is_in_report) {
             profile_warn(profile, item->line,

@@ -1,7 +1,7 @@
 /* The text report of Racket's `profile`: where each report in a file starts and ends. */
 #include "formats/racket/racket.h"
+#include "base/chunk.h"
 #include "base/number.h"
-#include "base/word.h"
 
 enum {
     USUAL_ITEMS = 256,
@@ -18,6 +18,7 @@ static RacketReport new_report(Heap *parent) {
     Heap *heap = heap_child(parent);
     RacketReport report = {
         .heap = heap,
+        .task = heap_task(heap),
         .header = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN},
         .texts = {.heap = heap},
     };
@@ -27,61 +28,69 @@ static RacketReport new_report(Heap *parent) {
 }
 
 /* Returns the one character that stands for it: a newline if it held one. */
-static char take_white_space(Text *text) {
+static inline char take_white_space(Text *gap) {
     char kept = ' ';
-    while (text->len && is_space(text->ptr[0])) {
-        if (text->ptr[0] == '\n') {
+    while (gap->len && is_space(gap->ptr[0])) {
+        if (gap->ptr[0] == '\n') {
             kept = '\n';
         }
-        *text = text_from(*text, 1);
-        (void)text_take_run(text, ' ');
+        const char *end = gap->ptr + 1;
+        size_t count = 0;
+        do {
+            count = first_bit(~chunk_equal(end, ' '));
+            end += count;
+        } while (count == CHUNK_SIZE && end < text_end(*gap));
+        *gap = text_between(end < text_end(*gap) ? end : text_end(*gap), text_end(*gap));
     }
     return kept;
 }
 
-/* Copies up to the next white space, and returns how much. `out` has room for all of `text`. */
-static size_t copy_word(char *out, Text text) {
+/* Copies up to the next white space, and returns how much. `out` has a chunk to spare. */
+static inline size_t copy_word(char *out, Text gap) {
     size_t size = 0;
-    Word flags = 0;
-    while (text.len - size >= WORD_SIZE && !flags) {
-        memcpy(out + size, text.ptr + size, WORD_SIZE);
-        flags = flag_below(word_at(text.ptr + size), ' ' + 1);
-        size += flags ? first_flagged(flags) : WORD_SIZE;
+    while (size < gap.len && !is_space(gap.ptr[size])) {
+        memcpy(out + size, gap.ptr + size, CHUNK_SIZE);
+        size += first_bit(chunk_below(gap.ptr + size, ' ' + 1) & ~1U);
     }
-    for (; size < text.len && !is_space(text.ptr[size]); size++) {
-        out[size] = text.ptr[size];
-    }
-    return size;
+    return size < gap.len ? size : gap.len;
 }
 
-/* Trims the text, and makes each run of white space in it one character. */
-static void add_squeezed(Buffer *buffer, Text text) {
-    char *start = buffer_room(buffer, text.len);
+/* Trims a token's gap, and makes each run of white space in it one character. */
+static void add_squeezed(Buffer *buffer, Text gap) {
+    char *start = buffer_room(buffer, gap.len + CHUNK_SIZE);
     char *out = start;
     for (;;) {
-        char space = take_white_space(&text);
-        if (!text.len) {
+        char space = take_white_space(&gap);
+        if (!gap.len) {
             break;
         }
         if (out != start) {
             *out++ = space;
         }
-        size_t size = copy_word(out, text);
+        size_t size = copy_word(out, gap);
         out += size;
-        text = text_from(text, size);
+        gap = text_from(gap, size);
     }
     buffer->len += (size_t)(out - start);
 }
 
-static RacketItem *add_item(RacketReport *report, RacketMarkKind kind, int64_t line, Text gap) {
+/* Its gap is what has been added to the report's texts from `gap_start` on. */
+static RacketItem *add_item(RacketReport *report, RacketMarkKind kind, int64_t line,
+                            size_t gap_start) {
     array_reserve(report->heap, &report->items, report->items.count + 1);
     RacketItem *item = &report->items.items[report->items.count++];
     item->kind = kind;
     item->line = line;
-    item->gap_start = report->texts.len;
-    add_squeezed(&report->texts, gap);
-    item->gap_size = report->texts.len - item->gap_start;
+    item->gap_start = gap_start;
+    item->gap_size = report->texts.len - gap_start;
     return item;
+}
+
+static RacketItem *add_item_after(RacketReport *report, RacketMarkKind kind, int64_t line,
+                                  Text gap) {
+    size_t gap_start = report->texts.len;
+    add_squeezed(&report->texts, gap);
+    return add_item(report, kind, line, gap_start);
 }
 
 /* A line or two that somebody quotes is no report. */
@@ -97,7 +106,7 @@ static bool is_report(const RacketReport *report) {
 static void finish_report(Reading *reading, RacketReport *report, Text gap) {
     if (is_report(report)) {
         report->ends_in_word = !gap.len || !is_space(gap.ptr[gap.len - 1]);
-        add_item(report, MARK_END, 0, gap);
+        add_item_after(report, MARK_END, 0, gap);
         racket_read_table(report);
         racket_build_profile(report, reading_add_profile(reading, false));
     }
@@ -124,12 +133,13 @@ static void start_headless_report(RacketReader *reader, const RacketToken *token
     reader->report = new_report(reader->reading->scratch);
     reader->report.line = token->line;
     if (start < old.items.count) {
-        add_item(&reader->report, MARK_RULE, token->line, text_of(""));
+        add_item(&reader->report, MARK_RULE, token->line, 0);
     }
     for (size_t i = start; i < old.items.count; i++) {
         RacketItem link = old.items.items[i];
-        Text gap = {old.texts.data + link.gap_start, link.gap_size};
-        RacketItem *moved = add_item(&reader->report, link.kind, link.line, gap);
+        size_t gap_start = reader->report.texts.len;
+        buffer_add(&reader->report.texts, (Text){old.texts.data + link.gap_start, link.gap_size});
+        RacketItem *moved = add_item(&reader->report, link.kind, link.line, gap_start);
         memcpy(moved->figures, link.figures, sizeof link.figures);
     }
     old.items.count = start;
@@ -154,7 +164,7 @@ static void read_table_mark(RacketReader *reader, const RacketToken *token) {
         report->line = token->line;
     }
     report->reflowed_count += token->is_reflowed && report->items.count;
-    RacketItem *item = add_item(report, mark->kind, token->line, token->gap);
+    RacketItem *item = add_item_after(report, mark->kind, token->line, token->gap);
     memcpy(item->figures, mark->figures, sizeof item->figures);
 }
 

@@ -57,6 +57,7 @@ typedef struct {
     Text text;        /* that of `window`, or all of a short input */
     size_t gap_start; /* where the last mark ended */
     size_t searched;  /* no mark starts between gap_start and here */
+    size_t line_end;  /* nor does a line end between gap_start and here */
     int64_t line;     /* of gap_start */
     bool is_at_end;
 } RacketScanner;
@@ -69,7 +70,8 @@ typedef struct {
     bool is_reflowed; /* it shares a line with the mark before, or runs over a line end */
 } RacketToken;
 
-/* The texts last until the next call. The last token is a MARK_END. */
+/* The texts last until the next call, and a chunk may be read past their ends. The last token is a
+ * MARK_END. */
 void racket_next_token(RacketScanner *scanner, RacketToken *token);
 
 Bid racket_bid(const Probe *probe);
@@ -112,6 +114,7 @@ typedef struct {
 
 typedef struct {
     Heap *heap;
+    Task *task;
     int64_t line;
     bool has_title;
     RacketHeader header;

@@ -188,7 +188,7 @@ static void find_rows(RacketTable *table) {
     IdArray rows = {0};
     array_reserve(table->report->heap, &rows, table->report->row_count);
     for (uint32_t i = 0; i <= table->count; i++) {
-        task_step(heap_task(table->report->heap));
+        task_step(table->report->task);
         clear_findings(&items[i]);
         if (items[i].kind == MARK_ROW) {
             items[i].row = i;
@@ -196,7 +196,7 @@ static void find_rows(RacketTable *table) {
         }
     }
     for (size_t i = 0; i < table->count; i++) {
-        task_step(heap_task(table->report->heap));
+        task_step(table->report->task);
         if (items[i].kind == MARK_LINK) {
             items[i].row = find_row(items, &rows, item_index(&items[i]));
             table->lacks_rows |= items[i].row == NO_ID;
@@ -300,7 +300,7 @@ static void compare_names_of_missing_rows(const RacketTable *table) {
     RacketItem *items = table->items;
     IdMap shortest = {0};
     for (uint32_t i = 0; i < table->count; i++) {
-        task_step(heap_task(table->report->heap));
+        task_step(table->report->task);
         if (names_missing_row(&items[i])) {
             uint32_t *best =
                 id_map_at(table->report->heap, &shortest, (uint64_t)item_index(&items[i]));
@@ -310,7 +310,7 @@ static void compare_names_of_missing_rows(const RacketTable *table) {
         }
     }
     for (size_t i = 0; i < table->count; i++) {
-        task_step(heap_task(table->report->heap));
+        task_step(table->report->task);
         if (names_missing_row(&items[i])) {
             Text name = items[id_map_get(&shortest, (uint64_t)item_index(&items[i]))].name;
             items[i].follows_odd_text |= !text_equal(items[i].name, name);
@@ -355,13 +355,13 @@ void racket_read_table(RacketReport *report) {
     }
     find_rows(&table);
     for (size_t i = 0; i < table.count; i++) {
-        task_step(heap_task(report->heap));
+        task_step(report->task);
         if (i == 0 || items[i - 1].kind != MARK_ROW) {
             read_lead(&table, &items[i], gap_of(&table, &items[i]));
         }
     }
     for (size_t i = 0; i < table.count; i++) {
-        task_step(heap_task(report->heap));
+        task_step(report->task);
         if (items[i].kind == MARK_ROW) {
             find_end_of_row(&table, &items[i]);
         }
@@ -370,7 +370,7 @@ void racket_read_table(RacketReport *report) {
         compare_names_of_missing_rows(&table);
     }
     for (uint32_t i = 0; i < table.count; i++) {
-        task_step(heap_task(report->heap));
+        task_step(report->task);
         if (items[i].kind == MARK_ROW) {
             part_name_from_source(&items[i]);
             claim_links(&table, i, -1);
