@@ -151,12 +151,15 @@ static void merge_row(GprofFunction *function, GprofFunction *row) {
     row->label = NO_STRING;
 }
 
+static uint64_t key_of_calls(const GprofFunction *function) {
+    uint64_t calls = function->calls > 0 ? (uint64_t)function->calls : 0;
+    return hash_mix(hash_mix(0, function->label), calls);
+}
+
 /* Static functions share names, and a flat row has no index, so the numbers tell them apart. Those
  * that agree in these too can be taken in any order. */
 static uint64_t key_of_numbers(const GprofFunction *function) {
-    uint64_t calls = function->calls > 0 ? (uint64_t)function->calls : 0;
-    return hash_mix(hash_mix(hash_mix(0, function->label), calls),
-                    hash_bytes(&function->self, sizeof function->self));
+    return hash_mix(key_of_calls(function), hash_bytes(&function->self, sizeof function->self));
 }
 
 static uint64_t key_of_label(const GprofFunction *function) {
@@ -471,25 +474,24 @@ static void fill_profile(GprofReport *report) {
 
 /* Tables of different runs. */
 
-static uint64_t key_of_self(const GprofFunction *function) {
-    return hash_mix(hash_mix(0, function->label),
-                    hash_bytes(&function->self, sizeof function->self));
-}
-
-/* One run's tables print the same self times, but for last rows that may be missing unnoticed. */
+/* One run's tables print the same calls and self times. But -n and its like scale the graph's times
+ * down, and the flat profile's last rows can be missing unnoticed. */
 static bool is_of_two_runs(const GprofReport *report) {
     if (!report->has_graph || is_by_line(report) || !is_flat_whole(report)) {
         return false;
     }
+    const GprofFunction *flat = report->flat_rows.items;
     IdMap rows = {0};
-    for (size_t i = 0; i < report->flat_rows.count; i++) {
+    /* The first of several namesakes has the most time. */
+    for (uint32_t i = (uint32_t)report->flat_rows.count; i-- > 0;) {
         task_step(heap_task(report->heap));
-        *id_map_at(report->heap, &rows, key_of_self(&report->flat_rows.items[i])) = 0;
+        *id_map_at(report->heap, &rows, key_of_calls(&flat[i])) = i;
     }
     double without_row = 0;
     for (size_t i = 0; i < report->functions.count; i++) {
         const GprofFunction *function = &report->functions.items[i];
-        if (function->self > 0 && id_map_get(&rows, key_of_self(function)) == NO_ID) {
+        uint32_t row = id_map_get(&rows, key_of_calls(function));
+        if (function->self > (row == NO_ID ? 0 : flat[row].self)) {
             without_row += function->self;
         }
     }

@@ -207,6 +207,12 @@ def test_a_call_graph_does_not_join_the_flat_profile_of_another_run(other):
     assert select("warnings", "profiles", flat + graph) == [(0,), (0,)]
 
 
+def test_a_call_graph_with_times_scaled_down_is_of_the_same_run():
+    flat, title, graph = fixture("orchard").partition("Call graph")
+    text = flat + title + graph.replace("0.13", "0.04")
+    assert select("total", "profiles", text) == [(260,)]
+
+
 def test_a_run_too_short_for_a_sample():
     text = FLAT_HEADS.replace("  %", " no time accumulated\n\n  %")
     assert select("total, warnings", "profiles", text) == [(0, 0)]
