@@ -193,6 +193,11 @@ static void abandon_record(CountedReader *reader) {
     reader->context = NOBODY;
 }
 
+static bool is_bcc_heading(Text line) {
+    return text_find(line, "(us)") || text_find(line, "Hit Ctrl-C to end") ||
+           (text_find(line, " stack") && text_ends_with(text_trim_end(line), " secs."));
+}
+
 static void read_bcc_line(CountedReader *reader, Text line) {
     Text name;
     int64_t number;
@@ -202,8 +207,11 @@ static void read_bcc_line(CountedReader *reader, Text line) {
     if (!text_starts_with(line, BCC_INDENT)) {
         abandon_record(reader);
         reader->is_below_text = true;
-        if (text_find(line, "Ctrl-C") || text_find(line, " stack") || text_find(line, "(us)")) {
+        if (is_bcc_heading(line)) {
             reader->is_time = text_find(line, "(us)") != NULL;
+        } else if (text_starts_with(line, "WARNING: ") && text_find(line, " stack traces ")) {
+            profile_warn(reader->stack.profile, reader->input->line,
+                         "BCC could not record some stacks; raise --stack-storage-size");
         }
     } else if (is_count(line, &number) && reader->context.pid != UNKNOWN) {
         end_record(reader, number);

@@ -35,6 +35,13 @@ def test_a_long_first_stack_far_down_a_log_is_whole(log_lines, name, depth, writ
 
 def test_a_first_stack_whose_top_is_out_of_reach_is_an_error(write):
     write("log", "    descend\n" * 30_000 + RECORD_END)
-    assert "no heading, and its first record passes the limit" in error(
-        "SELECT * FROM nodes('log')"
-    )
+    assert "passes the limit of 32 KiB" in error("SELECT * FROM nodes('log')")
+
+
+def test_a_message_about_stacks_does_not_change_the_unit(write):
+    heading = "Tracing off-CPU time (us) of all threads by user stack for 5 secs.\n\n"
+    record = "    nap\n    -                shop (41)\n        1500\n\n"
+    message = "WARNING: 3 stack traces lost and could not be displayed.\n"
+    write("waits", heading + record + message + record)
+    assert results("SELECT metric, total FROM metrics('waits')") == [[("time", 3)]]
+    assert "could not record" in value("SELECT message FROM problems('waits')")
