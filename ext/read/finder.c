@@ -125,13 +125,14 @@ static Find with_whole_lead(const Finder *finder, Find find) {
     Probe probe = {.head = text_head(rest, (size_t)(find.start - lowest) + LOOK_AHEAD)};
     probe.is_whole = finder->is_at_end && probe.head.len == rest.len;
     Find whole = find_of_offer(finder, offer_of(find.format, &probe));
-    if (!whole.format || whole.start != find.start) {
+    if (!whole.format || whole.start > find.start) {
         return find;
     }
-    if (lowest > finder->floor && whole.start - whole.from > LONGEST_LEAD) {
+    bool may_lack_its_top = lowest > finder->floor && whole.from - lowest < LONGEST_LEAD;
+    if (may_lack_its_top && find.start - whole.from > LONGEST_LEAD) {
         task_fail(finder->log->task,
-                  "a %s report has no heading, and its first record passes the limit of %d KiB; "
-                  "save the tool's whole output",
+                  "a %s report has no heading, and what comes before the first sign of its format "
+                  "passes the limit of %d KiB; save the tool's whole output in a file of its own",
                   find.format->name, LONGEST_LEAD / KIB);
     }
     return whole;
