@@ -47,11 +47,22 @@ static void place(HashIndex *index, HashSlot slot) {
     index->slots[at] = slot;
 }
 
-void hash_reserve(Heap *heap, HashIndex *index, size_t count) {
-    size_t old_count = index->slots ? index->mask + 1 : 0;
-    if (index->slots && count * SLOTS_PER_ID <= old_count) {
-        return;
+/* Of FIRST_SLOT_COUNT slots. Which are used cannot be predicted, so no branch asks. */
+static void place_used(Task *task, HashIndex *index, const HashSlot *slots) {
+    HashSlot used[FIRST_SLOT_COUNT];
+    size_t count = 0;
+    for (size_t i = 0; i < FIRST_SLOT_COUNT; i++) {
+        used[count] = slots[i];
+        count += slots[i].id_plus_one != 0;
     }
+    for (size_t i = 0; i < count; i++) {
+        task_step(task);
+        place(index, used[i]);
+    }
+}
+
+static void grow(Heap *heap, HashIndex *index, size_t count) {
+    size_t old_count = index->slots ? index->mask + 1 : 0;
     size_t slot_count = FIRST_SLOT_COUNT;
     while (slot_count < count * SLOTS_PER_ID) {
         slot_count *= 2;
@@ -61,14 +72,17 @@ void hash_reserve(Heap *heap, HashIndex *index, size_t count) {
     HashIndex grown = *index;
     grown.slots = HEAP_ARRAY(heap, HashSlot, slot_count);
     grown.mask = slot_count - 1;
-    for (size_t i = 0; i < old_count; i++) {
-        task_step(task);
-        if (index->slots[i].id_plus_one) {
-            place(&grown, index->slots[i]);
-        }
+    for (size_t i = 0; i < old_count; i += FIRST_SLOT_COUNT) {
+        place_used(task, &grown, index->slots + i);
     }
     heap_free(heap, index->slots);
     *index = grown;
+}
+
+void hash_reserve(Heap *heap, HashIndex *index, size_t count) {
+    if (!index->slots || count * SLOTS_PER_ID > index->mask + 1) {
+        grow(heap, index, count);
+    }
 }
 
 void hash_insert(Heap *heap, HashIndex *index, uint64_t hash, uint32_t id) {

@@ -83,6 +83,13 @@ static inline bool hash_next(HashProbe *probe, uint32_t *id) {
     }
 }
 
+/* Starts to load what a probe for this hash will read first. */
+static inline __attribute__((always_inline)) void hash_prefetch(const HashIndex *index, uint64_t hash) {
+    if (index->slots) {
+        __builtin_prefetch(&index->slots[(uint32_t)hash & index->mask]);
+    }
+}
+
 /* Makes room for `count` ids in all, so that inserting them cannot fail. */
 void hash_reserve(Heap *heap, HashIndex *index, size_t count);
 void hash_insert(Heap *heap, HashIndex *index, uint64_t hash, uint32_t id);

@@ -2,6 +2,10 @@
 
 #include "base/utf8.h"
 
+enum {
+    STRINGS_THAT_STAY_CACHED = 1024
+};
+
 static StringId find_hashed(const StringTable *table, Text text, uint64_t hash) {
     HashProbe probe = hash_probe(&table->index, hash);
     for (uint32_t at; hash_next(&probe, &at);) {
@@ -30,6 +34,45 @@ StringId strings_intern(Heap *heap, StringTable *table, Text text) {
     uint64_t hash = hash_text(text);
     StringId id = find_hashed(table, text, hash);
     return id ? id : add_hashed(heap, table, text, hash);
+}
+
+/* A look-up reads a slot, then the text that it points to, then that text's bytes. */
+static void prefetch_matches(const StringTable *table, const uint64_t *hashes, size_t count) {
+    const Text *matches[STRINGS_PER_BATCH];
+    size_t match_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        HashProbe probe = hash_probe(&table->index, hashes[i]);
+        uint32_t at = 0;
+        if (hash_next(&probe, &at)) {
+            __builtin_prefetch(&table->texts.items[at]);
+            matches[match_count++] = &table->texts.items[at];
+        }
+    }
+    for (size_t i = 0; i < match_count; i++) {
+        __builtin_prefetch(matches[i]->ptr);
+        __builtin_prefetch(text_end(*matches[i]));
+    }
+}
+
+void strings_intern_batch(Heap *heap, StringTable *table, const Text *texts, size_t count,
+                          StringId *ids) {
+    uint64_t hashes[STRINGS_PER_BATCH] = {0};
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_text(texts[i]);
+        hash_prefetch(&table->index, hashes[i]);
+    }
+    if (table->texts.count > STRINGS_THAT_STAY_CACHED) {
+        prefetch_matches(table, hashes, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        StringId id = find_hashed(table, texts[i], hashes[i]);
+        ids[i] = id ? id : add_hashed(heap, table, texts[i], hashes[i]);
+    }
+}
+
+void strings_reserve(Heap *heap, StringTable *table, size_t count) {
+    array_reserve(heap, &table->texts, count);
+    hash_reserve(heap, &table->index, count);
 }
 
 StringId strings_intern_utf8(Heap *heap, StringTable *table, Text text) {

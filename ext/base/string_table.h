@@ -10,7 +10,8 @@
 typedef uint32_t StringId;
 
 enum {
-    NO_STRING = 0
+    NO_STRING = 0,
+    STRINGS_PER_BATCH = 32, /* at most */
 };
 
 typedef struct {
@@ -23,6 +24,12 @@ typedef struct {
 StringId strings_intern(Heap *heap, StringTable *table, Text text);
 /* The same, but what is kept is valid UTF-8. */
 StringId strings_intern_utf8(Heap *heap, StringTable *table, Text text);
+/* As strings_intern for each text in turn, none of which is NO_TEXT. In a table that outgrows the
+ * processor's cache this is faster, since the look-ups wait for memory together. */
+void strings_intern_batch(Heap *heap, StringTable *table, const Text *texts, size_t count,
+                          StringId *ids);
+/* Makes room for `count` strings in all. */
+void strings_reserve(Heap *heap, StringTable *table, size_t count);
 /* NO_STRING if it is not there. */
 StringId strings_find(const StringTable *table, Text text);
 /* All ids, in the order of their strings' bytes. */

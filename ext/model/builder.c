@@ -173,8 +173,9 @@ StackId intern_hashed_stack(Profile *profile, uint64_t hash, StackId parent, con
     StackId id = EMPTY_STACK;
     while (hash_next(&probe, &id)) {
         const Stack *stack = &profile->stacks.items[id];
+        const FrameId *run = stack_run(profile, stack);
         if (stack->parent == parent && stack->length == count &&
-            memcmp(stack_run(profile, stack), frames, size) == 0) {
+            (count == 1 ? run[0] == frames[0] : memcmp(run, frames, size) == 0)) {
             return id;
         }
     }
@@ -189,6 +190,17 @@ StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *fr
         return parent;
     }
     return intern_hashed_stack(profile, stack_hash(parent, frames, count), parent, frames, count);
+}
+
+void profile_reserve_stacks(Profile *profile, size_t functions, size_t frames, size_t stacks) {
+    Interning *interning = profile->interning;
+    array_reserve(profile->heap, &profile->functions, functions);
+    array_reserve(profile->heap, &profile->frames, frames);
+    array_reserve(profile->heap, &profile->stacks, stacks);
+    array_reserve(interning->heap, &interning->plain_frames, functions);
+    hash_reserve(interning->heap, &interning->functions, functions);
+    hash_reserve(interning->heap, &interning->frames, frames);
+    hash_reserve(interning->heap, &interning->stacks, stacks);
 }
 
 static bool same_context(const Context *a, const Context *b) {
@@ -304,8 +316,7 @@ EdgeId profile_find_edge(const Profile *profile, FunctionId caller, FunctionId c
 void profile_reserve_summary(Profile *profile, size_t functions, size_t edges) {
     Heap *heap = profile->heap;
     size_t strings = profile->strings.texts.count + functions * STRINGS_PER_FUNCTION;
-    array_reserve(heap, &profile->strings.texts, strings);
-    hash_reserve(heap, &profile->strings.index, strings);
+    strings_reserve(heap, &profile->strings, strings);
     array_reserve(heap, &profile->functions, functions);
     array_reserve(heap, &profile->default_metric->costs, functions);
     array_reserve(heap, &profile->edges, edges);

@@ -81,6 +81,9 @@ StackId profile_intern_stack(Profile *profile, StackId parent, const FrameId *fr
 /* The same without the look-up, where the stack is known to be new. */
 StackId profile_add_stack(Profile *profile, StackId parent, const FrameId *frames, size_t count);
 
+/* Saves growing the arrays step by step. The numbers may be guesses. */
+void profile_reserve_stacks(Profile *profile, size_t functions, size_t frames, size_t stacks);
+
 ContextId profile_intern_context(Profile *profile, Context context);
 
 SampleId profile_add_sample(Profile *profile, StackId stack);

@@ -72,13 +72,29 @@ static void settle_total(const Profile *profile, Metric *metric) {
     metric->pct_base = sum.has_negative && !isnan(metric->total) ? sum.magnitude : metric->total;
 }
 
+/* For each of the metric's values, the number that its count follows from. NULL if no array has
+ * them in that order. */
+static const double *count_basis(const Metric *metric) {
+    if (metric->counting != COUNT_BY_METRIC) {
+        return metric->values.items;
+    }
+    const Metric *counts = metric->count_metric;
+    bool is_in_step = !metric->sample_ids.count && !counts->sample_ids.count &&
+                      metric->values.count <= counts->values.count;
+    return is_in_step ? counts->values.items : NULL;
+}
+
 static int64_t count_samples(const Metric *metric) {
     if (metric->counting == COUNT_ONE_EACH) {
         return (int64_t)metric->values.count;
     }
+    const double *basis = count_basis(metric);
     int64_t sum = 0;
+    int64_t count = 0;
     for (size_t i = 0; i < metric->values.count; i++) {
-        int64_t count = metric_sample_count(metric, i);
+        if (!basis || i == 0 || basis[i] != basis[i - 1]) {
+            count = metric_sample_count(metric, i);
+        }
         if (count == UNKNOWN || __builtin_add_overflow(sum, count, &sum)) {
             return UNKNOWN;
         }

@@ -61,7 +61,7 @@ static inline __attribute__((always_inline)) ProtoScan scan_field(Text *text, Pr
     uint64_t tag = 0;
     ProtoScan scan = scan_varint(&rest, &tag);
     field->number = (uint32_t)(tag >> PROTO_TYPE_BITS);
-    field->type = (ProtoType)(tag & ((1U << PROTO_TYPE_BITS) - 1));
+    field->type = (ProtoType)(tag & PROTO_TYPE_MASK);
     field->value = 0;
     if (scan != PROTO_WHOLE) {
         return scan;
@@ -98,7 +98,7 @@ bool proto_read_field(Input *input, ProtoField *field) {
     field->place = (ProtoPlace){input->task, input_offset(input)};
     for (;;) {
         Text window = input_window(input);
-        ProtoScan scan = scan_field(&window, field);
+        ProtoScan scan = proto_take_short_field(&window, field) ? PROTO_WHOLE : scan_field(&window, field);
         if (scan == PROTO_WHOLE) {
             input->pos = window.ptr;
             return true;
@@ -119,25 +119,6 @@ bool proto_read_field(Input *input, ProtoField *field) {
     }
 }
 
-void proto_take_field(ProtoMessage *message, ProtoField *field) {
-    if (scan_field(&message->rest, field) != PROTO_WHOLE) {
-        proto_fail_malformed(message->place);
-    }
-    field->place = message->place;
-    task_step(message->place.task);
-}
-
-void proto_fail_type(const ProtoField *field) {
-    proto_fail(field->place, "protobuf field %" PRIu32 " is of the wrong type", field->number);
-}
-
-ProtoMessage proto_varints(const ProtoField *field) {
-    Text bytes = field->bytes;
-    if (field->type != PROTO_VARINT && field->type != PROTO_BYTES) {
-        proto_fail_type(field);
-    }
-    if (bytes.len && (unsigned char)bytes.ptr[bytes.len - 1] >= VARINT_MORE) {
-        proto_fail_malformed(field->place);
-    }
-    return (ProtoMessage){bytes, field->place};
+void proto_fail_type(ProtoPlace place, uint32_t number) {
+    proto_fail(place, "protobuf field %" PRIu32 " is of the wrong type", number);
 }

@@ -19,6 +19,7 @@ typedef enum {
 
 enum {
     PROTO_TYPE_BITS = 3, /* below the field's number in a tag */
+    PROTO_TYPE_MASK = (1 << PROTO_TYPE_BITS) - 1,
     VARINT_BITS = 7,
     VARINT_MORE = 0x80,
     VARINT_MAX_BYTES = 10,
@@ -61,18 +62,21 @@ _Noreturn void proto_fail(ProtoPlace place, const char *format, ...) PRINTF_LIKE
 bool proto_read_field(Input *input, ProtoField *field);
 
 /* For the inline functions below. */
-void proto_take_field(ProtoMessage *message, ProtoField *field);
 _Noreturn void proto_fail_malformed(ProtoPlace place);
-_Noreturn void proto_fail_type(const ProtoField *field);
+_Noreturn void proto_fail_type(ProtoPlace place, uint32_t number);
 
 /* Most numbers take one or two bytes, and which of the two is hard to predict. */
 static inline bool proto_take_short_varint(Text *text, uint64_t *value) {
     const unsigned char *bytes = (const unsigned char *)text->ptr;
-    if (text->len < 2 || (bytes[0] & bytes[1] & VARINT_MORE)) {
+    if (text->len == 0) {
+        return false;
+    }
+    size_t second = bytes[text->len > 1]; /* a lone byte stands in for it */
+    if (bytes[0] & second & VARINT_MORE) {
         return false;
     }
     size_t has_second = bytes[0] >> VARINT_BITS;
-    *value = (bytes[0] & (VARINT_MORE - 1)) | (has_second * bytes[1]) << VARINT_BITS;
+    *value = (bytes[0] & (VARINT_MORE - 1)) | (has_second * second) << VARINT_BITS;
     *text = (Text){text->ptr + 1 + has_second, text->len - 1 - has_second};
     return true;
 }
@@ -95,11 +99,46 @@ static inline bool proto_next_varint(ProtoMessage *run, uint64_t *value) {
     return true;
 }
 
-static inline bool proto_next_field(ProtoMessage *message, ProtoField *field) {
+/* Most fields have a tag of one byte, and then a short number or length. */
+static inline __attribute__((always_inline)) bool proto_take_short_field(Text *text, ProtoField *field) {
+    if (text->len == 0) {
+        return false;
+    }
+    unsigned tag = (unsigned char)text->ptr[0];
+    Text rest = {text->ptr + 1, text->len - 1};
+    field->number = tag >> PROTO_TYPE_BITS;
+    field->type = (ProtoType)(tag & PROTO_TYPE_MASK);
+    if (tag >= VARINT_MORE || field->number == 0 ||
+        !proto_take_short_varint(&rest, &field->value)) {
+        return false;
+    }
+    if (field->type == PROTO_VARINT) {
+        field->bytes = text_between(text->ptr + 1, rest.ptr);
+    } else if (field->type == PROTO_BYTES && field->value <= rest.len) {
+        field->bytes = text_head(rest, field->value);
+        rest = text_from(rest, field->value);
+    } else {
+        return false;
+    }
+    *text = rest;
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool proto_next_field(ProtoMessage *message, ProtoField *field) {
     if (message->rest.len == 0) {
         return false;
     }
-    proto_take_field(message, field);
+    if (!proto_take_short_field(&message->rest, field)) {
+        Text rest = message->rest;
+        ProtoField taken;
+        if (proto_scan_field(&rest, &taken) != PROTO_WHOLE) {
+            proto_fail_malformed(message->place);
+        }
+        message->rest = rest;
+        *field = taken;
+    }
+    field->place = message->place;
+    task_step(message->place.task);
     return true;
 }
 
@@ -107,7 +146,7 @@ static inline bool proto_next_field(ProtoMessage *message, ProtoField *field) {
 
 static inline uint64_t proto_unsigned(const ProtoField *field) {
     if (field->type != PROTO_VARINT) {
-        proto_fail_type(field);
+        proto_fail_type(field->place, field->number);
     }
     return field->value;
 }
@@ -119,12 +158,21 @@ static inline int64_t proto_signed(const ProtoField *field) {
 /* Also for a string. */
 static inline ProtoMessage proto_message(const ProtoField *field) {
     if (field->type != PROTO_BYTES) {
-        proto_fail_type(field);
+        proto_fail_type(field->place, field->number);
     }
     return (ProtoMessage){field->bytes, field->place};
 }
 
 /* One of a repeated field, packed or not. Such runs can be joined end to end. */
-ProtoMessage proto_varints(const ProtoField *field);
+static inline ProtoMessage proto_varints(const ProtoField *field) {
+    Text bytes = field->bytes;
+    if (field->type != PROTO_VARINT && field->type != PROTO_BYTES) {
+        proto_fail_type(field->place, field->number);
+    }
+    if (bytes.len && (unsigned char)bytes.ptr[bytes.len - 1] >= VARINT_MORE) {
+        proto_fail_malformed(field->place);
+    }
+    return (ProtoMessage){bytes, field->place};
+}
 
 #endif

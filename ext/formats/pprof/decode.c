@@ -7,6 +7,7 @@ enum {
     /* An id is small if an array that reaches it stays in proportion to the records. */
     SMALL_ID_SLACK = 64 * KIB,
     SMALL_ID_FACTOR = 4,
+    FIRST_ROOM = 256, /* records of each kind */
 };
 
 typedef struct {
@@ -117,25 +118,6 @@ static void read_location(PprofFile *file, ProtoMessage message) {
     array_append(file->heap, &file->locations, location);
 }
 
-static void add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, int64_t offset) {
-    if (bytes.len == 0) {
-        return;
-    }
-    StringId run = strings_intern(file->runs_heap, &runs->runs, bytes);
-    array_pad(file->runs_heap, &runs->offsets, run, offset);
-    array_pad(file->heap, &runs->of_samples, sample, NO_STRING);
-    array_append(file->heap, &runs->of_samples, run);
-}
-
-void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids) {
-    const char *start = ids.rest.ptr;
-    uint64_t leaf = 0;
-    if (proto_next_varint(&ids, &leaf)) {
-        add_run(file, &file->leaves, sample, text_between(start, ids.rest.ptr), ids.place.offset);
-        add_run(file, &file->callers, sample, ids.rest, ids.place.offset);
-    }
-}
-
 static void read_values(PprofFile *file, ProtoMessage run) {
     for (uint64_t value; proto_next_varint(&run, &value);) {
         array_append(file->heap, &file->values, (double)(int64_t)value);
@@ -168,7 +150,7 @@ static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
     check_value_count(file, file->values.count - values_before, message.place);
     pprof_set_stack(file, file->sample_count,
                     (ProtoMessage){buffer_text(&decoder->stack), message.place});
-    add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
+    pprof_add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
             message.place.offset);
     file->sample_count++;
 }
@@ -267,6 +249,21 @@ static void check_whole(const PprofFile *file, ProtoPlace end) {
     }
 }
 
+/* Growing from nothing would take a small file as long as decoding it does. */
+static void make_first_room(PprofFile *file) {
+    Heap *heap = file->heap;
+    array_reserve(heap, &file->strings, FIRST_ROOM);
+    array_reserve(heap, &file->functions, FIRST_ROOM);
+    array_reserve(heap, &file->locations, FIRST_ROOM);
+    array_reserve(heap, &file->lines, FIRST_ROOM);
+    array_reserve(heap, &file->function_ids.small, FIRST_ROOM);
+    array_reserve(heap, &file->location_ids.small, FIRST_ROOM);
+    array_reserve(heap, &file->values, FIRST_ROOM);
+    strings_reserve(file->runs_heap, &file->leaves.runs, FIRST_ROOM);
+    strings_reserve(file->runs_heap, &file->callers.runs, FIRST_ROOM);
+    strings_reserve(file->profile->heap, &file->profile->strings, FIRST_ROOM);
+}
+
 PprofFile *pprof_file_read(Reading *reading, Profile *profile) {
     Heap *heap = reading->scratch;
     PprofFile *file = HEAP_NEW(heap, PprofFile);
@@ -274,12 +271,14 @@ PprofFile *pprof_file_read(Reading *reading, Profile *profile) {
     file->heap = heap;
     file->runs_heap = heap_child(heap);
     file->profile = profile;
+    make_first_room(file);
     PprofDecoder decoder = {.file = file, .stack = {.heap = heap}, .labels = {.heap = heap}};
     ProtoField field;
     while (proto_read_field(reading->input, &field)) {
         read_field(&decoder, &field);
     }
     check_whole(file, field.place);
+    pprof_settle_runs(file);
     hash_free(file->runs_heap, &file->callers.runs.index);
     hash_free(file->runs_heap, &file->labels.runs.index);
     return file;
@@ -296,9 +295,4 @@ StringId pprof_string(const PprofFile *file, PprofString index, int64_t offset) 
 
 Text pprof_text(const PprofFile *file, PprofString index, int64_t offset) {
     return profile_text(file->profile, pprof_string(file, index, offset));
-}
-
-ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run) {
-    return (ProtoMessage){strings_text(&runs->runs, run),
-                          {file->task, runs->offsets.items[run - 1]}};
 }

@@ -158,10 +158,10 @@ static void add_values(const PprofFile *file) {
     for (size_t i = 0; i < profile->metrics.count; i++) {
         Metric *metric = profile->metrics.items[i];
         array_reserve(profile->heap, &metric->values, file->sample_count);
-        for (SampleId sample = 0; sample < file->sample_count; sample++) {
-            metric_add_value(profile, metric, sample,
-                             file->values.items[sample * file->values_per_sample + i]);
+        for (size_t sample = 0; sample < file->sample_count; sample++) {
+            metric->values.items[sample] = file->values.items[sample * file->values_per_sample + i];
         }
+        metric->values.count = file->sample_count;
         task_poll(file->task);
     }
     heap_free(file->heap, file->values.items);

@@ -54,11 +54,22 @@ typedef struct {
     IdMap large;
 } PprofIds;
 
+typedef struct {
+    size_t sample;
+    size_t size;
+    int64_t offset;
+} PprofWaitingRun;
+
 /* Each distinct run of bytes once, undecoded: that is smaller, and a repeat costs one look-up. */
 typedef struct {
     StringTable runs;
     IntegerArray offsets; /* by StringId - 1: the first sample that has the run */
     IdArray of_samples;   /* may end early, where the rest have none */
+
+    /* Runs are looked up a batch at a time. */
+    PprofWaitingRun waiting[STRINGS_PER_BATCH];
+    size_t waiting_count;
+    Buffer waiting_bytes;
 } PprofRuns;
 
 typedef struct {
@@ -108,14 +119,17 @@ static inline uint32_t pprof_find_id(const PprofIds *ids, uint64_t id) {
 StringId pprof_string(const PprofFile *file, PprofString index, int64_t offset);
 Text pprof_text(const PprofFile *file, PprofString index, int64_t offset);
 
+/* Samples come in their order. What is added or set shows only after pprof_settle_runs. */
+void pprof_add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, int64_t offset);
+/* `ids` are the locations, leaf first. */
+void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids);
+void pprof_settle_runs(PprofFile *file);
+
 ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run);
 
 static inline StringId pprof_run_of(const PprofRuns *runs, size_t sample) {
     return sample < runs->of_samples.count ? runs->of_samples.items[sample] : NO_STRING;
 }
-
-/* `ids` are the locations, leaf first. Samples are set in their order. */
-void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids);
 
 /* Applies drop_frames and keep_frames. */
 void pprof_prune(PprofFile *file);

@@ -136,6 +136,7 @@ static void cut_stacks(Pruning *pruning) {
         pprof_set_stack(file, i, ids);
         task_step(file->task);
     }
+    pprof_settle_runs(file);
 }
 
 void pprof_prune(PprofFile *file) {

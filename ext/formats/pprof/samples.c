@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "formats/pprof/pprof.h"
 #include "model/addresses.h"
+#include "model/stack_queue.h"
 
 /* Turns the labels of samples into JSON objects, and finds the thread among them. */
 
@@ -155,6 +156,7 @@ enum {
 typedef struct {
     uint32_t first; /* in PprofResolver.location_frames */
     uint32_t count;
+    FrameId innermost; /* most have no other */
 } LocationFrames;
 
 /* The node that one of the file's functions last became. It is another in another module. */
@@ -277,31 +279,31 @@ static MappingId mapping_at(PprofResolver *resolver, uint32_t place) {
     return *id;
 }
 
-static LocationFrames resolve_location(PprofResolver *resolver, const PprofLocation *location) {
+static void resolve_location(PprofResolver *resolver, const PprofLocation *location, LocationFrames *span) {
     const PprofFile *file = resolver->file;
-    LocationFrames span = {(uint32_t)resolver->location_frames.count,
-                           location->line_count ? location->line_count : 1};
+    span->first = (uint32_t)resolver->location_frames.count;
+    span->count = location->line_count ? location->line_count : 1;
     uint32_t mapping =
         location->line_count ? NO_ID : pprof_find_id(&file->mapping_ids, location->mapping_id);
     if (mapping != NO_ID) {
         /* Writers have moved a return address into its call already. */
-        FrameId frame = profile_address_frame(resolver->profile, mapping_at(resolver, mapping),
+        span->innermost = profile_address_frame(resolver->profile, mapping_at(resolver, mapping),
                                               location->address, false, NO_STRING);
-        array_append(file->heap, &resolver->location_frames, frame);
-        return span;
+        array_append(file->heap, &resolver->location_frames, span->innermost);
+        return;
     }
-    for (uint32_t i = 0; i < span.count; i++) {
+    for (uint32_t i = 0; i < span->count; i++) {
         PprofLine line =
             location->line_count ? file->lines.items[location->first_line + i] : (PprofLine){0};
         Frame frame = {.function = function_of(resolver, location, line.function_id),
                        .line = known_line(line.line),
-                       .is_inlined = i + 1 < span.count};
+                       .is_inlined = i + 1 < span->count};
         array_append(file->heap, &resolver->location_frames,
                      profile_intern_frame(resolver->profile, frame));
         task_step(file->task);
     }
-    reverse_frames(resolver->location_frames.items + span.first, span.count);
-    return span;
+    span->innermost = resolver->location_frames.items[span->first];
+    reverse_frames(resolver->location_frames.items + span->first, span->count);
 }
 
 static inline LocationFrames find_span(PprofResolver *resolver, uint64_t id, ProtoPlace place) {
@@ -311,7 +313,7 @@ static inline LocationFrames find_span(PprofResolver *resolver, uint64_t id, Pro
         proto_fail(place, "a sample has location %" PRIu64 ", which is missing", id);
     }
     if (resolver->spans[at].count == 0) {
-        resolver->spans[at] = resolve_location(resolver, &file->locations.items[at]);
+        resolve_location(resolver, &file->locations.items[at], &resolver->spans[at]);
     }
     return resolver->spans[at];
 }
@@ -321,10 +323,10 @@ static StackId add_callers(PprofResolver *resolver, ProtoMessage ids) {
     IdArray stack = resolver->stack;
     for (uint64_t id; proto_next_varint(&ids, &id);) {
         LocationFrames span = find_span(resolver, id, ids.place);
-        const FrameId *frames = resolver->location_frames.items + span.first;
         array_reserve(file->heap, &stack, stack.count + span.count);
-        for (uint32_t i = span.count; i > 0; i--) {
-            stack.items[stack.count++] = frames[i - 1];
+        stack.items[stack.count++] = span.innermost;
+        for (uint32_t i = span.count - 1; i > 0; i--) {
+            stack.items[stack.count++] = resolver->location_frames.items[span.first + i - 1];
         }
     }
     resolver->stack = stack;
@@ -375,17 +377,18 @@ void pprof_add_samples(const PprofFile *file) {
         .stack = ids_with_room(file->heap, USUAL_DEPTH),
         .text = {.heap = file->heap},
     };
+    profile_reserve_stacks(profile, file->functions.count, file->locations.count,
+                           file->callers.offsets.count + file->leaves.offsets.count);
     const StackId *callers = resolve_callers(&resolver);
     const LocationFrames *leaves = resolve_leaves(&resolver);
     heap_release(file->runs_heap);
+    array_pad(profile->heap, &profile->samples.stacks, file->sample_count, EMPTY_STACK);
+    StackQueue *queue = stack_queue_new(file->heap, profile, &profile->samples.stacks);
     for (size_t i = 0; i < file->sample_count; i++) {
-        StackId stack = callers[pprof_run_of(&file->callers, i)];
         LocationFrames leaf = leaves[pprof_run_of(&file->leaves, i)];
-        if (leaf.count) {
-            stack = profile_intern_stack(profile, stack,
-                                         resolver.location_frames.items + leaf.first, leaf.count);
-        }
-        profile_add_sample(profile, stack);
+        stack_queue_add(queue, i, callers[pprof_run_of(&file->callers, i)],
+                        resolver.location_frames.items + leaf.first, leaf.count);
         task_step(file->task);
     }
+    stack_queue_flush(queue);
 }

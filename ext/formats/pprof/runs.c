@@ -1,0 +1,60 @@
+/* Keeps the stacks and labels of samples until what they refer to has been read. */
+#include "formats/pprof/pprof.h"
+
+enum {
+    MOST_WAITING_BYTES = 64 * KIB
+};
+
+static void settle(PprofFile *file, PprofRuns *runs) {
+    size_t count = runs->waiting_count;
+    if (count == 0) {
+        return;
+    }
+    Text texts[STRINGS_PER_BATCH];
+    const char *next = runs->waiting_bytes.data;
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = (Text){next, runs->waiting[i].size};
+        next += texts[i].len;
+    }
+    StringId ids[STRINGS_PER_BATCH];
+    strings_intern_batch(file->runs_heap, &runs->runs, texts, count, ids);
+    array_pad(file->heap, &runs->of_samples, runs->waiting[count - 1].sample + 1, NO_STRING);
+    for (size_t i = 0; i < count; i++) {
+        array_pad(file->runs_heap, &runs->offsets, ids[i], runs->waiting[i].offset);
+        runs->of_samples.items[runs->waiting[i].sample] = ids[i];
+    }
+    runs->waiting_count = 0;
+    runs->waiting_bytes.len = 0;
+}
+
+void pprof_add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, int64_t offset) {
+    if (bytes.len == 0) {
+        return;
+    }
+    runs->waiting_bytes.heap = file->runs_heap;
+    buffer_add(&runs->waiting_bytes, bytes);
+    runs->waiting[runs->waiting_count++] = (PprofWaitingRun){sample, bytes.len, offset};
+    if (runs->waiting_count == STRINGS_PER_BATCH || runs->waiting_bytes.len > MOST_WAITING_BYTES) {
+        settle(file, runs);
+    }
+}
+
+void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids) {
+    const char *start = ids.rest.ptr;
+    uint64_t leaf = 0;
+    if (proto_next_varint(&ids, &leaf)) {
+        pprof_add_run(file, &file->leaves, sample, text_between(start, ids.rest.ptr), ids.place.offset);
+        pprof_add_run(file, &file->callers, sample, ids.rest, ids.place.offset);
+    }
+}
+
+void pprof_settle_runs(PprofFile *file) {
+    settle(file, &file->leaves);
+    settle(file, &file->callers);
+    settle(file, &file->labels);
+}
+
+ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run) {
+    return (ProtoMessage){strings_text(&runs->runs, run),
+                          {file->task, runs->offsets.items[run - 1]}};
+}
