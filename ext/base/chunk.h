@@ -24,6 +24,11 @@ static inline ChunkBits portable_chunk_below(const char *bytes, char end) {
            bits_of_flags(flag_below(word_at(bytes + WORD_SIZE), end)) << WORD_SIZE;
 }
 
+static inline ChunkBits portable_chunk_high(const char *bytes) {
+    return bits_of_flags(word_at(bytes) & WORD_FLAGS) |
+           bits_of_flags(word_at(bytes + WORD_SIZE) & WORD_FLAGS) << WORD_SIZE;
+}
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 
@@ -38,7 +43,13 @@ static inline ChunkBits chunk_below(const char *bytes, char end) {
     __m128i capped = _mm_min_epu8(chunk, _mm_set1_epi8((char)(end - 1)));
     return (ChunkBits)_mm_movemask_epi8(_mm_cmpeq_epi8(chunk, capped));
 }
+
+/* The bytes that are not ASCII. */
+static inline ChunkBits chunk_high(const char *bytes) {
+    return (ChunkBits)_mm_movemask_epi8(_mm_loadu_si128((const void *)bytes));
+}
 #else
+#define chunk_high portable_chunk_high
 #define chunk_equal portable_chunk_equal
 #define chunk_below portable_chunk_below
 #endif

@@ -205,6 +205,9 @@ HEAP_TEST(both_kinds_of_chunk_test_each_byte_alone) {
             assert_int_equal(portable_chunk_equal(bytes, ' '), equal);
             assert_int_equal(chunk_below(bytes, '!'), below);
             assert_int_equal(portable_chunk_below(bytes, '!'), below);
+            ChunkBits high = (ChunkBits)(value > SCHAR_MAX) << place;
+            assert_int_equal(chunk_high(bytes), high);
+            assert_int_equal(portable_chunk_high(bytes), high);
         }
     }
 }

@@ -87,8 +87,8 @@ typedef struct {
 typedef struct {
     uint64_t key;
     uint32_t offset;
-    /* What it is in the model: NO_ID until a sample needs it as that. */
-    StackId stack;
+    /* Both are NO_ID until a sample needs it as that. */
+    uint32_t trace; /* among those of the chunk's samples */
     FunctionId function;
 } JfrConstant;
 
@@ -98,7 +98,7 @@ typedef struct {
     ARRAY(JfrConstant) constants;
     uint64_t lowest_key;
     IdArray by_distance; /* from that key */
-    IdMap by_key;
+    HashIndex by_key;
 } JfrPool;
 
 typedef struct {
@@ -129,7 +129,23 @@ typedef struct {
     uint64_t values[JFR_ROLE_COUNT];
 } JfrRecord;
 
+/* Where a value is written. */
+typedef struct {
+    const JfrType *type; /* NULL for a value that is missing */
+    uint32_t offset;
+} JfrPlace;
+
 /* values.c */
+
+static inline JfrConstant *jfr_hashed_constant(const JfrPool *pool, uint64_t key) {
+    HashProbe probe = hash_probe(&pool->by_key, hash_mix(0, key));
+    for (uint32_t index; hash_next(&probe, &index);) {
+        if (pool->constants.items[index].key == key) {
+            return &pool->constants.items[index];
+        }
+    }
+    return NULL;
+}
 
 _Noreturn void jfr_fail(const JfrCursor *cursor, const char *what);
 uint64_t jfr_take_long_integer(JfrCursor *cursor);
@@ -139,6 +155,14 @@ static inline uint64_t jfr_take_integer(JfrCursor *cursor) {
         return *cursor->pos++;
     }
     return jfr_take_long_integer(cursor);
+}
+
+/* How many bytes the first `count` numbers take, given a bit for each byte that ends one. */
+static inline size_t jfr_length_of_integers(uint64_t ends, size_t count) {
+    for (; count > 1; count--) {
+        ends &= ends - 1;
+    }
+    return (size_t)__builtin_ctzll(ends) + 1;
 }
 
 static inline uint32_t jfr_offset(const JfrCursor *cursor) {
@@ -158,11 +182,14 @@ void jfr_skip_value(JfrCursor *cursor, const JfrType *type);
 /* Reads the first `count` fields of record->type. */
 void jfr_take_fields(JfrCursor *cursor, JfrRecord *record, size_t count);
 
-/* What a record's field holds or refers to. Where it has none, these give NULL, a record without a
+/* What a record's field holds or refers to. Where it has none, these give NULL, a place without a
  * type, 0 and empty text. The text replaces the buffer's. */
 JfrConstant *jfr_constant(const JfrChunk *chunk, const JfrRecord *record, JfrRole role);
-JfrRecord jfr_record(const JfrChunk *chunk, const JfrRecord *record, JfrRole role);
+JfrPlace jfr_place(const JfrChunk *chunk, const JfrRecord *record, JfrRole role);
 Text jfr_text(const JfrChunk *chunk, const JfrRecord *record, JfrRole role, Buffer *text);
+
+/* Sets only the roles that the type has. The value must have been passed over, which checks it. */
+void jfr_read_record(const JfrChunk *chunk, JfrPlace place, JfrRecord *record);
 
 static inline bool jfr_has_number(const JfrRecord *record, JfrRole role) {
     const JfrField *field = record->type ? record->type->by_role[role] : NULL;
@@ -185,9 +212,26 @@ void jfr_index_constants(JfrChunk *chunk);
 
 /* Adds "java.lang.String[]" for "[Ljava/lang/String;", without what differs from run to run. */
 void jfr_add_class_name(Buffer *name, Text recorded);
-/* `name` is for its own use. */
-FunctionId jfr_function(Profile *profile, Text class_name, Text method, Text descriptor,
-                        Buffer *name);
+
+/* Room for decoding, and the functions of the methods that earlier chunks had. */
+typedef struct {
+    Buffer class_name;
+    Buffer method;
+    Buffer descriptor;
+    Buffer text;
+    StringTable known_methods;
+    IdArray functions; /* by known method */
+} JfrNames;
+
+/* It uses names->text. */
+FunctionId jfr_function(Profile *profile, JfrNames *names, Text class_name, Text method,
+                        Text descriptor);
+
+/* stacks.c */
+
+/* The stack of each trace, in the chunk's heap. */
+const StackId *jfr_stacks(const JfrChunk *chunk, Profile *profile, JfrNames *names,
+                          const JfrPlace *traces, size_t count);
 
 /* samples.c */
 

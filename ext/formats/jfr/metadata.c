@@ -238,7 +238,7 @@ static void list_constants(JfrChunk *chunk, JfrCursor *event) {
     const JfrType *type = type_with_id(event, jfr_take_integer(event));
     JfrPool *pool = &chunk->pools[type->index];
     for (size_t left = jfr_take_count(event); left; left--) {
-        JfrConstant constant = {.key = jfr_take_integer(event), .stack = NO_ID, .function = NO_ID};
+        JfrConstant constant = {.key = jfr_take_integer(event), .trace = NO_ID, .function = NO_ID};
         constant.offset = jfr_offset(event);
         array_append(chunk->heap, &pool->constants, constant);
         jfr_skip_value(event, type);
@@ -258,13 +258,20 @@ static void index_pool(const JfrChunk *chunk, JfrPool *pool) {
     uint64_t spread = highest - pool->lowest_key;
     if (spread < pool->constants.count * MOST_SLOTS_PER_KEY) {
         array_pad(chunk->heap, &pool->by_distance, (size_t)spread + 1, NO_ID);
+    } else if (pool->constants.count) {
+        hash_reserve(chunk->heap, &pool->by_key, pool->constants.count);
     }
     for (uint32_t i = 0; i < pool->constants.count; i++) {
         task_step(chunk->task);
         if (pool->by_distance.count) {
             pool->by_distance.items[constants[i].key - pool->lowest_key] = i;
+            continue;
+        }
+        JfrConstant *earlier = jfr_hashed_constant(pool, constants[i].key);
+        if (earlier) {
+            *earlier = constants[i];
         } else {
-            *id_map_at(chunk->heap, &pool->by_key, constants[i].key) = i;
+            hash_insert(chunk->heap, &pool->by_key, hash_mix(0, constants[i].key), i);
         }
     }
 }

@@ -1,6 +1,10 @@
 /* The JVM's names of classes and methods, spelled as `jfr view` spells them. */
 #include "formats/jfr/jfr.h"
 
+enum {
+    LONGEST_KNOWN_METHOD = 1024 /* bytes; many methods can share one long name */
+};
+
 static bool is_separator(char c) {
     return c == '/' || c == '.';
 }
@@ -92,8 +96,8 @@ static void add_parameters(Task *task, Buffer *name, Text descriptor) {
     buffer_add_char(name, ')');
 }
 
-FunctionId jfr_function(Profile *profile, Text class_name, Text method, Text descriptor,
-                        Buffer *name) {
+static FunctionId intern_function(Profile *profile, Text class_name, Text method, Text descriptor,
+                                  Buffer *name) {
     name->len = 0;
     method = method.len ? method : text_of("[unknown]");
     StringId module = NO_STRING;
@@ -116,4 +120,25 @@ FunctionId jfr_function(Profile *profile, Text class_name, Text method, Text des
     Function function = function_named(profile_string(profile, buffer_text(name)));
     function.module = module;
     return profile_intern_function(profile, function);
+}
+
+FunctionId jfr_function(Profile *profile, JfrNames *names, Text class_name, Text method,
+                        Text descriptor) {
+    Buffer *text = &names->text;
+    if (class_name.len + method.len + descriptor.len > LONGEST_KNOWN_METHOD) {
+        return intern_function(profile, class_name, method, descriptor, text);
+    }
+    uint16_t lengths[] = {(uint16_t)class_name.len, (uint16_t)method.len};
+    text->len = 0;
+    buffer_add(text, (Text){(const char *)lengths, sizeof lengths});
+    buffer_add(text, class_name);
+    buffer_add(text, method);
+    buffer_add(text, descriptor);
+    StringId known = strings_intern(text->heap, &names->known_methods, buffer_text(text));
+    array_pad(text->heap, &names->functions, (size_t)known + 1, NO_ID);
+    FunctionId *function = &names->functions.items[known];
+    if (*function == NO_ID) {
+        *function = intern_function(profile, class_name, method, descriptor, text);
+    }
+    return *function;
 }

@@ -66,16 +66,11 @@ static const struct {
 };
 
 struct JfrSamples {
-    Heap *heap;
     Profile *profile;
     Metric *metrics[MEASURE_COUNT];
     uint64_t gaps[GAP_COUNT];
-    Buffer class_name;
-    Buffer method;
-    Buffer descriptor;
-    Buffer text;
+    JfrNames names;
     Buffer labels;
-    IdArray frames;
 };
 
 /* What three fields of a type came to, so that their constants are decoded once. */
@@ -94,7 +89,8 @@ typedef struct {
     JfrSamples *samples;
     Profile *profile;
     const JfrChunk *chunk;
-    JfrMemos frames;
+    ARRAY(JfrPlace) traces; /* in the order of their first samples */
+    IdArray sample_traces;  /* for each of the chunk's samples; NO_ID if it has none */
     JfrMemos contexts;
 } JfrPass;
 
@@ -117,79 +113,32 @@ static inline uint32_t *memo_at(Heap *heap, JfrMemos *memos, const JfrType *type
 
 /* Stacks. */
 
-static FunctionId function_of(JfrPass *pass, const JfrRecord *frame) {
-    const JfrChunk *chunk = pass->chunk;
-    JfrConstant *known = jfr_constant(chunk, frame, JFR_METHOD);
-    if (known && known->function != NO_ID) {
-        return known->function;
-    }
-    JfrSamples *samples = pass->samples;
-    JfrRecord method = jfr_record(chunk, frame, JFR_METHOD);
-    JfrRecord owner = jfr_record(chunk, &method, JFR_TYPE);
-    FunctionId function = jfr_function(
-        pass->profile, jfr_text(chunk, &owner, JFR_NAME, &samples->class_name),
-        jfr_text(chunk, &method, JFR_NAME, &samples->method),
-        jfr_text(chunk, &method, JFR_DESCRIPTOR, &samples->descriptor), &samples->text);
-    if (known) {
-        known->function = function;
-    }
-    return function;
-}
-
-static FrameId frame_of(JfrPass *pass, const JfrRecord *record) {
-    const uint64_t *values = record->values;
-    FrameId *id = memo_at(pass->chunk->heap, &pass->frames, record->type, values[JFR_METHOD],
-                          values[JFR_LINE_NUMBER], values[JFR_TYPE]);
-    if (*id == NO_ID) {
-        int32_t line = (int32_t)jfr_number(record, JFR_LINE_NUMBER);
-        Frame frame = {.function = function_of(pass, record), .line = line > 0 ? line : NO_LINE};
-        Text kind = jfr_text(pass->chunk, record, JFR_TYPE, &pass->samples->text);
-        frame.is_inlined = text_is(kind, "Inlined");
-        *id = profile_intern_frame(pass->profile, frame);
-    }
-    return *id;
-}
-
-static void add_frames(JfrPass *pass, const JfrRecord *trace, IdArray *frames) {
-    JfrCursor cursor = jfr_cursor_at(pass->chunk, pass->chunk->metadata_offset);
-    const JfrField *field = trace->type->by_role[JFR_FRAMES];
-    if (!field || !field->is_array || field->is_key || !field->type->by_role[JFR_METHOD]) {
-        jfr_fail(&cursor, "the type of stack traces has no list of frames");
-    }
-    cursor = jfr_cursor_at(pass->chunk, trace->values[JFR_FRAMES]);
-    JfrRecord frame = {.type = field->type};
-    for (size_t left = jfr_take_count(&cursor); left; left--) {
-        task_step(pass->chunk->task);
-        jfr_take_fields(&cursor, &frame, frame.type->fields.count);
-        FrameId id = frame_of(pass, &frame);
-        array_append(pass->samples->heap, frames, id);
-    }
-}
-
-static StackId stack_of(JfrPass *pass, const JfrRecord *event) {
+static uint32_t trace_of(JfrPass *pass, const JfrRecord *event) {
     JfrConstant *known = jfr_constant(pass->chunk, event, JFR_STACK_TRACE);
-    if (known && known->stack != NO_ID) {
-        return known->stack;
+    if (known && known->trace != NO_ID) {
+        return known->trace;
     }
-    JfrRecord trace = jfr_record(pass->chunk, event, JFR_STACK_TRACE);
-    if (!trace.type) {
-        return EMPTY_STACK;
+    JfrPlace place = jfr_place(pass->chunk, event, JFR_STACK_TRACE);
+    if (!place.type) {
+        return NO_ID;
     }
-    Profile *profile = pass->profile;
-    IdArray *frames = &pass->samples->frames;
-    frames->count = 0;
-    add_frames(pass, &trace, frames);
-    if (jfr_number(&trace, JFR_TRUNCATED)) {
-        Function root = function_named(profile_string(profile, text_of("[truncated]")));
-        FrameId id = profile_plain_frame(profile, profile_intern_function(profile, root));
-        array_append(pass->samples->heap, frames, id);
-    }
-    reverse_frames(frames->items, frames->count);
-    StackId stack = profile_intern_stack(profile, EMPTY_STACK, frames->items, frames->count);
+    uint32_t trace = (uint32_t)pass->traces.count;
+    array_append(pass->chunk->heap, &pass->traces, place);
     if (known) {
-        known->stack = stack;
+        known->trace = trace;
     }
-    return stack;
+    return trace;
+}
+
+static void set_stacks(const JfrPass *pass) {
+    const StackId *stacks = jfr_stacks(pass->chunk, pass->profile, &pass->samples->names,
+                                       pass->traces.items, pass->traces.count);
+    IdArray *sampled = &pass->profile->samples.stacks;
+    size_t first = sampled->count - pass->sample_traces.count;
+    for (size_t i = 0; i < pass->sample_traces.count; i++) {
+        uint32_t trace = pass->sample_traces.items[i];
+        sampled->items[first + i] = trace == NO_ID ? EMPTY_STACK : stacks[trace];
+    }
 }
 
 /* Threads and labels. */
@@ -198,14 +147,15 @@ static StringId labels_of(JfrPass *pass, const JfrRecord *event) {
     JfrSamples *samples = pass->samples;
     Buffer *labels = &samples->labels;
     labels->len = 0;
-    JfrRecord class = jfr_record(pass->chunk, event, JFR_CLASS);
-    Text recorded = jfr_text(pass->chunk, &class, JFR_NAME, &samples->class_name);
+    JfrRecord class;
+    jfr_read_record(pass->chunk, jfr_place(pass->chunk, event, JFR_CLASS), &class);
+    Text recorded = jfr_text(pass->chunk, &class, JFR_NAME, &samples->names.class_name);
     if (recorded.len) {
-        samples->text.len = 0;
-        jfr_add_class_name(&samples->text, recorded);
-        json_put_string_member(labels, "class", buffer_text(&samples->text));
+        samples->names.text.len = 0;
+        jfr_add_class_name(&samples->names.text, recorded);
+        json_put_string_member(labels, "class", buffer_text(&samples->names.text));
     }
-    Text state = jfr_text(pass->chunk, event, JFR_STATE, &samples->text);
+    Text state = jfr_text(pass->chunk, event, JFR_STATE, &samples->names.text);
     if (state.len) {
         json_put_string_member(labels, "state", state);
     }
@@ -219,11 +169,12 @@ static ContextId context_of(JfrPass *pass, const JfrRecord *event) {
                             values[JFR_STATE], values[JFR_CLASS]);
     if (*id == NO_ID) {
         const JfrChunk *chunk = pass->chunk;
-        JfrRecord thread = jfr_record(chunk, event, role);
+        JfrRecord thread;
+        jfr_read_record(chunk, jfr_place(chunk, event, role), &thread);
         int64_t tid = jfr_number(&thread, JFR_OS_THREAD_ID);
         Context context = {.pid = UNKNOWN, .tid = tid ? tid : UNKNOWN};
-        Text name = jfr_text(chunk, &thread, JFR_JAVA_NAME, &pass->samples->text);
-        name = name.len ? name : jfr_text(chunk, &thread, JFR_OS_NAME, &pass->samples->text);
+        Text name = jfr_text(chunk, &thread, JFR_JAVA_NAME, &pass->samples->names.text);
+        name = name.len ? name : jfr_text(chunk, &thread, JFR_OS_NAME, &pass->samples->names.text);
         context.thread = profile_optional_string(pass->profile, name);
         context.labels = labels_of(pass, event);
         *id = profile_intern_context(pass->profile, context);
@@ -267,7 +218,8 @@ static double weight_of(const JfrCursor *cursor, const JfrRecord *event, JfrMeas
 static void add_sample(JfrPass *pass, const JfrRecord *event, Metric *metric, double weight) {
     Profile *profile = pass->profile;
     const JfrChunk *chunk = pass->chunk;
-    SampleId sample = profile_add_sample(profile, stack_of(pass, event));
+    array_append(chunk->heap, &pass->sample_traces, trace_of(pass, event));
+    SampleId sample = profile_add_sample(profile, EMPTY_STACK);
     sample_set_context(profile, sample, context_of(pass, event));
     metric_add_value(profile, metric, sample, weight);
     if (jfr_has_number(event, JFR_START_TIME)) {
@@ -345,14 +297,15 @@ void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk) {
             read_event(&pass, &event, kind);
         }
     }
+    set_stacks(&pass);
 }
 
 JfrSamples *jfr_samples_new(Heap *heap, Profile *profile) {
     JfrSamples *samples = HEAP_NEW(heap, JfrSamples);
-    samples->heap = heap;
     samples->profile = profile;
-    samples->class_name = samples->method = samples->descriptor = (Buffer){.heap = heap};
-    samples->text = samples->labels = (Buffer){.heap = heap};
+    JfrNames *names = &samples->names;
+    names->class_name = names->method = names->descriptor = (Buffer){.heap = heap};
+    names->text = samples->labels = (Buffer){.heap = heap};
     return samples;
 }
 

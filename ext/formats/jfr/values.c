@@ -1,12 +1,13 @@
 /* Decoding a chunk's values, as its types describe them. */
+#include "base/chunk.h"
 #include "base/utf8.h"
-#include "base/word.h"
 #include "formats/jfr/jfr.h"
 
 enum {
     DIGIT_BITS = 7,
     DIGIT_MASK = 0x7F,
     LAST_DIGIT_SHIFT = 56, /* a ninth byte is the last, and all its bits count */
+    BLOCK_SIZE = 64,       /* bytes, with a bit for each in a word */
     FLOAT_SIZE = 4,
     DOUBLE_SIZE = 8,
     SURROGATE_SIZE = 3,
@@ -134,9 +135,11 @@ static JfrConstant *find_constant(const JfrChunk *chunk, const JfrType *type, ui
     }
     const JfrPool *pool = &chunk->pools[type->index];
     uint64_t distance = key - pool->lowest_key;
-    uint32_t index = distance < pool->by_distance.count ? pool->by_distance.items[distance]
-                                                        : id_map_get(&pool->by_key, key);
-    return index == NO_ID ? NULL : &pool->constants.items[index];
+    if (distance < pool->by_distance.count) {
+        uint32_t index = pool->by_distance.items[distance];
+        return index == NO_ID ? NULL : &pool->constants.items[index];
+    }
+    return jfr_hashed_constant(pool, key);
 }
 
 /* Strings. */
@@ -252,21 +255,40 @@ void jfr_take_string(JfrCursor *cursor, Buffer *text) {
 
 /* Passing over values. Each has a byte or more, so no count can make this slow. */
 
-/* Stacks are most of a pool, so this passes all the numbers that end in a word at once. */
+/* A bit for each byte of a block that ends a number, if the block starts with one. None if a number
+ * there may have nine bytes, since the ninth ends it whatever its high bit. */
+static uint64_t mark_last_digits(const uint8_t *block) {
+    uint64_t continued = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < BLOCK_SIZE; at += CHUNK_SIZE) {
+        continued |= (uint64_t)chunk_high((const char *)block + at) << at;
+    }
+    uint64_t twos = continued & continued >> 1;
+    uint64_t fours = twos & twos >> 2;
+    uint64_t eights = fours & fours >> 4;
+    return eights ? 0 : ~continued;
+}
+
+/* Stacks are most of a pool, so this passes all the numbers that end in a block at once. */
 static void skip_integers(JfrCursor *cursor, uint64_t count) {
-    const int top_byte = (WORD_SIZE - 1) * CHAR_BIT;
+    JfrCursor local = *cursor;
     while (count) {
-        task_step(cursor->chunk->task);
-        Word ends =
-            count >= WORD_SIZE && bytes_left(cursor) >= WORD_SIZE ? flag_last_digits(cursor) : 0;
-        if (ends) {
-            count -= (ends >> DIGIT_BITS) * word_of(1) >> top_byte;
-            cursor->pos += WORD_SIZE - (size_t)__builtin_clzll(ends) / CHAR_BIT;
-        } else {
-            (void)take_digits(cursor);
+        task_step(local.chunk->task);
+        bool takes_block = count > 1 && bytes_left(&local) >= BLOCK_SIZE;
+        uint64_t ends = takes_block ? mark_last_digits(local.pos) : 0;
+        uint64_t found = (uint64_t)__builtin_popcountll(ends);
+        if (found == 0) {
+            (void)take_digits(&local);
             count--;
+        } else if (found <= count) {
+            local.pos += BLOCK_SIZE - __builtin_clzll(ends);
+            count -= found;
+        } else {
+            local.pos += jfr_length_of_integers(ends, count);
+            count = 0;
         }
     }
+    cursor->pos = local.pos;
 }
 
 static void skip_string(JfrCursor *cursor) {
@@ -369,34 +391,39 @@ JfrConstant *jfr_constant(const JfrChunk *chunk, const JfrRecord *record, JfrRol
     return field && field->is_key ? find_constant(chunk, field->type, record->values[role]) : NULL;
 }
 
-/* Finds a string or a value with fields, in the record or in a pool. NULL if there is none. */
-static const JfrType *locate(const JfrChunk *chunk, const JfrRecord *record, JfrRole role,
-                             JfrCursor *cursor) {
+JfrPlace jfr_place(const JfrChunk *chunk, const JfrRecord *record, JfrRole role) {
     const JfrField *field = single_field(record, role);
     const JfrConstant *constant = jfr_constant(chunk, record, role);
     if (!field || (field->is_key && !constant) || jfr_has_number(record, role)) {
-        return NULL;
+        return (JfrPlace){0};
     }
-    *cursor = jfr_cursor_at(chunk, constant ? constant->offset : record->values[role]);
-    return field->type;
+    return (JfrPlace){field->type, constant ? constant->offset : (uint32_t)record->values[role]};
 }
 
-JfrRecord jfr_record(const JfrChunk *chunk, const JfrRecord *record, JfrRole role) {
-    JfrCursor cursor = {0};
-    JfrRecord found = {.type = locate(chunk, record, role, &cursor)};
-    if (found.type) {
-        jfr_take_fields(&cursor, &found, found.type->used_fields);
+void jfr_read_record(const JfrChunk *chunk, JfrPlace place, JfrRecord *record) {
+    record->type = place.type;
+    if (!place.type || !place.type->used_fields) {
+        return;
     }
-    return found;
+    JfrCursor cursor = jfr_cursor_at(chunk, place.offset);
+    size_t count = place.type->used_fields;
+    const JfrField *last = &place.type->fields.items[count - 1];
+    /* This saves passing over the frames of a trace. */
+    bool ends_in_array = last->encoding == JFR_AS_ARRAY;
+    jfr_take_fields(&cursor, record, count - ends_in_array);
+    if (ends_in_array) {
+        record->values[last->role] = jfr_offset(&cursor);
+    }
 }
 
 Text jfr_text(const JfrChunk *chunk, const JfrRecord *record, JfrRole role, Buffer *text) {
     text->len = 0;
-    JfrCursor cursor = {0};
-    const JfrType *type = locate(chunk, record, role, &cursor);
+    JfrPlace place = jfr_place(chunk, record, role);
+    const JfrType *type = place.type;
     /* A symbol, a thread state and a frame type each wrap a string. */
     const JfrField *wrapped = type && type->fields.count ? type->fields.items : NULL;
     if (type && (wrapped ? wrapped->encoding : type->encoding) == JFR_AS_STRING) {
+        JfrCursor cursor = jfr_cursor_at(chunk, place.offset);
         jfr_take_string(&cursor, text);
     }
     return buffer_text(text);

@@ -148,6 +148,23 @@ def test_numbers_of_every_length():
     assert found == pytest.approx(sizes, rel=1e-14)
 
 
+def test_frames_with_numbers_of_every_length():
+    keys = [2**bits - less for bits in range(1, 64) for less in (0, 1)] + [2**64 - 1]
+    pools = methods(*(("", f"f{key}", "()L;") for key in keys))
+    pools["Method"] = dict(zip(keys, pools["Method"].values()))
+    traces = [[(key, line, 0) for key in keys] * 2 for line in (1, 2**28, 2**64 - 1)]
+    pools["StackTrace"] = {n: (0, trace) for n, trace in enumerate(traces)}
+    content = chunk([sample(n) for n in range(len(traces))], pools)
+    stack = ";".join(f"f{key}" for key in reversed(keys * 2))
+    assert rows(f"SELECT stack FROM samples({quote(content)})") == [(stack,)] * len(traces)
+
+
+def test_methods_whose_parts_join_alike_are_apart():
+    pools = methods(("Ab", "c", "()V"), ("A", "bc", "()V"))
+    content = chunk([sample()], pools | {"StackTrace": {0: (0, [(0, 0, 0), (1, 0, 0)])}})
+    assert value(f"SELECT stack FROM samples({quote(content)})") == "A.bc();Ab.c()"
+
+
 def test_a_later_chunk_may_declare_other_types():
     first = chunk([event("profiler.Malloc", 0, 0, 0, 1)])
     second = chunk([event("profiler.Malloc", 20)], types={"profiler.Malloc": "size:long"})
