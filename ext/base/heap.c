@@ -93,8 +93,8 @@ Task *heap_task(const Heap *heap) {
     return heap->root->task;
 }
 
-void heap_set_task(Heap *root, Task *task) {
-    root->task = task;
+void heap_set_task(Heap *heap, Task *task) {
+    heap->root->task = task;
 }
 
 size_t heap_size(const Heap *heap) {

@@ -15,8 +15,8 @@ Heap *heap_detached(Heap *owner);
 void heap_release(Heap *heap); /* takes NULL */
 
 Task *heap_task(const Heap *heap);
-/* Hands a root heap to another thread's task. */
-void heap_set_task(Heap *root, Task *task);
+/* Hands a heap, with all others of its root, to another thread's task. */
+void heap_set_task(Heap *heap, Task *task);
 /* The bytes held by this heap's root and all below it. */
 size_t heap_size(const Heap *heap);
 

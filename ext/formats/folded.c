@@ -285,6 +285,7 @@ typedef struct {
     Profile *profile; /* NULL until a line belongs to it */
     Metric *metric;   /* set once it is known that lines have one count */
     bool is_marked;
+    bool is_lane;
     ARRAY(FoldedPair) pairs;
     StringTable pair_texts;
 
@@ -372,11 +373,11 @@ static StackId stack_of(FoldedReader *reader, Text stack) {
                          (uint32_t)(text_end(text) - stack.ptr));
         }
     }
-    if (!reader->frames.count) {
-        return EMPTY_STACK;
+    const IdArray *frames = &reader->frames;
+    if (reader->is_lane) {
+        return profile_add_stack(reader->profile, EMPTY_STACK, frames->items, frames->count);
     }
-    return profile_intern_stack(reader->profile, EMPTY_STACK, reader->frames.items,
-                                reader->frames.count);
+    return profile_intern_stack(reader->profile, EMPTY_STACK, frames->items, frames->count);
 }
 
 static Metric *add_metric(Profile *profile, const char *name) {
@@ -756,6 +757,7 @@ static void *new_lane(const void *reader, Reading *reading, Profile *profile) {
                            .scratch = reading->scratch,
                            .profile = profile,
                            .is_marked = ((const FoldedReader *)reader)->is_marked,
+                           .is_lane = true,
                            .stack = {.heap = reading->scratch}};
     use_one_count(lane);
     return lane;
@@ -764,6 +766,8 @@ static void *new_lane(const void *reader, Reading *reading, Profile *profile) {
 /* A stack follows each block, so no lone frame in it is a footer. */
 static bool read_block(void *argument) {
     FoldedReader *lane = argument;
+    /* The lane's last stack is not the one above this block. */
+    lane->stack.len = lane->frame_ends.count = 0;
     for (Text text; input_next_line(lane->reading->input, &text);) {
         FoldedLine line = parse_line(text);
         if (!is_counted(lane, text, &line)) {
@@ -802,8 +806,7 @@ static void read_folded(Reading *reading) {
     Split *split = split_new(reading, &SPLITTER, &reader);
     for (Text text; input_next_line(reading->input, &text);) {
         read_line(&reader, text);
-        if (reader.metric && !reader.held.count && !reader.is_double_spaced &&
-            split_is_due(split)) {
+        if (split_is_due(split, reader.metric && !reader.held.count && !reader.is_double_spaced)) {
             split_read(split, reader.profile);
         }
     }
@@ -824,6 +827,7 @@ const Format folded_format = {
     .description = "Folded stacks, the input of flame graphs, with one count a line or two",
     .produced_by = "py-spy record --format raw -o out.folded -- python app.py",
     .has_stacks = true,
+    .splits = true,
     .syntax = SYNTAX_LINES,
     .bid = bid_folded,
     .mark = MARK "\n",

@@ -41,7 +41,7 @@ static FrameId add_frame(const Appending *work, Frame frame) {
     return profile_intern_frame(work->whole, frame);
 }
 
-static StackId add_stack(const Appending *work, const Stack *stack) {
+static const FrameId *translate_run(const Appending *work, const Stack *stack) {
     const FrameId *frames = stack_run(work->part, stack);
     IdArray *run = &work->ids->run;
     array_reserve(work->heap, run, stack->length);
@@ -52,7 +52,27 @@ static StackId add_stack(const Appending *work, const Stack *stack) {
         }
         run->items[i] = *frame;
     }
-    return profile_intern_stack(work->whole, EMPTY_STACK, run->items, stack->length);
+    return run->items;
+}
+
+/* Without call chains every stack is one frame, and needs no look-up. */
+static StackId translate_lone_frame(const Appending *work, const Stack *stack) {
+    StackId *id = &work->ids->lone_stacks.items[*stack_run(work->part, stack)];
+    if (*id == EMPTY_STACK) {
+        stack_queue_flush(work->ids->queue);
+        *id = profile_intern_stack(work->whole, EMPTY_STACK, translate_run(work, stack), 1);
+    }
+    return *id;
+}
+
+static void append_stack(const Appending *work, const Stack *stack) {
+    IdArray *sampled = &work->whole->samples.stacks;
+    StackId known = stack->length == 1 ? translate_lone_frame(work, stack) : EMPTY_STACK;
+    array_append(work->whole->heap, sampled, known);
+    if (stack->length > 1) {
+        stack_queue_add(work->ids->queue, sampled->count - 1, EMPTY_STACK,
+                        translate_run(work, stack), stack->length);
+    }
 }
 
 static ContextId translate_context(const Appending *work, ContextId id) {
@@ -66,32 +86,41 @@ static ContextId translate_context(const Appending *work, ContextId id) {
     return *translated;
 }
 
-static void append_sample(const Appending *work, SampleId sample) {
-    const Samples *samples = &work->part->samples;
-    StackId own_stack = samples->stacks.items[sample];
-    StackId *stack = &work->ids->stacks.items[own_stack];
-    if (*stack == EMPTY_STACK && own_stack != EMPTY_STACK) {
-        *stack = add_stack(work, &work->part->stacks.items[own_stack]);
+static void append_samples(const Appending *work) {
+    Heap *heap = work->whole->heap;
+    const Samples *from = &work->part->samples;
+    Samples *to = &work->whole->samples;
+    size_t first = to->stacks.count;
+    if (from->contexts.count) {
+        array_pad(heap, &to->contexts, first, NO_CONTEXT);
     }
-    SampleId id = profile_add_sample(work->whole, *stack);
-    if (sample < samples->contexts.count) {
-        sample_set_context(work->whole, id,
-                           translate_context(work, samples->contexts.items[sample]));
+    /* A sample at a time, since stacks and contexts number their strings together. */
+    for (size_t i = 0; i < from->stacks.count; i++) {
+        append_stack(work, &work->part->stacks.items[from->stacks.items[i]]);
+        if (i < from->contexts.count) {
+            ContextId context = translate_context(work, from->contexts.items[i]);
+            array_append(heap, &to->contexts, context);
+        }
     }
-    if (sample < samples->times.count) {
-        sample_set_time(work->whole, id, samples->times.items[sample]);
+    stack_queue_flush(work->ids->queue);
+    if (from->times.count) {
+        array_pad(heap, &to->times, first, NAN);
+    }
+    for (size_t i = 0; i < from->times.count; i++) {
+        array_append(heap, &to->times, from->times.items[i]);
     }
 }
 
 void profile_append(Profile *whole, Profile *part, Heap *heap, Translation *translation) {
     Appending work = {whole, part, heap, translation};
     array_pad(heap, &translation->frames, part->frames.count, NO_ID);
-    array_pad(heap, &translation->stacks, part->stacks.count, EMPTY_STACK);
+    array_pad(heap, &translation->lone_stacks, part->frames.count, EMPTY_STACK);
     array_pad(heap, &translation->contexts, part->contexts.count + 1, NO_CONTEXT);
-    SampleId first = (SampleId)whole->samples.stacks.count;
-    for (SampleId sample = 0; sample < part->samples.stacks.count; sample++) {
-        append_sample(&work, sample);
+    if (!translation->queue) {
+        translation->queue = stack_queue_new(heap, whole, &whole->samples.stacks);
     }
+    SampleId first = (SampleId)whole->samples.stacks.count;
+    append_samples(&work);
     for (size_t i = 0; i < part->metrics.count; i++) {
         Metric *metric = part->metrics.items[i];
         Metric *same = counterpart(whole, part, metric);
@@ -103,4 +132,6 @@ void profile_append(Profile *whole, Profile *part, Heap *heap, Translation *tran
         metric->values.count = metric->sample_ids.count = 0;
     }
     part->samples.stacks.count = part->samples.contexts.count = part->samples.times.count = 0;
+    part->stacks.count = EMPTY_STACK + 1;
+    part->stack_frames.count = 0;
 }

@@ -82,7 +82,8 @@ static void read_content(void *argument) {
     Heap *heap = heap_child(job->scratch);
     Detection detection = detect_next(detector, heap);
     const Format *first = detection.format;
-    if (job->request->threads > 1) {
+    bool will_split = first->splits && detection.input == job->input;
+    if (job->request->threads > 1 && !will_split) {
         input_read_ahead(job->input);
     }
     do {

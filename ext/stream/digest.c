@@ -6,6 +6,11 @@
 #include <xxhash.h>
 
 #include "base/number.h"
+#include "stream/digest_avx2.h"
+
+#if HAS_DIGEST_AVX2
+#include <sys/platform/x86.h>
+#endif
 
 typedef struct {
     Stream stream;
@@ -30,10 +35,20 @@ Digest digest_of(Text bytes) {
     return spell(XXH3_128bits(bytes.ptr ? bytes.ptr : "", bytes.ptr ? bytes.len : 0));
 }
 
+static void update(XXH3_state_t *state, const char *bytes, size_t count) {
+#if HAS_DIGEST_AVX2
+    if (CPU_FEATURE_ACTIVE(AVX2)) {
+        digest_update_avx2(state, bytes, count);
+        return;
+    }
+#endif
+    (void)XXH3_128bits_update(state, bytes, count);
+}
+
 static size_t produce_digested(Stream *stream, char *out, size_t room) {
     DigestStream *digested = (DigestStream *)stream;
     size_t count = stream_read(digested->source, out, room);
-    (void)XXH3_128bits_update(digested->state, out, count);
+    update(digested->state, out, count);
     return count;
 }
 
@@ -44,7 +59,7 @@ Stream *stream_digested(Stream *source, Text head) {
     size_t to_aligned = -(uintptr_t)digested->room % alignof(XXH3_state_t);
     digested->state = (XXH3_state_t *)(digested->room + to_aligned);
     (void)XXH3_128bits_reset(digested->state);
-    (void)XXH3_128bits_update(digested->state, head.ptr, head.len);
+    update(digested->state, head.ptr, head.len);
     return &digested->stream;
 }
 

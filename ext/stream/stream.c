@@ -52,3 +52,24 @@ Stream *stream_of_bytes(Heap *heap, Text bytes) {
     memory->rest = bytes;
     return &memory->stream;
 }
+
+typedef struct {
+    Stream stream;
+    Fault fault;
+} FailedStream;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a `produce`
+static size_t produce_fault(Stream *stream, char *out, size_t room) {
+    (void)out;
+    (void)room;
+    Task *task = heap_task(stream->heap);
+    task->fault = ((FailedStream *)stream)->fault;
+    task_fail_again(task);
+}
+
+Stream *stream_of_fault(Heap *heap, const Fault *fault) {
+    FailedStream *failed = HEAP_NEW(heap, FailedStream);
+    failed->stream = (Stream){.produce = produce_fault, .heap = heap};
+    failed->fault = *fault;
+    return &failed->stream;
+}

@@ -38,6 +38,9 @@ size_t stream_take_bytes(Text *bytes, char *out, size_t room);
 /* Borrows `bytes`. */
 Stream *stream_of_bytes(Heap *heap, Text bytes);
 
+/* Reading it fails with a copy of `fault`. */
+Stream *stream_of_fault(Heap *heap, const Fault *fault);
+
 /* Sets `stamp` once the file is open. Only with `may_be_pipe` is anything but a regular file read.
  * Reading fails at the end of a regular file that has changed since. */
 Stream *stream_of_file(Heap *heap, const char *root, const char *path, bool may_be_pipe,

@@ -33,6 +33,7 @@ Input *input_open(Heap *heap, Stream *origin) {
     }
     state->digested = stream_digested(state->source, input_window(input));
     state->source = state->digested;
+    state->source_heap = origin->heap;
     return input;
 }
 
@@ -125,6 +126,7 @@ void input_read_ahead(Input *input) {
     if (state->is_mending) {
         move_mending_into_source(state);
     }
+    state->source_heap = NULL;
     state->source = stream_ahead(state->heap, state->source);
 }
 

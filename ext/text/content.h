@@ -33,9 +33,6 @@ void input_pass_text(Input *input, const char *place);
  * of its own, which outlives the input's. */
 void input_read_ahead(Input *input);
 
-/* Makes an input from input_from_text read part of another's window, counting lines from 0. */
-void input_borrow_block(Input *input, Task *task, Text block);
-
 /* Reads whatever is left, so that damage there shows too, and gives the content's digest. */
 Digest input_finish(Input *input);
 

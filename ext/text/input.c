@@ -10,8 +10,7 @@ static size_t filled_size(const InputState *state) {
     return offset_in_buffer(state, state->input.end) + state->unmended;
 }
 
-/* The padding is zeroed only so that no tool sees a load of undefined bytes. */
-static void clear_padding(InputState *state) {
+void input_clear_padding(InputState *state) {
     memset(state->buffer + filled_size(state), 0, INPUT_PADDING);
 }
 
@@ -24,7 +23,7 @@ static Input *new_input(Heap *heap, Stream *source, size_t capacity) {
     state->buffer = heap_alloc(heap, capacity + INPUT_PADDING);
     state->input = (Input){
         .pos = state->buffer, .end = state->buffer, .task = heap_task(heap), .state = state};
-    clear_padding(state);
+    input_clear_padding(state);
     return &state->input;
 }
 
@@ -39,13 +38,8 @@ Input *input_from_text(Heap *heap, Text text) {
     Input *input = new_input(heap, NULL, text.len);
     input->end += stream_take_bytes(&text, input->state->buffer, text.len);
     input->state->is_text = true;
-    clear_padding(input->state);
+    input_clear_padding(input->state);
     return input;
-}
-
-void input_borrow_block(Input *input, Task *task, Text block) {
-    *input = (Input){.pos = block.ptr, .end = text_end(block), .task = task, .state = input->state};
-    input->state->is_inside_line = false;
 }
 
 /* Moves the unread bytes to the front, unless they outnumber what that frees. */
@@ -61,12 +55,16 @@ static void discard_read_bytes(InputState *state) {
     }
 }
 
-static void grow_buffer(InputState *state) {
+void input_reserve(InputState *state, size_t wanted) {
+    if (wanted <= state->capacity) {
+        return;
+    }
     Input *input = &state->input;
     size_t pos = offset_in_buffer(state, input->pos);
     size_t end = offset_in_buffer(state, input->end);
     size_t capacity = state->capacity + state->capacity / 2;
     capacity = capacity < STREAM_BLOCK_SIZE ? STREAM_BLOCK_SIZE : capacity;
+    capacity = capacity < wanted ? wanted : capacity;
     state->buffer = heap_resize(state->heap, state->buffer, capacity + INPUT_PADDING, 1);
     state->capacity = capacity;
     input->pos = state->buffer + pos;
@@ -76,10 +74,8 @@ static void grow_buffer(InputState *state) {
 /* False at the end of the source. */
 static bool read_block(InputState *state) {
     discard_read_bytes(state);
-    if (filled_size(state) == state->capacity) {
-        grow_buffer(state);
-    }
     size_t filled = filled_size(state);
+    input_reserve(state, filled + 1);
     size_t room = state->capacity - filled;
     size_t count = stream_read(state->source, state->buffer + filled,
                                room < STREAM_BLOCK_SIZE ? room : STREAM_BLOCK_SIZE);
@@ -111,7 +107,7 @@ void input_admit_bytes(Input *input, bool is_at_end) {
         memmove(block + size, block + taken, state->unmended);
     }
     input->end += size;
-    clear_padding(state);
+    input_clear_padding(state);
     input_note_nuls(state, (Text){block, size});
 }
 

@@ -1,4 +1,4 @@
-/* What input.c, content.c and lines.c share. */
+/* What input.c, content.c, blocks.c and lines.c share. */
 #ifndef PROFVTAB_TEXT_INPUT_STATE_H
 #define PROFVTAB_TEXT_INPUT_STATE_H
 
@@ -11,7 +11,8 @@
 struct InputState {
     Input input;
     Heap *heap;
-    Stream *source; /* NULL if the window is all there is, and borrowed */
+    Stream *source;    /* NULL if the window is all there is */
+    Heap *source_heap; /* the root that holds every stream, if any thread may take them */
     const Stream *origin;
     const Stream *unpacked; /* NULL if the content is not packed */
     const char *cut_packing;
@@ -33,6 +34,12 @@ struct InputState {
 
 /* An input over `source`, taken as it is. */
 Input *input_from_stream(Heap *heap, Stream *source);
+
+/* Makes the buffer's capacity at least `wanted`. The window may move. */
+void input_reserve(InputState *state, size_t wanted);
+
+/* The padding is zeroed only so that no tool sees a load of undefined bytes. */
+void input_clear_padding(InputState *state);
 
 /* Mends as much of the unmended bytes as can be, and adds that to the window. */
 void input_admit_bytes(Input *input, bool is_at_end);

@@ -74,6 +74,46 @@ def test_damage_that_the_second_thread_meets_is_reported(write):
     assert "cut off" in error("SELECT prof_config('threads', 2)", "SELECT * FROM nodes('big')")
 
 
+def on_each_thread_count(ask, query):
+    return [ask(f"SELECT prof_config('threads', {count})", query) for count in THREAD_COUNTS]
+
+
+PERF_SAMPLE = "mill  42  7.000100:  1000 cycles: \n\t 403310 grind+0x1c (/bin/mill)\n\n"
+
+
+@pytest.mark.parametrize("is_bad_before", [False, True])
+def test_the_first_damage_in_the_file_is_the_one_reported(is_bad_before, write):
+    bad = PERF_SAMPLE.replace("1000", "9" * 30) if is_bad_before else ""
+    packed = gzip.compress((PERF_SAMPLE * 40_000 + bad + PERF_SAMPLE * 4000).encode())
+    write("big", packed[:-8] + bytes(4) + packed[-4:])
+    alone, *others = on_each_thread_count(error, "SELECT * FROM nodes('big')")
+    assert others == [alone] * len(others)
+    assert ("120001" if is_bad_before else "gzip") in alone
+
+
+def test_a_file_that_no_lane_can_read_is_read_ahead(write):
+    line = f"main;{'x' * 1000} 1 2\r\n"
+    write("big", line * 10_000)
+    totals = on_each_thread_count(value, "SELECT max(total) FROM nodes('big')")
+    assert totals == [20_000] * len(totals)
+
+
+def test_a_line_longer_than_a_block(write):
+    lines = "main;work 1\n" * 120_000
+    write("big", f"{lines}main;{'x' * 2**20} 5\n{lines}")
+    totals = on_each_thread_count(value, "SELECT max(total) FROM nodes('big')")
+    assert totals == [240_005] * len(totals)
+
+
+def test_the_digest_is_the_same_without_vector_instructions(write):
+    write("big", PERF_SAMPLE * 30_000)
+    query = "SELECT digest FROM profiles('big')"
+    portable = value(query, env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2"})
+    assert set(on_each_thread_count(value, query)) == {portable}
+    # A BLOB's name is the digest of all its bytes at once.
+    assert value("SELECT profile FROM profiles(readfile('big'))") == f"blob:{portable}"
+
+
 def read_slowly(setting, stderr):
     """Feeds a pipe for a little over the two seconds after which progress shows."""
     query = "SELECT count(*) FROM nodes('/dev/stdin')"

@@ -11,7 +11,7 @@
 
 enum {
     SQL_SIZE = 1024,
-    SPLIT_RECORD_COUNT = 7500, /* of 500 bytes: enough for one round of two lanes */
+    SPLIT_RECORD_COUNT = 7500, /* of 500 bytes: enough for a few blocks on lanes */
     BLOCK_STRIDE = 7,          /* one block of a big file is like the next */
     FILE_COUNT = 4,
 };

@@ -18,7 +18,7 @@ enum {
     FILE_COUNT = 60,
     HOST_THREAD_COUNT = 6,
     ROUND_COUNT = 2,
-    BIG_RECORD_COUNT = 30 * 1000, /* of over 200 bytes: several rounds of lanes */
+    BIG_RECORD_COUNT = 30 * 1000, /* of over 200 bytes: several blocks for each lane */
     ROWS_BEFORE_PAUSE = 20,
     MOST_WAITS = 200,
     WAIT_US = 1000,

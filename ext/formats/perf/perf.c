@@ -4,6 +4,7 @@
  * headings, since saved files lose and gain them. */
 #include "formats/perf/perf.h"
 
+#include "base/word.h"
 #include "read/report_text.h"
 #include "read/split.h"
 #include "text/log_prefix.h"
@@ -37,6 +38,9 @@ typedef struct {
     Input *input;
     PerfLayout layout;
     PerfSamples samples;
+    PerfShape shape;           /* of the last heading */
+    PerfLeaves heading_leaves; /* on the lines of headings */
+    PerfLeaves chain_leaves;   /* after a tab */
 
     PerfPlace place;
     bool is_in_header;
@@ -135,8 +139,12 @@ static void add_frame_of_heading(PerfReader *reader, Text text) {
 }
 
 static void begin_sample(PerfReader *reader, PerfHeading *heading) {
-    Text details = text_trim_start(heading->details);
-    StringId frame = details.len ? strings_find(&reader->samples.line_texts, details) : NO_STRING;
+    Text details = heading->details;
+    (void)text_take_run(&details, ' ');
+    details = text_trim_start(details);
+    StringId frame = details.len
+                         ? perf_find_leaf(&reader->samples, &reader->heading_leaves, details)
+                         : NO_STRING;
     bool is_known = frame && perf_line(&reader->samples, frame)->kind == PERF_FRAME &&
                     !perf_is_tracepoint(heading->event);
     if (!is_known) {
@@ -288,6 +296,7 @@ static bool read_heading(PerfReader *reader, Text line) {
         return true;
     }
     if (fits_layout(&reader->layout, &heading)) {
+        perf_learn_shape(&reader->shape, line, &heading);
         begin_sample(reader, &heading);
         return true;
     }
@@ -383,7 +392,6 @@ static void read_unknown_line(PerfReader *reader, Text line) {
     }
 }
 
-/* The id of a frame or source line. Any other line is dealt with here. */
 static StringId read_new_line(PerfReader *reader, Text line) {
     PerfSamples *samples = &reader->samples;
     PerfFrame frame;
@@ -446,16 +454,26 @@ static void read_predicted_frames(PerfReader *reader) {
     }
 }
 
+/* The id of a frame or source line. Any other line is dealt with here. */
+static StringId identify_line(PerfReader *reader, Text line) {
+    PerfHeading heading;
+    if (line.ptr[0] != '\t' && perf_match_shape(&reader->shape, line, &heading)) {
+        begin_sample(reader, &heading);
+        return NO_STRING;
+    }
+    StringId id = line.ptr[0] == '\t' && reader->place == BELOW_HEADING
+                      ? perf_find_leaf(&reader->samples, &reader->chain_leaves, line)
+                      : strings_find(&reader->samples.line_texts, line);
+    return id ? id : read_new_line(reader, line);
+}
+
 static void read_line(PerfReader *reader, Text line) {
     if (!text_trim_end(line).len) {
         reader->blank_lines++;
         reader->last_line = NO_STRING;
         return;
     }
-    StringId id = strings_find(&reader->samples.line_texts, line);
-    if (!id) {
-        id = read_new_line(reader, line);
-    }
+    StringId id = identify_line(reader, line);
     if (id) {
         read_known_line(reader, id);
     }
@@ -552,6 +570,7 @@ static void *new_lane(const void *reader, Reading *reading, Profile *profile) {
     PerfReader *lane = HEAP_NEW(reading->scratch, PerfReader);
     reader_init(lane, reading, ((const PerfReader *)reader)->layout);
     lane->samples.profile = profile;
+    lane->samples.is_lane = true;
     return lane;
 }
 
@@ -599,7 +618,7 @@ static void read_samples(PerfReader *reader) {
         if (input->pos == input->end && input_line_is_unterminated(input)) {
             check_unterminated_line(reader, line, follows_blank);
         }
-        if (!reader->odd_line && split_is_due(split)) {
+        if (split_is_due(split, !reader->odd_line)) {
             end_sample(reader);
             split_read(split, profile_of(reader));
         }
@@ -640,6 +659,7 @@ const Format perf_format = {
     .description = "The samples of Linux perf, as `perf script` prints them",
     .produced_by = "perf record -g ./app && perf script > out.perf",
     .has_stacks = true,
+    .splits = true,
     .syntax = SYNTAX_LINES,
     .bid = perf_bid,
     /* Events, not modules: the first sample must have the sign, or those above it would be missed.

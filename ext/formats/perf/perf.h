@@ -13,6 +13,7 @@
 enum {
     PERF_ADDRESS_WIDTH = 16,
     PERF_TIME_DIGITS = 6, /* after the point; 9 with --ns */
+    PERF_LONGEST_SHAPE = 128,
 };
 
 /* --- events.c, clock.c and files.c: what does not depend on the text --- */
@@ -215,6 +216,7 @@ typedef struct {
 typedef struct {
     Heap *heap;
     Profile *profile; /* to be set before the first sample is added */
+    bool is_lane;     /* see read/split.h */
     PerfSample sample;
 
     StringTable line_texts;
@@ -260,5 +262,46 @@ void perf_samples_add_comment(PerfSamples *samples, Text comment);
 
 /* What needs all samples: `meta`, the clock, the metric `samples`, and the functions' files. */
 void perf_samples_finish(PerfSamples *samples);
+
+/* --- repeats.c: lines that are like earlier ones --- */
+
+typedef struct {
+    size_t start;
+    size_t len;
+} PerfSpan;
+
+/* A heading up to its details, but for the values of its digits. A zeroed one matches nothing. */
+typedef struct {
+    size_t size;
+    char least[PERF_LONGEST_SHAPE];  /* that each byte may be */
+    char leeway[PERF_LONGEST_SHAPE]; /* how much more it may be */
+    PerfSpan origin;
+    PerfSpan seconds;
+    PerfSpan fraction;
+    PerfSpan period;
+    PerfSpan event;
+} PerfShape;
+
+/* `heading` is a sample's, from perf_parse_heading. */
+void perf_learn_shape(PerfShape *shape, Text line, const PerfHeading *heading);
+
+/* If true, `heading` is what perf_parse_heading would make it. */
+bool perf_match_shape(const PerfShape *shape, Text line, PerfHeading *heading);
+
+typedef struct {
+    StringId line; /* NO_STRING if other lines with the symbol may not mean the same */
+    Text rest;     /* after the offset */
+} PerfLeaf;
+
+/* A sample can be taken at any address of a function, so such lines are many. One stands for all.
+ */
+typedef struct {
+    StringTable symbols;
+    StringTable rests;
+    ARRAY(PerfLeaf) by_symbol;
+} PerfLeaves;
+
+/* The id of `line`, or of a frame that differs only in its address and offset; else NO_STRING. */
+StringId perf_find_leaf(PerfSamples *samples, PerfLeaves *leaves, Text line);
 
 #endif

@@ -144,6 +144,9 @@ static StackId stack_of_sample(PerfSamples *samples) {
     IdArray *stack = &samples->stack;
     stack->count = 0;
     push_calls(samples, samples->sample.calls.items, 0, samples->sample.calls.count);
+    if (samples->is_lane) {
+        return profile_add_stack(samples->profile, EMPTY_STACK, stack->items, stack->count);
+    }
     return profile_intern_stack(samples->profile, EMPTY_STACK, stack->items, stack->count);
 }
 

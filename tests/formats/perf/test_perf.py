@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -422,3 +423,29 @@ def test_a_cut_above_the_first_sample_is_a_loss(text):
 def test_addresses_that_happen_to_have_no_letter(write):
     write("flat", "            mill      557497502186 grind\n" * 5)
     assert rows("SELECT name, self FROM nodes('flat')") == [("grind", 5)]
+
+
+@pytest.mark.parametrize("layout", ["{} {}\n", "{}\n\t  {}\n\n"], ids=["flat", "chains"])
+def test_frames_that_differ_in_more_than_address_and_offset_stay_apart(layout):
+    frames = {
+        "403310 grind+0x1c (/bin/mill)": ("grind", "/bin/mill"),
+        "403320 grind+0x2c (/bin/mill)": ("grind", "/bin/mill"),
+        "403320 grind+0x2c (/bin/other)": ("grind", "/bin/other"),
+        "403330 at+0x1 (x)+0x2c (/bin/mill)": ("at+0x1 (x)", "/bin/mill"),
+        "403330 at+0x2 (x)+0x2c (/bin/mill)": ("at+0x2 (x)", "/bin/mill"),
+        "403340 +0x1 (/bin/mill)": ("0x403340", "/bin/mill"),
+        "403350 +0x1 (/bin/mill)": ("0x403350", "/bin/mill"),
+    }
+    text = "".join(layout.format(HEADING[:-1], frame) * 3 for frame in frames)
+    expected = Counter(list(frames.values()) * 3)
+    found = select("name, module, self / 1000", text, "nodes", "names=full")
+    assert {(name, module): count for name, module, count in found} == expected
+
+
+def test_headings_that_differ_only_in_digits_keep_their_own():
+    text = "".join(
+        f"mill{n}  420{n} [00{n}]   71{n}.000000:       100{n} r{n}c: \n{LEAF}\n" for n in (1, 2, 3)
+    )
+    for n in (1, 2, 3):
+        found = select("thread, tid, value", text, options=f"metric=r{n}c")
+        assert found == [(f"mill{n}", 4200 + n, 1000 + n)]
