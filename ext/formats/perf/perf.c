@@ -4,7 +4,7 @@
  * headings, since saved files lose and gain them. */
 #include "formats/perf/perf.h"
 
-#include "base/word.h"
+#include "base/chunk.h"
 #include "read/report_text.h"
 #include "read/split.h"
 #include "text/log_prefix.h"

@@ -1,6 +1,7 @@
 /* Most lines differ from an earlier one only in their numbers, and need not be parsed again. */
 #include "formats/perf/perf.h"
 
+#include "base/chunk.h"
 #include "base/word.h"
 
 /* --- Headings --- */
