@@ -1,9 +1,9 @@
 #include "syntax/json.h"
 
+#include "base/chunk.h"
 #include "base/json_write.h"
 #include "base/number.h"
 #include "base/utf8.h"
-#include "base/word.h"
 
 /* Each token has a short path for when it lies whole in the window. What is rare stays out of
  * line, so that the short paths need no stack frame. */
@@ -12,6 +12,9 @@
 
 enum {
     END_OF_INPUT = -1,
+    CACHE_LINE_SIZE = 64,
+    FETCHED_DISTANCE = 2 * KIB,
+    FETCHED_SIZE = 4 * CACHE_LINE_SIZE,
     SAFE_DIGITS = 18,  /* so many cannot overflow */
     SHOWN_LENGTH = 20, /* of the text that a message quotes */
     NUMBER_LENGTH_LIMIT = 4 * KIB,
@@ -102,15 +105,10 @@ static HOT void expect_byte(Input *input, char wanted, const char *description) 
 
 /* The first quote, backslash or control character, or else `end` or a place in the padding. */
 static HOT const char *find_special(const char *at, const char *end) {
-    for (; at < end; at += WORD_SIZE) {
-        Word word = word_at(at);
-        /* Each subtraction borrows first at the first byte that it looks for. This takes fewer
-         * steps than flag_equal, which is exact for the later bytes too. */
-        Word borrows = ((word ^ word_of('"')) - word_of(1)) |
-                       ((word ^ word_of('\\')) - word_of(1)) | (word - word_of(' '));
-        Word flags = borrows & ~word & WORD_FLAGS;
-        if (flags) {
-            return at + first_flagged(flags);
+    for (; at < end; at += CHUNK_SIZE) {
+        ChunkBits special = chunk_equal(at, '"') | chunk_equal(at, '\\') | chunk_below(at, ' ');
+        if (special) {
+            return at + first_bit(special);
         }
     }
     return at;
@@ -262,8 +260,39 @@ static HOT bool continues_number(char c) {
     return is_digit(c) || c == '.' || c == 'e' || c == 'E';
 }
 
+/* The value of the first `count` bytes, from one to eight digits: joined in twos, fours and all. */
+static HOT uint64_t join_digits(Word word, size_t count) {
+    const Word even_bytes = 0x00FF00FF00FF00FF;
+    const Word even_pairs = 0x0000FFFF0000FFFF;
+    const Word hundred = 100;
+    word = (word ^ word_of('0')) << (WORD_SIZE - count) * CHAR_BIT;
+    word = (word * DECIMAL_BASE + (word >> CHAR_BIT)) & even_bytes;
+    word = (word * hundred + (word >> 2 * CHAR_BIT)) & even_pairs;
+    return (uint32_t)(word * hundred * hundred + (word >> 4 * CHAR_BIT));
+}
+
+/* Most integers fit in a word with the byte after them. Their lengths vary, so this has no loop. */
+static HOT bool take_integer_in_word(Input *input, int64_t *value) {
+    const char *at = input->pos;
+    if ((size_t)(input->end - at) < WORD_SIZE) {
+        return false;
+    }
+    Word word = word_at(at);
+    Word others = ~flag_below(word ^ word_of('0'), DECIMAL_BASE) & WORD_FLAGS;
+    size_t count = others ? first_flagged(others) : 0;
+    if (count == 0 || continues_number(at[count]) || ((*at == '0') & (count > 1))) {
+        return false;
+    }
+    *value = (int64_t)join_digits(word, count);
+    input->pos += count;
+    return true;
+}
+
 /* Takes an integer that cannot overflow and ends inside the window, if one comes next. */
 static HOT bool take_short_integer(Input *input, int64_t *value) {
+    if (take_integer_in_word(input, value)) {
+        return true;
+    }
     const char *at = input->pos;
     const char *end = input->end;
     bool is_negative = at < end && *at == '-';
@@ -628,4 +657,32 @@ void json_skip(Json *json) {
 
 void json_copy(Json *json, Buffer *out) {
     pass_value(json, out);
+}
+
+/* Objects that come again and again. */
+
+Text json_guess_object(Json *json, size_t longest) {
+    Input *input = json->input;
+    if (peek_byte(input) != '{' || json->depth + longest > JSON_DEPTH_LIMIT) {
+        return NO_TEXT;
+    }
+    /* Another processor may have read the file, and then the first look at each line is slow. */
+    if (input->end - input->pos >= FETCHED_DISTANCE + FETCHED_SIZE) {
+        for (size_t at = 0; at < FETCHED_SIZE; at += CACHE_LINE_SIZE) {
+            __builtin_prefetch(input->pos + FETCHED_DISTANCE + at);
+        }
+    }
+    Text ahead = text_head(input_window(input), longest);
+    const char *brace = text_find_char(ahead, '}');
+    return brace ? text_between(ahead.ptr, brace + 1) : NO_TEXT;
+}
+
+JsonSpan json_position(const Json *json) {
+    return (JsonSpan){input_offset(json->input), json->input->line};
+}
+
+void json_pass_known_object(Json *json, JsonSpan span) {
+    json->input->pos += span.bytes;
+    json->input->line += span.lines;
+    json->is_first = false;
 }

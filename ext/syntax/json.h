@@ -60,4 +60,19 @@ void json_skip(Json *json);
 /* Adds the next value to `out`, as compact and valid JSON. */
 void json_copy(Json *json, Buffer *out);
 
+/* For a reader that remembers what the text of an object came to, and need not parse it again. */
+
+typedef struct {
+    int64_t bytes;
+    int64_t lines;
+} JsonSpan;
+
+/* From the next value's opening brace to the first closing one, or NO_TEXT. That is the whole object
+ * only if parsing it takes just these bytes. It is valid until more is read. */
+Text json_guess_object(Json *json, size_t longest);
+/* What has been read so far. */
+JsonSpan json_position(const Json *json);
+/* Passes the text just guessed, which has been parsed before as a whole object of this span. */
+void json_pass_known_object(Json *json, JsonSpan span);
+
 #endif

@@ -3,6 +3,11 @@
 
 #include "base/json_write.h"
 
+enum {
+    LONGEST_KNOWN_OBJECT = KIB,
+    MOST_KNOWN_OBJECTS = 64 * KIB,
+};
+
 typedef struct {
     Text name;
     Text url;
@@ -19,6 +24,12 @@ typedef struct {
     double ticks;
 } LineTicks;
 
+/* What the text of a `callFrame` came to. */
+typedef struct {
+    CallFrameId frame; /* NO_ID if the text is not a whole object */
+    uint32_t lines;
+} KnownObject;
+
 struct V8Frames {
     Heap *heap;
     Profile *profile;
@@ -28,6 +39,8 @@ struct V8Frames {
     ARRAY(LineTicks) line_ticks;
     IdMap line_ticks_by_place;
     CallFrameDraft draft;
+    StringTable object_texts;
+    ARRAY(KnownObject) objects; /* by text */
 };
 
 CallFrameDraft v8_empty_draft(Heap *heap) {
@@ -79,7 +92,7 @@ bool v8_read_flat_member(CallFrameDraft *draft, Json *json, Text key) {
     return read_member(draft, json, key, 1);
 }
 
-CallFrameId v8_read_call_frame(V8Frames *frames, Json *json) {
+static CallFrameId parse_call_frame(V8Frames *frames, Json *json) {
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
         if (!read_member(&frames->draft, json, key, 0)) {
@@ -87,6 +100,29 @@ CallFrameId v8_read_call_frame(V8Frames *frames, Json *json) {
         }
     }
     return v8_intern_draft(frames, &frames->draft);
+}
+
+/* Most of a file is call frames, and each is written again for every node that has it. */
+CallFrameId v8_read_call_frame(V8Frames *frames, Json *json) {
+    Text text = json_guess_object(json, LONGEST_KNOWN_OBJECT);
+    StringId id = strings_find(&frames->object_texts, text);
+    if (id && frames->objects.items[id].frame != NO_ID) {
+        KnownObject known = frames->objects.items[id];
+        json_pass_known_object(json, (JsonSpan){(int64_t)text.len, known.lines});
+        return known.frame;
+    }
+    if (id || !text.len || frames->objects.count > MOST_KNOWN_OBJECTS) {
+        return parse_call_frame(frames, json);
+    }
+    id = strings_intern(frames->heap, &frames->object_texts, text);
+    array_pad(frames->heap, &frames->objects, (size_t)id + 1, (KnownObject){.frame = NO_ID});
+    JsonSpan start = json_position(json);
+    CallFrameId frame = parse_call_frame(frames, json);
+    JsonSpan end = json_position(json);
+    if (end.bytes - start.bytes == (int64_t)text.len) {
+        frames->objects.items[id] = (KnownObject){frame, (uint32_t)(end.lines - start.lines)};
+    }
+    return frame;
 }
 
 static Text keep_text(V8Frames *frames, Text text) {

@@ -216,12 +216,16 @@ uint32_t v8_need_node(const V8Tree *tree, int64_t id) {
 }
 
 static void index_ids(V8Tree *tree) {
-    array_pad(tree->heap, &tree->by_small_id, tree->nodes.count * SMALL_IDS_PER_NODE, NO_ID);
+    Task *task = heap_task(tree->heap);
+    const size_t small_ids = tree->nodes.count * SMALL_IDS_PER_NODE;
     for (uint32_t node = 0; node < tree->nodes.count; node++) {
         int64_t id = tree->nodes.items[node].id;
-        task_step(heap_task(tree->heap));
+        task_step(task);
         if (id == UNKNOWN) {
             continue;
+        }
+        if ((uint64_t)id < small_ids) {
+            array_pad(tree->heap, &tree->by_small_id, (size_t)id + 1, NO_ID);
         }
         uint32_t *slot = (uint64_t)id < tree->by_small_id.count
                              ? &tree->by_small_id.items[id]
@@ -233,14 +237,17 @@ static void index_ids(V8Tree *tree) {
     }
 }
 
-static void follow_link(V8Tree *tree, V8Link link) {
+/* True if the parent is listed before the child. */
+static bool follow_link(V8Tree *tree, V8Link link) {
     uint32_t other = v8_need_node(tree, link.other_id);
     uint32_t parent = link.other_is_parent ? other : link.node;
-    V8Node *child = &tree->nodes.items[link.other_is_parent ? link.node : other];
+    uint32_t child_index = link.other_is_parent ? link.node : other;
+    V8Node *child = &tree->nodes.items[child_index];
     if (child->parent != NO_ID && child->parent != parent) {
         fail_at_node(tree, child->id, "has two parents");
     }
     child->parent = parent;
+    return parent < child_index;
 }
 
 /* Climbs from each node until it meets an earlier climb, or its own. */
@@ -262,13 +269,17 @@ static void check_for_cycles(const V8Tree *tree) {
 
 void v8_link_tree(V8Tree *tree) {
     index_ids(tree);
+    Task *task = heap_task(tree->heap);
+    bool is_in_order = true;
     for (size_t i = 0; i < tree->links.count; i++) {
-        follow_link(tree, tree->links.items[i]);
-        task_step(heap_task(tree->heap));
+        is_in_order &= follow_link(tree, tree->links.items[i]);
+        task_step(task);
     }
     tree->links.count = 0;
     array_trim(tree->heap, &tree->links);
-    check_for_cycles(tree);
+    if (!is_in_order) {
+        check_for_cycles(tree);
+    }
 }
 
 Metric *v8_add_count_metric(Profile *profile) {

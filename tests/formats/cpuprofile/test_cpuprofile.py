@@ -172,3 +172,22 @@ def test_deep_stack_and_long_name(tmp_path):
     assert rows(f"SELECT depth, length(name), value FROM samples({quote(path)})") == [
         (depth + 1, 10_000_000, 8)
     ]
+
+
+def test_call_frames_that_are_alike_up_to_a_brace_are_apart():
+    names = ["f}a", "f}b", "f}a", "g", "g"]
+    nodes = [node(n, name, children=[n + 1]) for n, name in enumerate(names, 1)]
+    profile = {"nodes": [*nodes, node(6, "leaf", hitCount=1)]}
+    assert samples(profile)[0][0] == "f}a;f}b;f}a;g;g;leaf"
+
+
+def test_lines_are_counted_in_repeated_call_frames():
+    text = json.dumps({"nodes": [node(n, "f") for n in range(1, 5)], "endTime": "?"}, indent=1)
+    line = text[: text.index("endTime")].count("\n") + 1
+    assert f":{line}:" in error(f"SELECT * FROM nodes({quote(text.encode())})")
+
+
+def test_integers_of_every_length():
+    deltas = [int("1234567890123"[:n]) for n in range(1, 14)] + [10**n for n in range(9)]
+    found = samples(example(samples=[2] * len(deltas), timeDeltas=deltas))
+    assert [row[1] for row in found] == pytest.approx([d / 1000 for d in deltas], rel=1e-14)
