@@ -7,7 +7,10 @@ Trie trie_new(Heap *heap) {
 }
 
 uint32_t trie_child(Heap *heap, Trie *trie, uint32_t parent, uint32_t label) {
-    uint64_t hash = hash_mix(0, id_pair(parent, label));
+    return trie_hashed_child(heap, trie, parent, label, hash_mix(0, id_pair(parent, label)));
+}
+
+uint32_t trie_hashed_child(Heap *heap, Trie *trie, uint32_t parent, uint32_t label, uint64_t hash) {
     HashProbe probe = hash_probe(&trie->index, hash);
     uint32_t id = NO_ID;
     while (hash_next(&probe, &id)) {

@@ -23,5 +23,8 @@ Trie trie_new(Heap *heap);
 
 /* The child with this label, added if it is new. */
 uint32_t trie_child(Heap *heap, Trie *trie, uint32_t parent, uint32_t label);
+/* The same, for a trie whose every node is found by a hash of all the labels on the way to it.
+ * Those are known before any node is, so the look-ups along a path can wait for memory together. */
+uint32_t trie_hashed_child(Heap *heap, Trie *trie, uint32_t parent, uint32_t label, uint64_t hash);
 
 #endif

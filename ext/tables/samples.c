@@ -44,8 +44,39 @@ static RowRange find_rows(Rows *rows, int64_t id) {
     return row == NO_ID ? (RowRange){0, 0} : (RowRange){row, (uint64_t)row + 1};
 }
 
-static void add_frame(Rows *rows, const Frame *frame) {
+enum {
+    MOST_SPELLED_BYTES = 16 * MIB,
+    COPIED_AT_ONCE = 64, /* a copy of a fixed size takes no call and no branch */
+    ROWS_PER_FETCH = 4,
+};
+
+typedef struct {
+    uint32_t start;
+    uint32_t size; /* 0 until the frame is spelled */
+} Spelling;
+
+/* A view's frames as `stack` shows them, each with a ";" after it. */
+typedef struct {
+    Buffer text; /* has COPIED_AT_ONCE bytes to spare */
+    Spelling *of_frames;
+} Spellings;
+
+static Spellings *spellings_of(const Rows *rows) {
+    static const char owner = 0;
+    View *view = rows->item->view;
+    void **attachment = view_attachment(view, &owner, rows->item->options->naming);
+    if (!*attachment) {
+        Spellings *spellings = HEAP_NEW(view->heap, Spellings);
+        spellings->text.heap = view->heap;
+        spellings->of_frames = HEAP_ARRAY(view->heap, Spelling, rows->profile->frames.count);
+        *attachment = spellings;
+    }
+    return *attachment;
+}
+
+static void add_new_frame(Rows *rows, Spellings *spellings, FrameId id) {
     const Profile *profile = rows->profile;
+    const Frame *frame = &profile->frames.items[id];
     const Function *function = &profile->functions.items[frame->function];
     FrameText text = {shown_name(rows, frame->function), NO_TEXT, NO_LINE};
     if (rows->item->options->naming == NAMES_FULL) {
@@ -55,18 +86,65 @@ static void add_frame(Rows *rows, const Frame *frame) {
     size_t start = rows->text.len;
     frame_text_add(&rows->text, text);
     frame_text_fit_in_stack(&rows->text, start);
+    buffer_add_char(&rows->text, ';');
+
+    Text spelled = text_from(buffer_text(&rows->text), start);
+    Buffer *kept = &spellings->text;
+    if (kept->len + spelled.len <= MOST_SPELLED_BYTES) {
+        buffer_room(kept, spelled.len + COPIED_AT_ONCE);
+        spellings->of_frames[id] = (Spelling){(uint32_t)kept->len, (uint32_t)spelled.len};
+        buffer_add(kept, spelled);
+    }
+}
+
+static void add_frame(Rows *rows, Spellings *spellings, FrameId id) {
+    Spelling spelling = spellings->of_frames[id];
+    if (spelling.size == 0) {
+        add_new_frame(rows, spellings, id);
+        return;
+    }
+    const char *from = spellings->text.data + spelling.start;
+    char *to = buffer_room(&rows->text, spelling.size + COPIED_AT_ONCE);
+    rows->text.len += spelling.size;
+    memcpy(to, from, COPIED_AT_ONCE);
+    if (spelling.size > COPIED_AT_ONCE) {
+        memcpy(to, from, spelling.size);
+    }
+}
+
+static const Stack *stack_of_row(const Rows *rows, uint64_t row) {
+    const Profile *profile = rows->profile;
+    return &profile->stacks.items[profile->samples.stacks.items[metric_sample(rows->metric, row)]];
+}
+
+/* Rows mostly come in order, and their stacks lie all over memory. Each step loads what the one
+ * after it reads. gcc drops a call that only prefetches, unless it is inlined. */
+static inline __attribute__((always_inline)) void prefetch_stacks(const Rows *rows, uint64_t row) {
+    const Profile *profile = rows->profile;
+    uint64_t near = row + ROWS_PER_FETCH;
+    uint64_t middle = near + ROWS_PER_FETCH;
+    uint64_t far = middle + ROWS_PER_FETCH;
+    if (far >= rows->metric->values.count || profile->stack_frames.count == 0) {
+        return;
+    }
+    __builtin_prefetch(stack_of_row(rows, far));
+    const Stack *stack = stack_of_row(rows, middle);
+    __builtin_prefetch(stack_run(profile, stack));
+    __builtin_prefetch(&profile->stacks.items[stack->parent]);
+    const Stack *parent = &profile->stacks.items[stack_of_row(rows, near)->parent];
+    __builtin_prefetch(stack_run(profile, parent));
+    __builtin_prefetch(stack_run(profile, parent) + parent->length / 2);
+    __builtin_prefetch(stack_run(profile, parent) + parent->length);
 }
 
 static Cell stack_cell(Rows *rows, StackId stack) {
-    const Profile *profile = rows->profile;
     IdArray *frames = rows->state;
-    profile_stack_frames(profile, stack, rows->heap, frames);
+    profile_stack_frames(rows->profile, stack, rows->heap, frames);
+    Spellings *spellings = spellings_of(rows);
     for (size_t i = 0; i < frames->count; i++) {
-        if (i > 0) {
-            buffer_add_char(&rows->text, ';');
-        }
-        add_frame(rows, &profile->frames.items[frames->items[i]]);
+        add_frame(rows, spellings, frames->items[i]);
     }
+    rows->text.len -= frames->count > 0; /* the last ";" */
     return text_cell(buffer_text(&rows->text));
 }
 
@@ -83,6 +161,7 @@ static Cell cell(Rows *rows, uint64_t row, int column) {
     case NAME:
         return function_name_cell(profile, profile_stack_leaf(profile, stack));
     case STACK:
+        prefetch_stacks(rows, row);
         return stack_cell(rows, stack);
     case DEPTH:
         return integer_cell(profile->stacks.items[stack].depth);

@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+#include "base/word.h"
+
+enum {
+    COMPARED_AT_ONCE = 32
+};
+
 static const StackValues NO_VALUES = {{NAN, NAN}};
 
 StackTree *stack_tree_new(Heap *heap, int value_count) {
@@ -10,25 +16,87 @@ StackTree *stack_tree_new(Heap *heap, int value_count) {
     tree->value_count = value_count;
     tree->trie = trie_new(heap);
     array_append(heap, &tree->self, NO_VALUES);
+    for (size_t i = 0; i < RECENT_STACK_COUNT; i++) {
+        tree->recent[i].text.heap = heap;
+        array_start(heap, &tree->recent[i].steps);
+    }
     return tree;
 }
 
-static uint32_t node_of(StackTree *tree, Text stack) {
-    IdArray *path = &tree->path;
-    uint32_t node = TRIE_ROOT;
-    size_t depth = 0;
-    for (Text frame; text_take_field(&stack, ';', &frame);) {
+static size_t shared_length(Text a, Text b) {
+    size_t most = a.len < b.len ? a.len : b.len;
+    size_t at = 0;
+    while (at + COMPARED_AT_ONCE <= most && memcmp(a.ptr + at, b.ptr + at, COMPARED_AT_ONCE) == 0) {
+        at += COMPARED_AT_ONCE;
+    }
+    for (; at + WORD_SIZE <= most; at += WORD_SIZE) {
+        Word difference = word_at(a.ptr + at) ^ word_at(b.ptr + at);
+        if (difference) {
+            return at + first_flagged(difference);
+        }
+    }
+    while (at < most && a.ptr[at] == b.ptr[at]) {
+        at++;
+    }
+    return at;
+}
+
+/* Puts `stack` in place of the oldest, with the steps that it shares with the nearest other. */
+static RecentStack *start_recent(StackTree *tree, Text stack) {
+    RecentStack *started = &tree->recent[tree->oldest];
+    tree->oldest = (tree->oldest + 1) % RECENT_STACK_COUNT;
+    const RecentStack *nearest = &tree->recent[tree->oldest];
+    size_t shared = 0;
+    for (const RecentStack *other = tree->recent; other < tree->recent + RECENT_STACK_COUNT; other++) {
+        size_t length = other == started ? 0 : shared_length(stack, buffer_text(&other->text));
+        if (length > shared) {
+            nearest = other;
+            shared = length;
+        }
+    }
+    /* A frame that ends where the texts part is shared only if it ends there in both. */
+    size_t limit = shared + (shared == stack.len || stack.ptr[shared] == ';');
+    size_t count = nearest->steps.count;
+    while (count && nearest->steps.items[count - 1].end >= limit) {
+        count--;
+    }
+    array_reserve(tree->heap, &started->steps, count);
+    memcpy(started->steps.items, nearest->steps.items, count * sizeof(PathStep));
+    started->steps.count = count;
+    started->text.len = 0;
+    buffer_add(&started->text, stack);
+    return started;
+}
+
+/* Adds a step, as yet without its node, for each frame that has none. */
+static void add_steps(StackTree *tree, RecentStack *recent, Text stack) {
+    bool has_steps = recent->steps.count > 0;
+    Text rest = text_from(stack, has_steps ? array_last(&recent->steps).end : 0);
+    uint64_t hash = has_steps ? array_last(&recent->steps).hash : 0;
+    for (Text frame; text_take_field(&rest, ';', &frame);) {
         if (frame.len == 0) {
             continue;
         }
-        if (depth >= path->count ||
-            !text_equal(frame, stack_tree_frame(tree, path->items[depth]))) {
-            StringId label = strings_intern_utf8(tree->heap, &tree->frames, frame);
-            uint32_t child = trie_child(tree->heap, &tree->trie, node, label);
-            path->count = depth;
-            array_append(tree->heap, path, child);
-        }
-        node = path->items[depth++];
+        StringId label = strings_intern_utf8(tree->heap, &tree->frames, frame);
+        hash = hash_mix(hash, label);
+        hash_prefetch(&tree->trie.index, hash);
+        size_t end = (size_t)(text_end(frame) - stack.ptr);
+        array_append(tree->heap, &recent->steps, (PathStep){end, hash, label, NO_ID});
+    }
+}
+
+static uint32_t node_of(StackTree *tree, Text stack) {
+    if (stack.len == 0) {
+        return TRIE_ROOT;
+    }
+    RecentStack *recent = start_recent(tree, stack);
+    size_t shared = recent->steps.count;
+    uint32_t node = shared ? array_last(&recent->steps).node : TRIE_ROOT;
+    add_steps(tree, recent, stack);
+    for (size_t i = shared; i < recent->steps.count; i++) {
+        PathStep *step = &recent->steps.items[i];
+        node = trie_hashed_child(tree->heap, &tree->trie, node, step->label, step->hash);
+        step->node = node;
     }
     array_pad(tree->heap, &tree->self, tree->trie.nodes.count, NO_VALUES);
     return node;

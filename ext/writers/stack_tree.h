@@ -11,14 +11,31 @@ typedef struct {
 } StackValues;
 
 typedef struct {
+    size_t end; /* of the frame, in the stack's text */
+    uint64_t hash; /* of the labels so far */
+    StringId label;
+    uint32_t node;
+} PathStep;
+
+typedef struct {
+    Buffer text;
+    ARRAY(PathStep) steps;
+} RecentStack;
+
+enum {
+    RECENT_STACK_COUNT = 3 /* with the one being added */
+};
+
+typedef struct {
     Heap *heap;
     int value_count;
     StringTable frames; /* valid UTF-8; model/frame_text.h takes them apart */
     Trie trie;          /* labelled with ids of `frames`; the root has the rows with no frame */
     ARRAY(StackValues) self; /* by node: the sums of the rows that end there; NAN if none does */
 
-    /* The last stack. The next one often starts with the same frames. */
-    IdArray path;
+    /* A stack often starts like the last one, or, where threads take turns, the one before. */
+    RecentStack recent[RECENT_STACK_COUNT];
+    size_t oldest;
 } StackTree;
 
 StackTree *stack_tree_new(Heap *heap, int value_count);
