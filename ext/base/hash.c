@@ -7,6 +7,7 @@ enum {
     FIRST_SLOT_COUNT = 64,
     SLOTS_PER_ID = 2, /* linear probing slows down past half full */
     LOWERED_AT_ONCE = 256,
+    ZEROED_AT_ONCE = 512, /* slots: a page */
 };
 
 uint64_t hash_bytes(const void *bytes, size_t size) {
@@ -47,6 +48,17 @@ static void place(HashIndex *index, HashSlot slot) {
     index->slots[at] = slot;
 }
 
+/* Zeroed by hand: a page from calloc that is read before it is written faults twice. */
+static HashSlot *free_slots(Heap *heap, size_t count) {
+    HashSlot *slots = heap_resize(heap, NULL, count, sizeof *slots);
+    size_t piece = count < ZEROED_AT_ONCE ? count : ZEROED_AT_ONCE;
+    for (size_t at = 0; at < count; at += piece) {
+        task_step(heap_task(heap));
+        memset(slots + at, 0, piece * sizeof *slots);
+    }
+    return slots;
+}
+
 /* Of FIRST_SLOT_COUNT slots. Which are used cannot be predicted, so no branch asks. */
 static void place_used(Task *task, HashIndex *index, const HashSlot *slots) {
     HashSlot used[FIRST_SLOT_COUNT];
@@ -70,7 +82,7 @@ static void grow(Heap *heap, HashIndex *index, size_t count) {
     /* An interrupt leaves the index as it was. */
     Task *task = heap_task(heap);
     HashIndex grown = *index;
-    grown.slots = HEAP_ARRAY(heap, HashSlot, slot_count);
+    grown.slots = free_slots(heap, slot_count);
     grown.mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i += FIRST_SLOT_COUNT) {
         place_used(task, &grown, index->slots + i);

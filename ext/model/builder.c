@@ -2,10 +2,10 @@
 
 #include "base/utf8.h"
 #include "model/interning.h"
+#include "model/limits.h"
 #include "model/units.h"
 
 enum {
-    MOST_METRICS = 4096,
     STRINGS_PER_FUNCTION = 3, /* its name, file and extra */
 };
 

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "model/limits.h"
+
 enum {
     /* An id is small if an array that reaches it stays in proportion to the records. */
     SMALL_ID_SLACK = 64 * KIB,
@@ -16,6 +18,15 @@ typedef struct {
     Buffer labels;
 } PprofDecoder;
 
+void pprof_put_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place) {
+    if (id < SMALL_ID_SLACK + SMALL_ID_FACTOR * place) {
+        array_pad(file->heap, &ids->small, id + 1, NO_ID);
+        ids->small.items[id] = (uint32_t)place;
+    } else {
+        *id_map_at(file->heap, &ids->large, id) = (uint32_t)place;
+    }
+}
+
 static void add_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place, const char *kind,
                    ProtoPlace at) {
     if (id == 0) {
@@ -24,12 +35,7 @@ static void add_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place, co
     if (pprof_find_id(ids, id) != NO_ID) {
         proto_fail(at, "two %ss have the id %" PRIu64, kind, id);
     }
-    if (id < SMALL_ID_SLACK + SMALL_ID_FACTOR * place) {
-        array_pad(file->heap, &ids->small, id + 1, NO_ID);
-        ids->small.items[id] = (uint32_t)place;
-    } else {
-        *id_map_at(file->heap, &ids->large, id) = (uint32_t)place;
-    }
+    pprof_put_id(file, ids, id, place);
 }
 
 static PprofValueType read_value_type(ProtoMessage message) {
@@ -118,10 +124,16 @@ static void read_location(PprofFile *file, ProtoMessage message) {
     array_append(file->heap, &file->locations, location);
 }
 
-static void read_values(PprofFile *file, ProtoMessage run) {
-    for (uint64_t value; proto_next_varint(&run, &value);) {
-        array_append(file->heap, &file->values, (double)(int64_t)value);
+/* `count` is how many the sample has had so far. Returns the new number. */
+static inline size_t read_values(PprofFile *file, ProtoMessage run, size_t count) {
+    for (uint64_t value; proto_next_varint(&run, &value); count++) {
+        /* A file with more is refused once its sample types are known. */
+        if (count < MOST_METRICS) {
+            array_pad(file->heap, &file->columns, count + 1, (RealArray){0});
+            array_append(file->profile->heap, &file->columns.items[count], (double)(int64_t)value);
+        }
     }
+    return count;
 }
 
 static void check_value_count(PprofFile *file, size_t count, ProtoPlace place) {
@@ -134,7 +146,7 @@ static void check_value_count(PprofFile *file, size_t count, ProtoPlace place) {
 
 static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
     PprofFile *file = decoder->file;
-    size_t values_before = file->values.count;
+    size_t value_count = 0;
     decoder->stack.len = 0;
     decoder->labels.len = 0;
     const char *start = message.rest.ptr;
@@ -142,12 +154,12 @@ static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
         if (field.number == PPROF_SAMPLE_LOCATION_ID) {
             buffer_add(&decoder->stack, proto_varints(&field).rest);
         } else if (field.number == PPROF_SAMPLE_VALUE) {
-            read_values(file, proto_varints(&field));
+            value_count = read_values(file, proto_varints(&field), value_count);
         } else if (field.number == PPROF_SAMPLE_LABEL) {
             buffer_add(&decoder->labels, text_between(start, message.rest.ptr));
         }
     }
-    check_value_count(file, file->values.count - values_before, message.place);
+    check_value_count(file, value_count, message.place);
     pprof_set_stack(file, file->sample_count,
                     (ProtoMessage){buffer_text(&decoder->stack), message.place});
     pprof_add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
@@ -258,7 +270,7 @@ static void make_first_room(PprofFile *file) {
     array_reserve(heap, &file->lines, FIRST_ROOM);
     array_reserve(heap, &file->function_ids.small, FIRST_ROOM);
     array_reserve(heap, &file->location_ids.small, FIRST_ROOM);
-    array_reserve(heap, &file->values, FIRST_ROOM);
+    array_reserve(heap, &file->leaf_runs.small, FIRST_ROOM);
     strings_reserve(file->runs_heap, &file->leaves.runs, FIRST_ROOM);
     strings_reserve(file->runs_heap, &file->callers.runs, FIRST_ROOM);
     strings_reserve(file->profile->heap, &file->profile->strings, FIRST_ROOM);

@@ -154,17 +154,9 @@ static void add_metrics(const PprofFile *file) {
 }
 
 static void add_values(const PprofFile *file) {
-    Profile *profile = file->profile;
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        Metric *metric = profile->metrics.items[i];
-        array_reserve(profile->heap, &metric->values, file->sample_count);
-        for (size_t sample = 0; sample < file->sample_count; sample++) {
-            metric->values.items[sample] = file->values.items[sample * file->values_per_sample + i];
-        }
-        metric->values.count = file->sample_count;
-        task_poll(file->task);
+    for (size_t i = 0; i < file->columns.count; i++) {
+        file->profile->metrics.items[i]->values = file->columns.items[i];
     }
-    heap_free(file->heap, file->values.items);
 }
 
 static void put_string(const PprofFile *file, const char *key, PprofString index, int64_t offset) {

@@ -90,9 +90,10 @@ typedef struct {
 
     size_t sample_count;
     size_t values_per_sample;
-    RealArray values; /* sample by sample */
+    ARRAY(RealArray) columns; /* of values, in the profile's heap, for its metrics to take over */
     /* Varints, the ids of locations. Stacks that differ often do so only in the leaf's address. */
     PprofRuns leaves;
+    PprofIds leaf_runs; /* from a location to its run in `leaves` */
     PprofRuns callers;
     PprofRuns labels; /* a Sample message with nothing but its labels */
 
@@ -114,6 +115,8 @@ static inline uint32_t pprof_find_id(const PprofIds *ids, uint64_t id) {
     uint32_t place = id < ids->small.count ? ids->small.items[id] : NO_ID;
     return place != NO_ID ? place : id_map_get(&ids->large, id);
 }
+
+void pprof_put_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place);
 
 /* Both fail, at `offset`, if the table has no such string. An empty one is NO_STRING or NO_TEXT. */
 StringId pprof_string(const PprofFile *file, PprofString index, int64_t offset);

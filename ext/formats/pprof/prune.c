@@ -123,6 +123,7 @@ static void cut_stacks(Pruning *pruning) {
     const PprofRuns leaves = file->leaves;
     const PprofRuns callers = file->callers;
     file->leaves = file->callers = (PprofRuns){0};
+    file->leaf_runs = (PprofIds){0};
     for (size_t i = 0; i < leaves.of_samples.count; i++) {
         if (leaves.of_samples.items[i] == NO_STRING) {
             continue;

@@ -5,6 +5,11 @@ enum {
     MOST_WAITING_BYTES = 64 * KIB
 };
 
+static inline void set_run(PprofFile *file, PprofRuns *runs, size_t sample, StringId run) {
+    array_pad(file->heap, &runs->of_samples, sample, NO_STRING);
+    array_append(file->heap, &runs->of_samples, run);
+}
+
 static void settle(PprofFile *file, PprofRuns *runs) {
     size_t count = runs->waiting_count;
     if (count == 0) {
@@ -18,10 +23,9 @@ static void settle(PprofFile *file, PprofRuns *runs) {
     }
     StringId ids[STRINGS_PER_BATCH];
     strings_intern_batch(file->runs_heap, &runs->runs, texts, count, ids);
-    array_pad(file->heap, &runs->of_samples, runs->waiting[count - 1].sample + 1, NO_STRING);
     for (size_t i = 0; i < count; i++) {
         array_pad(file->runs_heap, &runs->offsets, ids[i], runs->waiting[i].offset);
-        runs->of_samples.items[runs->waiting[i].sample] = ids[i];
+        set_run(file, runs, runs->waiting[i].sample, ids[i]);
     }
     runs->waiting_count = 0;
     runs->waiting_bytes.len = 0;
@@ -39,17 +43,28 @@ void pprof_add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, 
     }
 }
 
+/* One id is found faster by its number than by its bytes. */
+static void set_leaf(PprofFile *file, size_t sample, uint64_t id, Text bytes, int64_t offset) {
+    PprofRuns *leaves = &file->leaves;
+    StringId run = pprof_find_id(&file->leaf_runs, id);
+    if (run == NO_ID) {
+        run = strings_intern(file->runs_heap, &leaves->runs, bytes);
+        array_append(file->runs_heap, &leaves->offsets, offset);
+        pprof_put_id(file, &file->leaf_runs, id, run);
+    }
+    set_run(file, leaves, sample, run);
+}
+
 void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids) {
     const char *start = ids.rest.ptr;
     uint64_t leaf = 0;
     if (proto_next_varint(&ids, &leaf)) {
-        pprof_add_run(file, &file->leaves, sample, text_between(start, ids.rest.ptr), ids.place.offset);
+        set_leaf(file, sample, leaf, text_between(start, ids.rest.ptr), ids.place.offset);
         pprof_add_run(file, &file->callers, sample, ids.rest, ids.place.offset);
     }
 }
 
 void pprof_settle_runs(PprofFile *file) {
-    settle(file, &file->leaves);
     settle(file, &file->callers);
     settle(file, &file->labels);
 }

@@ -156,7 +156,6 @@ enum {
 typedef struct {
     uint32_t first; /* in PprofResolver.location_frames */
     uint32_t count;
-    FrameId innermost; /* most have no other */
 } LocationFrames;
 
 /* The node that one of the file's functions last became. It is another in another module. */
@@ -173,6 +172,8 @@ typedef struct {
     ResolvedFunction *functions; /* by the file's function */
     IdMap mappings;              /* from the place of one of the file's to its MappingId */
     IdArray location_frames;
+    /* By a location's id, where that is small: its frame, once it is known to have only one. */
+    IdArray sole_frames;
     IdArray stack;
     Buffer text;
     bool lacks_mapping;
@@ -287,9 +288,9 @@ static void resolve_location(PprofResolver *resolver, const PprofLocation *locat
         location->line_count ? NO_ID : pprof_find_id(&file->mapping_ids, location->mapping_id);
     if (mapping != NO_ID) {
         /* Writers have moved a return address into its call already. */
-        span->innermost = profile_address_frame(resolver->profile, mapping_at(resolver, mapping),
+        FrameId frame = profile_address_frame(resolver->profile, mapping_at(resolver, mapping),
                                               location->address, false, NO_STRING);
-        array_append(file->heap, &resolver->location_frames, span->innermost);
+        array_append(file->heap, &resolver->location_frames, frame);
         return;
     }
     for (uint32_t i = 0; i < span->count; i++) {
@@ -302,7 +303,6 @@ static void resolve_location(PprofResolver *resolver, const PprofLocation *locat
                      profile_intern_frame(resolver->profile, frame));
         task_step(file->task);
     }
-    span->innermost = resolver->location_frames.items[span->first];
     reverse_frames(resolver->location_frames.items + span->first, span->count);
 }
 
@@ -321,12 +321,20 @@ static inline LocationFrames find_span(PprofResolver *resolver, uint64_t id, Pro
 static StackId add_callers(PprofResolver *resolver, ProtoMessage ids) {
     const PprofFile *file = resolver->file;
     IdArray stack = resolver->stack;
+    const IdArray sole = resolver->sole_frames;
     for (uint64_t id; proto_next_varint(&ids, &id);) {
+        if (id < sole.count && sole.items[id] != NO_ID && stack.count < stack.capacity) {
+            stack.items[stack.count++] = sole.items[id];
+            continue;
+        }
         LocationFrames span = find_span(resolver, id, ids.place);
+        const FrameId *frames = resolver->location_frames.items + span.first;
+        if (id < sole.count && span.count == 1) {
+            sole.items[id] = frames[0];
+        }
         array_reserve(file->heap, &stack, stack.count + span.count);
-        stack.items[stack.count++] = span.innermost;
-        for (uint32_t i = span.count - 1; i > 0; i--) {
-            stack.items[stack.count++] = resolver->location_frames.items[span.first + i - 1];
+        for (uint32_t i = span.count; i > 0; i--) {
+            stack.items[stack.count++] = frames[i - 1];
         }
     }
     resolver->stack = stack;
@@ -377,6 +385,7 @@ void pprof_add_samples(const PprofFile *file) {
         .stack = ids_with_room(file->heap, USUAL_DEPTH),
         .text = {.heap = file->heap},
     };
+    array_pad(file->heap, &resolver.sole_frames, file->location_ids.small.count, NO_ID);
     profile_reserve_stacks(profile, file->functions.count, file->locations.count,
                            file->callers.offsets.count + file->leaves.offsets.count);
     const StackId *callers = resolve_callers(&resolver);
