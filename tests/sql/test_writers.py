@@ -44,6 +44,16 @@ class TestEveryStackWriter:
         stacks = [("b;c", 1), ("a", 2), ("b;c", 4), ("b", 0), ("a;;c;", 3)]
         assert read_back(writer, stacks) == [("a", 2), ("a;c", 3), ("b", 0), ("b;c", 5)]
 
+    def test_stacks_that_start_alike_are_told_apart(self, writer):
+        choose = random.Random(1)
+        frames = ["", "a", "aa", "ab", "a" * 7, "a" * 8, "a" * 31, "a" * 32, "a" * 31 + "b"]
+        stacks, expected, stack = [], Counter(), []
+        for _ in range(400):
+            stack = stack[: choose.randrange(6)] + choose.choices(frames, k=choose.randrange(3))
+            stacks.append((";".join(stack), 1))
+            expected[";".join(filter(None, stack))] += 1
+        assert dict(read_back(writer, stacks)) == expected
+
     def test_a_null_value_is_left_out_and_a_null_stack_has_no_frames(self, writer):
         blob = source(writer, table([("a", None), (None, 2), ("", 3), ("b", 1)]))
         assert rows(f"SELECT depth, value FROM samples({blob})") == [(0, 5), (1, 1)]

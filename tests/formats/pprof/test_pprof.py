@@ -147,6 +147,20 @@ def test_sparse_ids(large):
     assert costs(source) == COSTS
 
 
+def test_many_samples_keep_their_stacks_and_labels():
+    choose = random.Random(1)
+    names = {1: "main", 2: "load;parse"}
+    stacks = [choose.choices([1, 2], k=choose.randrange(14)) for _ in range(4000)]
+    samples = [
+        sample(ids, [1, number * 1_000_000], *[("size", 0, number)] * (number % 3 == 0))
+        for number, ids in enumerate(stacks, 1)
+    ]
+    assert rows(f"SELECT stack, value, labels ->> 'size' FROM samples({blob(samples=samples)})") == [
+        (";".join(names[i] for i in reversed(ids)), number, None if number % 3 else number)
+        for number, ids in enumerate(stacks, 1)
+    ]
+
+
 def test_header():
     header = [field(9, 1_700_000_000_123_456_789), field(10, 2_500_000), field(12, 7)]
     header += [message(11, "cpu", "nanoseconds"), field(13, "job"), field(13, packed([0, 5]))]
