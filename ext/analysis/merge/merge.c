@@ -171,6 +171,26 @@ static const FunctionId *map_to_lineage(Merger *merger, const Profile *draft, Pr
     return functions;
 }
 
+/* True if each member is a function by itself, and adding the draft again would only copy it. */
+static bool is_draft_final(const Merger *merger) {
+    const Builds *builds = &merger->builds;
+    const Profile *draft = merger->draft->profile;
+    bool is_final = builds->list.count == 1 && draft->has_stacks && !draft->lacks_call_lines;
+    for (MemberId id = 0; id < builds->members.count && is_final; id++) {
+        is_final = builds->members.items[id].first_cut == id;
+    }
+    return is_final;
+}
+
+static ProfileSum *spell_draft(Merger *merger) {
+    for (MemberId id = 0; id < merger->builds.members.count; id++) {
+        task_step(heap_task(merger->heap));
+        spell(merger->draft->profile, merger->function_of_member.items[id],
+              &member_spelling(&merger->builds, id)->identity);
+    }
+    return merger->draft;
+}
+
 static ProfileSum *join_builds(Merger *merger) {
     Profile *draft = merger->draft->profile;
     sum_finish(merger->draft, 1);
@@ -184,7 +204,7 @@ static ProfileSum *join_builds(Merger *merger) {
 }
 
 Profile *merger_finish(Merger *merger, bool takes_mean) {
-    ProfileSum *sum = join_builds(merger);
+    ProfileSum *sum = is_draft_final(merger) ? spell_draft(merger) : join_builds(merger);
     Profile *merged = sum->profile;
     size_t divisor = takes_mean ? merger->builds.run_count : 1;
     for (size_t i = 0; i < merger->other_metrics.count; i++) {

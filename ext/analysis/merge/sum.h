@@ -16,7 +16,8 @@ typedef struct {
     /* The rest is private. */
     Heap *heap;
     Metric *counts; /* the samples behind each value; NULL once a part does not tell */
-    IdMap sample_of_key;
+    IdArray first_sample_of_stack;
+    IdMap later_sample_of_key; /* by stack and context */
     double weighted_periods;
     HashIndex line_index;
     ARRAY(StackShare) shares; /* weighed by cost */
