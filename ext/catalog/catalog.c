@@ -19,6 +19,7 @@ void catalog_init(Catalog *catalog, Heap *heap) {
     };
     catalog->task->memory_limit = settings_bytes(&catalog->settings, SETTING_MAX_MEMORY_MB);
     catalog->shelf.heap = heap_detached(heap);
+    catalog->shelf.settings = &catalog->settings;
 }
 
 void catalog_tidy(Catalog *catalog) {

@@ -14,10 +14,11 @@ typedef struct {
 
 static void load(void *argument) {
     ArchiveJob *job = argument;
-    Heap *scratch = task_scratch(heap_task(job->heap));
+    Heap *scratch = heap_detached(task_scratch(heap_task(job->heap)));
     Stream *origin = job->path ? stream_of_file(scratch, job->root, job->path, false, &job->stamp)
                                : stream_of_bytes(scratch, job->bytes);
-    job->archive = archive_load(job->heap, origin);
+    job->archive =
+        archive_load(job->heap, origin, (int)job->shelf->settings->values[SETTING_THREADS]);
 }
 
 static ShelvedArchive *shelve(const ArchiveJob *job, Text name, const char *fault) {
@@ -114,6 +115,7 @@ void shelf_sweep(Shelf *shelf, size_t size) {
     }
     if (!shelf->newest) {
         heap_release(shelf->index_heap);
-        *shelf = (Shelf){.heap = shelf->heap, .statement = shelf->statement};
+        *shelf = (Shelf){
+            .heap = shelf->heap, .settings = shelf->settings, .statement = shelf->statement};
     }
 }

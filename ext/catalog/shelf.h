@@ -2,6 +2,7 @@
 #ifndef PROFVTAB_CATALOG_SHELF_H
 #define PROFVTAB_CATALOG_SHELF_H
 
+#include "catalog/settings.h"
 #include "stream/archive.h"
 
 typedef struct ShelvedArchive ShelvedArchive;
@@ -22,6 +23,7 @@ struct ShelvedArchive {
 
 typedef struct {
     Heap *heap; /* a root heap, so max_memory_mb holds for all archives together */
+    const Settings *settings;
     Heap *index_heap;
     StringTable names;
     ARRAY(ShelvedArchive *) by_name;

@@ -12,6 +12,7 @@
 
 enum {
     TAR_MAGIC_OFFSET = 257,
+    LEAST_TO_UNPACK_AHEAD = MIB,
 };
 
 typedef struct {
@@ -189,20 +190,21 @@ static Text peek(Stream *stream, char head[ARCHIVE_HEAD_SIZE]) {
     return (Text){head, size};
 }
 
-static Archive *read_archive(Heap *heap, Stream *origin, Stream *source, bool is_tar) {
-    Heap *scratch = origin->heap;
+static Archive *read_archive(Heap *heap, Stream *origin, Stream *source, bool is_tar, int threads) {
+    Heap *scratch = task_scratch(heap_task(heap));
     ArchiveReader *reader = heap_resource(scratch, sizeof *reader, close_reader);
     reader->heap = heap;
     reader->task = heap_task(heap);
-    reader->source = source;
     reader->name.heap = reader->hard_link.heap = scratch;
     reader->archive = HEAP_NEW(heap, Archive);
-    reader->store = member_store_new(heap, origin);
+    reader->store = member_store_new(heap, scratch, origin->expected_size);
     reader->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     reader->library = archive_read_new();
     if (!reader->library) {
         task_fail_memory(reader->task);
     }
+    bool is_much_to_unpack = source != origin && origin->expected_size >= LEAST_TO_UNPACK_AHEAD;
+    reader->source = is_much_to_unpack && threads > 1 ? stream_ahead(scratch, source) : source;
     if (is_tar) {
         open_tar(reader);
     } else {
@@ -211,7 +213,9 @@ static Archive *read_archive(Heap *heap, Stream *origin, Stream *source, bool is
     for (struct archive_entry *entry = NULL; (entry = next_entry(reader));) {
         add_entry(reader, entry);
     }
-    if (source->cut_packing || (is_tar && !has_end_mark(reader))) {
+    /* Before the end, another thread may be at work on `source`. */
+    bool is_packing_cut = reader->source->has_ended && source->cut_packing;
+    if (is_packing_cut || (is_tar && !has_end_mark(reader))) {
         fail_as_damaged(reader, "its end is missing");
     }
     MemberList *list = &reader->archive->list;
@@ -219,7 +223,7 @@ static Archive *read_archive(Heap *heap, Stream *origin, Stream *source, bool is
     return reader->archive;
 }
 
-Archive *archive_load(Heap *heap, Stream *origin) {
+Archive *archive_load(Heap *heap, Stream *origin, int threads) {
     char room[ARCHIVE_HEAD_SIZE];
     Stream *source = origin;
     Text head = peek(source, room);
@@ -227,5 +231,8 @@ Archive *archive_load(Heap *heap, Stream *origin) {
         source = stream_unpacked(source, packing_of(head), origin);
         head = peek(source, room);
     }
-    return starts_an_archive(head) ? read_archive(heap, origin, source, starts_a_tar(head)) : NULL;
+    if (!starts_an_archive(head)) {
+        return NULL;
+    }
+    return read_archive(heap, origin, source, starts_a_tar(head), threads);
 }

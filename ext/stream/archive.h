@@ -18,7 +18,8 @@ typedef struct {
 /* Goes by the first ARCHIVE_HEAD_SIZE bytes, unpacked. */
 bool starts_an_archive(Text head);
 
-/* NULL if `origin` holds no archive. One that is cut off or damaged fails the task. */
-Archive *archive_load(Heap *heap, Stream *origin);
+/* NULL if `origin` holds no archive. One that is cut off or damaged fails the task. With
+ * several threads, `origin` must be in a heap that is detached from the task's scratch. */
+Archive *archive_load(Heap *heap, Stream *origin, int threads);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
 
 struct MemberStore {
     Heap *heap;
-    Repacker *repacker; /* it ends with the origin */
+    Repacker *repacker; /* in the scratch heap */
     Arena arena;
     ARRAY(StoredBlock) blocks;
     uint64_t archive_size;
@@ -44,11 +44,11 @@ static void free_repacker(void *block) {
     (void)ZSTD_freeCCtx(((Repacker *)block)->zstd);
 }
 
-MemberStore *member_store_new(Heap *heap, const Stream *origin) {
+MemberStore *member_store_new(Heap *heap, Heap *scratch, uint64_t archive_size) {
     MemberStore *store = HEAP_NEW(heap, MemberStore);
     store->heap = heap;
-    store->archive_size = origin->expected_size;
-    store->repacker = heap_resource(origin->heap, sizeof(Repacker), free_repacker);
+    store->archive_size = archive_size;
+    store->repacker = heap_resource(scratch, sizeof(Repacker), free_repacker);
     store->repacker->zstd = ZSTD_createCCtx();
     if (!store->repacker->zstd) {
         task_fail_memory(heap_task(heap));

@@ -8,8 +8,8 @@
 typedef struct MemberStore MemberStore;
 typedef struct StoredMember StoredMember;
 
-/* It can be filled while `origin`, the archive's own bytes, lasts. */
-MemberStore *member_store_new(Heap *heap, const Stream *origin);
+/* It can be filled while `scratch` lasts. */
+MemberStore *member_store_new(Heap *heap, Heap *scratch, uint64_t archive_size);
 
 StoredMember *member_begin(MemberStore *store);
 

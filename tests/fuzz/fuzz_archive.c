@@ -14,7 +14,7 @@ typedef struct {
 static void read_members(void *argument) {
     Trial *trial = argument;
     Heap *heap = task_scratch(&trial->task);
-    const Archive *archive = archive_load(heap, stream_of_bytes(heap, trial->bytes));
+    const Archive *archive = archive_load(heap, stream_of_bytes(heap, trial->bytes), 1);
     if (!archive) {
         return;
     }

@@ -214,3 +214,20 @@ def test_a_hard_link_to_a_member_is_not_left_out_in_silence(write):
 def test_bzip2_is_named_as_the_cause(write):
     write("runs.tar.bz2", bz2.compress(tar(RUNS)))
     assert "packed with bzip2" in error("SELECT * FROM nodes('runs.tar.bz2')")
+
+
+def test_unpacking_on_a_second_thread_changes_nothing(write):
+    noise = random.Random(1)
+    files = {
+        f"{i}.txt": b"main;f%s 3\n" % noise.randbytes(30_000).hex().encode() for i in range(50)
+    }
+    whole = gzip.compress(tar(files), 1)
+    assert len(whole) > 1 << 20
+    write("whole.tar.gz", whole)
+    write("cut.tar.gz", whole[:-1])
+    write("bad.tar.gz", whole[:-8] + bytes(8))
+    for threads in (1, 2):
+        setting = f"SELECT prof_config('threads', {threads})"
+        assert value(setting, total("'whole.tar.gz'")) == 150
+        assert "cut off" in error(setting, total("'cut.tar.gz'"))
+        assert "corrupt" in error(setting, total("'bad.tar.gz'"))
