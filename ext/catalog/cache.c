@@ -52,7 +52,8 @@ static void grow_buckets(Cache *cache) {
 }
 
 static void release_document(void *entry) {
-    heap_release(((CacheEntry *)entry)->document->heap);
+    const Document *document = ((CacheEntry *)entry)->document;
+    heap_release(document ? document->heap : NULL);
 }
 
 void cache_measure(Cache *cache, CacheEntry *entry) {
@@ -92,13 +93,17 @@ void cache_hold(Cache *cache, CacheEntry *entry) {
     *(entry->newer ? &entry->newer->older : &cache->newest) = entry->older;
 }
 
+static void free_entry(Cache *cache, CacheEntry *entry) {
+    cache->size -= entry->size;
+    heap_free(cache->heap, entry);
+}
+
 void cache_release(Cache *cache, CacheEntry *entry) {
     if (!entry || --entry->holders) {
         return;
     }
     if (entry->is_forgotten) {
-        cache->size -= entry->size;
-        heap_free(cache->heap, entry);
+        free_entry(cache, entry);
         return;
     }
     cache_measure(cache, entry);
@@ -120,6 +125,19 @@ void cache_forget(Cache *cache, CacheEntry *entry) {
     cache_hold(cache, entry);
     entry->is_forgotten = true;
     cache_release(cache, entry);
+}
+
+Document *cache_take_out(Cache *cache, CacheEntry *entry) {
+    if (!entry->is_forgotten) {
+        cache_forget(cache, entry);
+    }
+    if (--entry->holders) {
+        return NULL;
+    }
+    Document *document = entry->document;
+    entry->document = NULL;
+    free_entry(cache, entry);
+    return document;
 }
 
 void cache_forget_path(Cache *cache, const char *path) {

@@ -55,6 +55,9 @@ void cache_forget(Cache *cache, CacheEntry *entry);
 void cache_forget_path(Cache *cache, const char *path);
 void cache_forget_all(Cache *cache);
 
+/* Forgets and releases a held entry. If nothing else held it, the caller gets its document. */
+Document *cache_take_out(Cache *cache, CacheEntry *entry);
+
 void cache_shrink_to(Cache *cache, size_t size);
 
 #endif

@@ -16,17 +16,28 @@ void loader_stop_reading_ahead(Loader *loader) {
     loader->reads_in_order = 0;
 }
 
-void loader_release(Loader *loader) {
+/* `ahead` may be NULL. */
+static void release_documents(Loader *loader, ReadAhead *ahead) {
     Cache *cache = &loader->snapshot->catalog->cache;
     if (loader->keeps_little && loader->has_read_entry && cache->size > LITTLE_OF_THE_CACHE) {
-        cache_forget(cache, loader->entry);
+        Document *spent = cache_take_out(cache, loader->entry);
+        if (spent && ahead) {
+            read_ahead_give_back(ahead, spent);
+        } else if (spent) {
+            heap_release(spent->heap);
+        }
+    } else {
+        cache_release(cache, loader->entry);
     }
     loader->has_read_entry = false;
-    cache_release(cache, loader->entry);
     loader->entry = NULL;
     loader->entry_slot = NULL;
     heap_release(loader->unclaimed ? loader->unclaimed->heap : NULL);
     loader->unclaimed = NULL;
+}
+
+void loader_release(Loader *loader) {
+    release_documents(loader, NULL);
 }
 
 static ReadRequest request_for(Snapshot *snapshot, const Source *source, Text bytes, int threads) {
@@ -163,7 +174,7 @@ const char *loader_load(Loader *loader, Scope *scope, uint32_t at, Text blob, bo
     if (slot->file == NO_ID) {
         slot->file = snapshot_file(loader->snapshot, &slot->source);
     }
-    loader_release(loader);
+    release_documents(loader, loader->ahead);
     loader->entry = snapshot_find(loader->snapshot, slot->file, &slot->source);
     const char *problem = loader->entry ? NULL : read_slot(loader, scope, at, blob, is_in_order);
     loader->entry_slot = problem ? NULL : slot;

@@ -2,13 +2,23 @@
 
 #include "base/crew.h"
 
+enum {
+    LARGEST_GIVEN_BACK = MIB /* a larger document must make room at once */
+};
+
 typedef struct {
     uint32_t ticket;
     ReadRequest request;
     bool is_done;
+    const Task *worker;    /* NULL if the caller has read it */
     uint64_t worker_bytes; /* for the progress line */
     Document *document;    /* NULL if reading it ran out of memory or descriptors */
 } FileJob;
+
+typedef struct {
+    const Task *worker;
+    Heap *heap;
+} SpentDocument;
 
 /* Jobs are numbered from 0 and kept in a ring: taken <= started <= queued. */
 struct ReadAhead {
@@ -20,6 +30,9 @@ struct ReadAhead {
     size_t started;
     size_t queued;
     FileJob jobs[READ_AHEAD_CAPACITY];
+    const Task *last_worker; /* of the document last taken */
+    size_t spent_count;
+    SpentDocument spent[READ_AHEAD_CAPACITY];
 };
 
 static FileJob *job_at(ReadAhead *ahead, size_t number) {
@@ -46,7 +59,8 @@ static void run_next_job(ReadAhead *ahead, Task *task) {
     crew_unlock(ahead->crew);
     uint64_t bytes_before = task->bytes_read;
     bool succeeded = task_try(task, read_document, &run);
-    run.job->worker_bytes = task == ahead->task ? 0 : task->bytes_read - bytes_before;
+    run.job->worker = task == ahead->task ? NULL : task;
+    run.job->worker_bytes = run.job->worker ? task->bytes_read - bytes_before : 0;
     crew_lock(ahead->crew);
     run.job->is_done = true;
     if (succeeded) {
@@ -55,11 +69,28 @@ static void run_next_job(ReadAhead *ahead, Task *task) {
     crew_wake_leader(ahead->crew);
 }
 
+/* NULL if there is none. */
+static Heap *take_spent(ReadAhead *ahead, const Task *worker) {
+    for (size_t i = 0; i < ahead->spent_count; i++) {
+        SpentDocument spent = ahead->spent[i];
+        if (spent.worker == worker) {
+            ahead->spent[i] = ahead->spent[--ahead->spent_count];
+            return spent.heap;
+        }
+    }
+    return NULL;
+}
+
 static void work(Crew *crew, Task *task, void *argument) {
     ReadAhead *ahead = argument;
     crew_lock(crew);
     while (!crew_is_stopping(crew)) {
-        if (can_start_job(ahead)) {
+        Heap *spent = take_spent(ahead, task);
+        if (spent) {
+            crew_unlock(crew);
+            heap_release(spent);
+            crew_lock(crew);
+        } else if (can_start_job(ahead)) {
             run_next_job(ahead, task);
         } else {
             crew_worker_wait(crew);
@@ -77,6 +108,9 @@ static void stop(void *argument) {
     for (size_t number = ahead->taken; number < ahead->started; number++) {
         Document *document = job_at(ahead, number)->document;
         heap_release(document ? document->heap : NULL);
+    }
+    for (size_t i = 0; i < ahead->spent_count; i++) {
+        heap_release(ahead->spent[i].heap);
     }
 }
 
@@ -120,6 +154,7 @@ static Document *take_oldest(ReadAhead *ahead) {
         }
     }
     ahead->taken++;
+    ahead->last_worker = job->worker;
     task->bytes_read += job->worker_bytes;
     Document *document = job->document;
     if (document) {
@@ -145,4 +180,18 @@ Document *read_ahead_take(ReadAhead *ahead, uint32_t ticket) {
         heap_release(document ? document->heap : NULL);
     }
     return NULL;
+}
+
+/* Freeing a worker's blocks takes its lock in malloc, and both threads would sleep on that. */
+void read_ahead_give_back(ReadAhead *ahead, Document *document) {
+    Heap *heap = document->heap;
+    if (ahead->last_worker && heap_size(heap) <= LARGEST_GIVEN_BACK && !crew_is_lost(ahead->crew)) {
+        crew_lock(ahead->crew);
+        if (ahead->spent_count < READ_AHEAD_CAPACITY) {
+            ahead->spent[ahead->spent_count++] = (SpentDocument){ahead->last_worker, heap};
+            heap = NULL;
+        }
+        crew_unlock(ahead->crew);
+    }
+    heap_release(heap);
 }

@@ -25,4 +25,7 @@ void read_ahead_queue(ReadAhead *ahead, uint32_t ticket, ReadRequest request);
  * that the caller has to read it. */
 Document *read_ahead_take(ReadAhead *ahead, uint32_t ticket);
 
+/* Frees a document, best the one last taken, or has the worker that read it do so. */
+void read_ahead_give_back(ReadAhead *ahead, Document *document);
+
 #endif

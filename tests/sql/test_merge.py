@@ -251,3 +251,11 @@ def test_some_open_profiles_keep_their_options(write):
     for array, message in ('["log"]', "log is not open"), ('["./cut"', "JSON"), ("[1]", "JSON"):
         assert message in error(*opened, f"SELECT * FROM nodes('open:{array}')")
     assert rows(*opened, "SELECT * FROM nodes('open:[]', 'merge=sum')") == []
+
+
+def test_more_runs_than_a_merge_keeps_in_the_cache(write):
+    for run in range(40):
+        write(f"runs/{run}", "".join(f"main;{'f' * 5000}{i} {run}\n" for i in range(100)))
+    total = "SELECT total FROM nodes('runs', 'merge=sum') WHERE name = 'main'"
+    for threads in (1, 2, 4):
+        assert value(f"SELECT prof_config('threads', {threads})", total) == 100 * sum(range(40))
