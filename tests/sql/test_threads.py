@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from flight_recording import chunk, methods, sample
 from harness import PRELOAD, error, host_environment, results, shell_command, value
 from manifests import name_of, spellings
 from terminal import shown_by
@@ -145,3 +146,27 @@ def test_progress_shows_on_a_terminal_and_is_erased(setting):
 
 def test_progress_stays_out_of_a_log():
     assert read_slowly(1, subprocess.PIPE) == b""
+
+
+def java_recording(traces, **options):
+    pools = methods(*(("A", f"f{n}", "()V") for n in range(traces)))
+    pools["StackTrace"] = {n: (n % 2, [(n, 1, 0), (n // 9, 2, 0)]) for n in range(traces)}
+    return chunk([sample(n * 7 % traces) for n in range(traces)], pools, **options)
+
+
+def test_a_recording_with_many_stack_traces(write):
+    write("big", java_recording(1500) + java_recording(2000))
+    query = "SELECT node_id, stack FROM samples('big') ORDER BY id"
+    alone, *others = (found[1] for found in on_each_thread_count(results, query))
+    assert others == [alone] * len(others)
+    order = [n * 7 % traces for traces in (1500, 2000) for n in range(traces)]
+    expected = [n % 2 * "[truncated];" + f"A.f{n // 9}();A.f{n}()" for n in order]
+    assert [stack for _, stack in alone] == expected
+
+
+def test_damage_among_many_stack_traces_is_reported(write):
+    types = {"Frame": "a:long b:long c:long"}
+    write("big", java_recording(1500, types=types))
+    alone, *others = on_each_thread_count(error, "SELECT * FROM nodes('big')")
+    assert others == [alone] * len(others)
+    assert "no list of frames" in alone

@@ -101,6 +101,7 @@ static void read_chunk(JfrFile *file, int64_t position) {
     JfrChunk chunk = {
         .heap = heap_child(file->reading->scratch),
         .task = file->reading->task,
+        .threads = file->reading->threads,
         .schema = &file->schema,
         .position = position,
         .bytes = (const uint8_t *)header,

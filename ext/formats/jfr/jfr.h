@@ -104,6 +104,7 @@ typedef struct {
 typedef struct {
     Heap *heap; /* lasts as long as the chunk */
     Task *task;
+    int threads; /* how many may read it */
     int64_t position; /* in the file */
     const uint8_t *bytes;
     size_t size;
@@ -226,6 +227,21 @@ typedef struct {
 /* It uses names->text. */
 FunctionId jfr_function(Profile *profile, JfrNames *names, Text class_name, Text method,
                         Text descriptor);
+
+/* spellings.c. A spelling is one way in which a frame is written. They count from 0 in a chunk. */
+
+/* Some traces. */
+typedef struct {
+    ARRAY(JfrPlace) new_spellings; /* without a type for the root of a truncated trace */
+    IdArray frames;                /* the spellings of each trace in turn, root first */
+    IdArray ends;                  /* in `frames`, by trace */
+} JfrBatch;
+
+typedef struct JfrSpeller JfrSpeller;
+
+/* It and its batches use only `heap` and that heap's task. */
+JfrSpeller *jfr_speller_new(Heap *heap, const JfrChunk *chunk);
+JfrBatch jfr_spell(JfrSpeller *speller, const JfrPlace *traces, size_t count);
 
 /* stacks.c */
 
