@@ -76,4 +76,20 @@ static inline size_t text_take_run(Text *text, char c) {
     return length;
 }
 
+static inline size_t text_count_char(Text text, char c) {
+    const size_t stride = 8 * CHUNK_SIZE;
+    size_t count = 0;
+    for (; text.len >= stride; text = text_from(text, stride)) {
+        uint8_t found = 0; /* in a byte, so that compilers make vectors of this loop */
+        for (size_t i = 0; i < stride; i++) {
+            found += text.ptr[i] == c;
+        }
+        count += found;
+    }
+    for (const char *at; (at = text_find_char(text, c)); count++) {
+        text = text_between(at + 1, text_end(text));
+    }
+    return count;
+}
+
 #endif

@@ -1,4 +1,5 @@
 /* Text, a line at a time. */
+#include "base/chunk.h"
 #include "text/content.h"
 #include "text/input_state.h"
 
@@ -51,9 +52,6 @@ bool input_line_is_unterminated(const Input *input) {
 
 void input_pass_text(Input *input, const char *place) {
     input_begin_line(input);
-    for (const char *newline; (newline = text_find_char(text_between(input->pos, place), '\n'));) {
-        input->pos = newline + 1;
-        input->line++;
-    }
+    input->line += (int64_t)text_count_char(text_between(input->pos, place), '\n');
     input->pos = place;
 }

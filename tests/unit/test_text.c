@@ -181,12 +181,13 @@ static Word flag_stars(Word word) {
 }
 
 HEAP_TEST(runs_and_flags_are_found_at_every_offset) {
-    for (size_t size = 0; size < 30; size++) {
+    for (size_t size = 0; size < 300; size++) {
         for (size_t star = 0; star <= size; star++) {
             char *bytes = memset(heap_alloc(heap, size + 1), '-', size + 1);
             bytes[star] = '*';
             Text text = {bytes, size};
             assert_int_equal(text_has_flagged(text, flag_stars), star < size);
+            assert_int_equal(text_count_char(text, '-'), size - (star < size));
             assert_int_equal(text_take_run(&text, '-'), star);
             assert_int_equal(text.len, size - star);
         }

@@ -186,14 +186,6 @@ enum {
     KEPT_OF_GAP = 4 * KIB,
 };
 
-static int64_t count_newlines(Text text) {
-    int64_t count = 0;
-    for (const char *at; (at = text_find_char(text, '\n')); count++) {
-        text = text_between(at + 1, text_end(text));
-    }
-    return count;
-}
-
 static void drop_from_window(RacketScanner *scanner, size_t start, size_t size) {
     Buffer *window = &scanner->window;
     memmove(window->data + start, window->data + start + size, window->len - start - size);
@@ -209,7 +201,7 @@ static void drop_passed_text(RacketScanner *scanner) {
     }
     if (scanner->searched > LONG_GAP) {
         Text middle = {scanner->window.data + KEPT_OF_GAP, scanner->searched - 2 * KEPT_OF_GAP};
-        int64_t lines = count_newlines(middle);
+        int64_t lines = (int64_t)text_count_char(middle, '\n');
         if (lines > LONG_GAP_LINES) {
             drop_from_window(scanner, KEPT_OF_GAP, middle.len);
             scanner->line += lines;

@@ -83,6 +83,9 @@ static RacketItem *add_item(RacketReport *report, RacketMarkKind kind, int64_t l
     item->line = line;
     item->gap_start = gap_start;
     item->gap_size = report->texts.len - gap_start;
+    item->row = item->owner = NO_ID;
+    item->name = item->source = NO_TEXT;
+    item->follows_odd_text = item->is_doubtful = item->may_be_cut = false;
     return item;
 }
 

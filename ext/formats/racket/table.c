@@ -177,19 +177,12 @@ static uint32_t find_row(const RacketItem *items, const IdArray *rows, int64_t i
     return NO_ID;
 }
 
-static void clear_findings(RacketItem *item) {
-    item->row = item->owner = NO_ID;
-    item->name = item->source = NO_TEXT;
-    item->follows_odd_text = item->is_doubtful = item->may_be_cut = false;
-}
-
 static void find_rows(RacketTable *table) {
     RacketItem *items = table->items;
     IdArray rows = {0};
     array_reserve(table->report->heap, &rows, table->report->row_count);
-    for (uint32_t i = 0; i <= table->count; i++) {
+    for (uint32_t i = 0; i < table->count; i++) {
         task_step(table->report->task);
-        clear_findings(&items[i]);
         if (items[i].kind == MARK_ROW) {
             items[i].row = i;
             array_append(table->report->heap, &rows, i);
