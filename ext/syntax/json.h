@@ -67,8 +67,8 @@ typedef struct {
     int64_t lines;
 } JsonSpan;
 
-/* From the next value's opening brace to the first closing one, or NO_TEXT. That is the whole object
- * only if parsing it takes just these bytes. It is valid until more is read. */
+/* From the next value's opening brace to the first closing one, or NO_TEXT. That is the whole
+ * object only if parsing it takes just these bytes. It is valid until more is read. */
 Text json_guess_object(Json *json, size_t longest);
 /* What has been read so far. */
 JsonSpan json_position(const Json *json);

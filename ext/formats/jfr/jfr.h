@@ -104,7 +104,7 @@ typedef struct {
 typedef struct {
     Heap *heap; /* lasts as long as the chunk */
     Task *task;
-    int threads; /* how many may read it */
+    int threads;      /* how many may read it */
     int64_t position; /* in the file */
     const uint8_t *bytes;
     size_t size;

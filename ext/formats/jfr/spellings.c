@@ -18,8 +18,8 @@ typedef struct {
 } JfrKey;
 
 struct JfrSpeller {
-    JfrChunk chunk; /* with the speller's own heap and task */
-    ARRAY(JfrKey) keys; /* by spelling; set only for those in `index` */
+    JfrChunk chunk;            /* with the speller's own heap and task */
+    ARRAY(JfrKey) keys;        /* by spelling; set only for those in `index` */
     HashIndex index;           /* of the spellings that are a few short numbers */
     const JfrType *frame_type; /* of those */
     uint32_t truncated;        /* the spelling of a truncated trace's root, or NO_ID */

@@ -127,11 +127,11 @@ typedef struct {
     PerfKnownFrame *known_frames;
 
     Text processor_name;
-    StringId unknown; /* the name of a function without a symbol */
-    IdArray stack;    /* leaf first until it is whole */
+    StringId unknown;        /* the name of a function without a symbol */
+    IdArray stack;           /* leaf first until it is whole */
     StackQueue *stack_queue; /* gives the samples their stacks */
-    bool awaits_leaf; /* the chain has not come to the sample's own address */
-    uint64_t epoch;   /* the first sample's time; doubles are exact for times counted from there */
+    bool awaits_leaf;        /* the chain has not come to the sample's own address */
+    uint64_t epoch; /* the first sample's time; doubles are exact for times counted from there */
     StringTable counter_keys;
     ARRAY(uint64_t) counter_values; /* the last, by key */
     IdMap cookies;

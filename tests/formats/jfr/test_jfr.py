@@ -151,7 +151,7 @@ def test_numbers_of_every_length():
 def test_frames_with_numbers_of_every_length():
     keys = [2**bits - less for bits in range(1, 64) for less in (0, 1)] + [2**64 - 1]
     pools = methods(*(("", f"f{key}", "()L;") for key in keys))
-    pools["Method"] = dict(zip(keys, pools["Method"].values()))
+    pools["Method"] = dict(zip(keys, pools["Method"].values(), strict=True))
     traces = [[(key, line, 0) for key in keys] * 2 for line in (1, 2**28, 2**64 - 1)]
     pools["StackTrace"] = {n: (0, trace) for n, trace in enumerate(traces)}
     content = chunk([sample(n) for n in range(len(traces))], pools)
