@@ -8,6 +8,10 @@
 /* Recursion must not count a sample twice. So whatever is credited with a visit's total remembers
  * the visit's `end`, and takes no more credit until the walk has passed that. */
 
+enum {
+    VISITS_PER_FETCH = 8
+};
+
 struct Derived {
     bool has_costs;
     bool has_edges;
@@ -33,6 +37,16 @@ static int64_t *sum_calls(Profile *profile, Walk walk) {
     return calls.items;
 }
 
+/* A walk takes the stacks in another order than they are stored in. */
+static inline __attribute__((always_inline)) void prefetch_visits(const Profile *profile, Walk walk, size_t at) {
+    size_t near = at + VISITS_PER_FETCH;
+    size_t far = near + VISITS_PER_FETCH;
+    if (far < walk.count) {
+        __builtin_prefetch(&profile->stacks.items[walk.visits[far].stack]);
+        __builtin_prefetch(stack_run(profile, &profile->stacks.items[walk.visits[near].stack]));
+    }
+}
+
 void metric_need_costs(Profile *profile, Metric *metric) {
     if (!profile->has_stacks || derived_of(profile, metric)->has_costs) {
         return;
@@ -50,12 +64,13 @@ void metric_need_costs(Profile *profile, Metric *metric) {
         Visit visit = walk.visits[i];
         const Stack *stack = &profile->stacks.items[visit.stack];
         const FrameId *run = stack_run(profile, stack);
+        prefetch_visits(profile, walk, i);
+        const double credits[] = {0, visit.total}; /* recursion would mislead a branch */
         for (uint32_t at = 0; at < stack->length; at++) {
             FunctionId function = frames[run[at]].function;
-            if (credited_until[function] <= i) {
-                credited_until[function] = visit.end;
-                costs[function].total += visit.total;
-            }
+            uint32_t until = credited_until[function];
+            costs[function].total += credits[until <= i];
+            credited_until[function] = until > visit.end ? until : visit.end;
         }
         costs[frames[run[stack->length - 1]].function].self += visit.self;
         task_step(task);

@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     PprofFile *file;
-    Buffer stack; /* of the sample being read */
+    Buffer stack; /* of the sample being read, if its ids come in several fields */
     Buffer labels;
 } PprofDecoder;
 
@@ -144,15 +144,26 @@ static void check_value_count(PprofFile *file, size_t count, ProtoPlace place) {
     file->values_per_sample = count;
 }
 
+/* `start` is in the buffer already, unless that is empty. */
+static Text joined(Buffer *buffer, Text start, Text more) {
+    if (buffer->len == 0) {
+        buffer_add(buffer, start);
+    }
+    buffer_add(buffer, more);
+    return buffer_text(buffer);
+}
+
 static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
     PprofFile *file = decoder->file;
     size_t value_count = 0;
+    Text stack = NO_TEXT;
     decoder->stack.len = 0;
     decoder->labels.len = 0;
     const char *start = message.rest.ptr;
     for (ProtoField field; proto_next_field(&message, &field); start = message.rest.ptr) {
         if (field.number == PPROF_SAMPLE_LOCATION_ID) {
-            buffer_add(&decoder->stack, proto_varints(&field).rest);
+            Text ids = proto_varints(&field).rest;
+            stack = stack.len ? joined(&decoder->stack, stack, ids) : ids;
         } else if (field.number == PPROF_SAMPLE_VALUE) {
             value_count = read_values(file, proto_varints(&field), value_count);
         } else if (field.number == PPROF_SAMPLE_LABEL) {
@@ -160,8 +171,7 @@ static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
         }
     }
     check_value_count(file, value_count, message.place);
-    pprof_set_stack(file, file->sample_count,
-                    (ProtoMessage){buffer_text(&decoder->stack), message.place});
+    pprof_set_stack(file, file->sample_count, stack, message.place.offset);
     pprof_add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
             message.place.offset);
     file->sample_count++;

@@ -124,8 +124,8 @@ Text pprof_text(const PprofFile *file, PprofString index, int64_t offset);
 
 /* Samples come in their order. What is added or set shows only after pprof_settle_runs. */
 void pprof_add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, int64_t offset);
-/* `ids` are the locations, leaf first. */
-void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids);
+/* `ids` are the varints of the locations, leaf first. */
+void pprof_set_stack(PprofFile *file, size_t sample, Text ids, int64_t offset);
 void pprof_settle_runs(PprofFile *file);
 
 ProtoMessage pprof_run(const PprofFile *file, const PprofRuns *runs, StringId run);

@@ -133,8 +133,7 @@ static void cut_stacks(Pruning *pruning) {
         buffer_add(&pruning->text, ids.rest);
         buffer_add(&pruning->text, strings_text(&callers.runs, pprof_run_of(&callers, i)));
         ids.rest = buffer_text(&pruning->text);
-        ids.rest = cut_stack(pruning, ids);
-        pprof_set_stack(file, i, ids);
+        pprof_set_stack(file, i, cut_stack(pruning, ids), ids.place.offset);
         task_step(file->task);
     }
     pprof_settle_runs(file);

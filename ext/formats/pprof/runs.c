@@ -55,12 +55,12 @@ static void set_leaf(PprofFile *file, size_t sample, uint64_t id, Text bytes, in
     set_run(file, leaves, sample, run);
 }
 
-void pprof_set_stack(PprofFile *file, size_t sample, ProtoMessage ids) {
-    const char *start = ids.rest.ptr;
+void pprof_set_stack(PprofFile *file, size_t sample, Text ids, int64_t offset) {
+    ProtoMessage run = {ids, {file->task, offset}};
     uint64_t leaf = 0;
-    if (proto_next_varint(&ids, &leaf)) {
-        set_leaf(file, sample, leaf, text_between(start, ids.rest.ptr), ids.place.offset);
-        pprof_add_run(file, &file->callers, sample, ids.rest, ids.place.offset);
+    if (proto_next_varint(&run, &leaf)) {
+        set_leaf(file, sample, leaf, text_between(ids.ptr, run.rest.ptr), offset);
+        pprof_add_run(file, &file->callers, sample, run.rest, offset);
     }
 }
 

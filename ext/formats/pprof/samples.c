@@ -369,6 +369,25 @@ static LocationFrames *resolve_leaves(PprofResolver *resolver) {
     return spans;
 }
 
+/* The callers are fetched in a loop of their own, where the waits for memory overlap. */
+static void add_leaves(const PprofResolver *resolver, const StackId *callers, const LocationFrames *leaves) {
+    const PprofFile *file = resolver->file;
+    Profile *profile = file->profile;
+    IdArray *stacks = &profile->samples.stacks;
+    array_pad(profile->heap, stacks, file->sample_count, EMPTY_STACK);
+    for (size_t i = 0; i < file->sample_count; i++) {
+        stacks->items[i] = callers[pprof_run_of(&file->callers, i)];
+        task_step(file->task);
+    }
+    StackQueue *queue = stack_queue_new(file->heap, profile, stacks);
+    for (size_t i = 0; i < file->sample_count; i++) {
+        LocationFrames leaf = leaves[pprof_run_of(&file->leaves, i)];
+        stack_queue_add(queue, i, stacks->items[i], resolver->location_frames.items + leaf.first, leaf.count);
+        task_step(file->task);
+    }
+    stack_queue_flush(queue);
+}
+
 static IdArray ids_with_room(Heap *heap, size_t room) {
     return (IdArray){.items = HEAP_ARRAY(heap, uint32_t, room), .capacity = room};
 }
@@ -391,13 +410,5 @@ void pprof_add_samples(const PprofFile *file) {
     const StackId *callers = resolve_callers(&resolver);
     const LocationFrames *leaves = resolve_leaves(&resolver);
     heap_release(file->runs_heap);
-    array_pad(profile->heap, &profile->samples.stacks, file->sample_count, EMPTY_STACK);
-    StackQueue *queue = stack_queue_new(file->heap, profile, &profile->samples.stacks);
-    for (size_t i = 0; i < file->sample_count; i++) {
-        LocationFrames leaf = leaves[pprof_run_of(&file->leaves, i)];
-        stack_queue_add(queue, i, callers[pprof_run_of(&file->callers, i)],
-                        resolver.location_frames.items + leaf.first, leaf.count);
-        task_step(file->task);
-    }
-    stack_queue_flush(queue);
+    add_leaves(&resolver, callers, leaves);
 }
