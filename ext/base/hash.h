@@ -84,7 +84,8 @@ static inline bool hash_next(HashProbe *probe, uint32_t *id) {
 }
 
 /* Starts to load what a probe for this hash will read first. */
-static inline __attribute__((always_inline)) void hash_prefetch(const HashIndex *index, uint64_t hash) {
+static inline __attribute__((always_inline)) void hash_prefetch(const HashIndex *index,
+                                                                uint64_t hash) {
     if (index->slots) {
         __builtin_prefetch(&index->slots[(uint32_t)hash & index->mask]);
     }

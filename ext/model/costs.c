@@ -38,7 +38,8 @@ static int64_t *sum_calls(Profile *profile, Walk walk) {
 }
 
 /* A walk takes the stacks in another order than they are stored in. */
-static inline __attribute__((always_inline)) void prefetch_visits(const Profile *profile, Walk walk, size_t at) {
+static inline __attribute__((always_inline)) void prefetch_visits(const Profile *profile, Walk walk,
+                                                                  size_t at) {
     size_t near = at + VISITS_PER_FETCH;
     size_t far = near + VISITS_PER_FETCH;
     if (far < walk.count) {

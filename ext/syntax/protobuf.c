@@ -98,7 +98,8 @@ bool proto_read_field(Input *input, ProtoField *field) {
     field->place = (ProtoPlace){input->task, input_offset(input)};
     for (;;) {
         Text window = input_window(input);
-        ProtoScan scan = proto_take_short_field(&window, field) ? PROTO_WHOLE : scan_field(&window, field);
+        ProtoScan scan =
+            proto_take_short_field(&window, field) ? PROTO_WHOLE : scan_field(&window, field);
         if (scan == PROTO_WHOLE) {
             input->pos = window.ptr;
             return true;

@@ -100,7 +100,8 @@ static inline bool proto_next_varint(ProtoMessage *run, uint64_t *value) {
 }
 
 /* Most fields have a tag of one byte, and then a short number or length. */
-static inline __attribute__((always_inline)) bool proto_take_short_field(Text *text, ProtoField *field) {
+static inline __attribute__((always_inline)) bool proto_take_short_field(Text *text,
+                                                                         ProtoField *field) {
     if (text->len == 0) {
         return false;
     }
@@ -124,7 +125,8 @@ static inline __attribute__((always_inline)) bool proto_take_short_field(Text *t
     return true;
 }
 
-static inline __attribute__((always_inline)) bool proto_next_field(ProtoMessage *message, ProtoField *field) {
+static inline __attribute__((always_inline)) bool proto_next_field(ProtoMessage *message,
+                                                                   ProtoField *field) {
     if (message->rest.len == 0) {
         return false;
     }

@@ -47,7 +47,8 @@ static RecentStack *start_recent(StackTree *tree, Text stack) {
     tree->oldest = (tree->oldest + 1) % RECENT_STACK_COUNT;
     const RecentStack *nearest = &tree->recent[tree->oldest];
     size_t shared = 0;
-    for (const RecentStack *other = tree->recent; other < tree->recent + RECENT_STACK_COUNT; other++) {
+    for (const RecentStack *other = tree->recent; other < tree->recent + RECENT_STACK_COUNT;
+         other++) {
         size_t length = other == started ? 0 : shared_length(stack, buffer_text(&other->text));
         if (length > shared) {
             nearest = other;

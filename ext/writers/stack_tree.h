@@ -11,7 +11,7 @@ typedef struct {
 } StackValues;
 
 typedef struct {
-    size_t end; /* of the frame, in the stack's text */
+    size_t end;    /* of the frame, in the stack's text */
     uint64_t hash; /* of the labels so far */
     StringId label;
     uint32_t node;

@@ -173,7 +173,7 @@ static void read_sample(PprofDecoder *decoder, ProtoMessage message) {
     check_value_count(file, value_count, message.place);
     pprof_set_stack(file, file->sample_count, stack, message.place.offset);
     pprof_add_run(file, &file->labels, file->sample_count, buffer_text(&decoder->labels),
-            message.place.offset);
+                  message.place.offset);
     file->sample_count++;
 }
 

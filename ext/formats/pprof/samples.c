@@ -280,7 +280,8 @@ static MappingId mapping_at(PprofResolver *resolver, uint32_t place) {
     return *id;
 }
 
-static void resolve_location(PprofResolver *resolver, const PprofLocation *location, LocationFrames *span) {
+static void resolve_location(PprofResolver *resolver, const PprofLocation *location,
+                             LocationFrames *span) {
     const PprofFile *file = resolver->file;
     span->first = (uint32_t)resolver->location_frames.count;
     span->count = location->line_count ? location->line_count : 1;
@@ -370,7 +371,8 @@ static LocationFrames *resolve_leaves(PprofResolver *resolver) {
 }
 
 /* The callers are fetched in a loop of their own, where the waits for memory overlap. */
-static void add_leaves(const PprofResolver *resolver, const StackId *callers, const LocationFrames *leaves) {
+static void add_leaves(const PprofResolver *resolver, const StackId *callers,
+                       const LocationFrames *leaves) {
     const PprofFile *file = resolver->file;
     Profile *profile = file->profile;
     IdArray *stacks = &profile->samples.stacks;
@@ -382,7 +384,8 @@ static void add_leaves(const PprofResolver *resolver, const StackId *callers, co
     StackQueue *queue = stack_queue_new(file->heap, profile, stacks);
     for (size_t i = 0; i < file->sample_count; i++) {
         LocationFrames leaf = leaves[pprof_run_of(&file->leaves, i)];
-        stack_queue_add(queue, i, stacks->items[i], resolver->location_frames.items + leaf.first, leaf.count);
+        stack_queue_add(queue, i, stacks->items[i], resolver->location_frames.items + leaf.first,
+                        leaf.count);
         task_step(file->task);
     }
     stack_queue_flush(queue);

@@ -155,7 +155,9 @@ def test_many_samples_keep_their_stacks_and_labels():
         sample(ids, [1, number * 1_000_000], *[("size", 0, number)] * (number % 3 == 0))
         for number, ids in enumerate(stacks, 1)
     ]
-    assert rows(f"SELECT stack, value, labels ->> 'size' FROM samples({blob(samples=samples)})") == [
+    assert rows(
+        f"SELECT stack, value, labels ->> 'size' FROM samples({blob(samples=samples)})"
+    ) == [
         (";".join(names[i] for i in reversed(ids)), number, None if number % 3 else number)
         for number, ids in enumerate(stacks, 1)
     ]
