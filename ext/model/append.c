@@ -43,16 +43,17 @@ static FrameId add_frame(const Appending *work, Frame frame) {
 
 static const FrameId *translate_run(const Appending *work, const Stack *stack) {
     const FrameId *frames = stack_run(work->part, stack);
-    IdArray *run = &work->ids->run;
-    array_reserve(work->heap, run, stack->length);
-    for (uint32_t i = 0; i < stack->length; i++) {
-        FrameId *frame = &work->ids->frames.items[frames[i]];
-        if (*frame == NO_ID) {
-            *frame = add_frame(work, work->part->frames.items[frames[i]]);
+    array_reserve(work->heap, &work->ids->run, stack->length);
+    FrameId *run = work->ids->run.items;
+    FrameId *translated = work->ids->frames.items;
+    for (size_t i = 0, length = stack->length; i < length; i++) {
+        FrameId own = frames[i];
+        if (translated[own] == NO_ID) {
+            translated[own] = add_frame(work, work->part->frames.items[own]);
         }
-        run->items[i] = *frame;
+        run[i] = translated[own];
     }
-    return run->items;
+    return run;
 }
 
 /* Without call chains every stack is one frame, and needs no look-up. */
@@ -86,6 +87,14 @@ static ContextId translate_context(const Appending *work, ContextId id) {
     return *translated;
 }
 
+static void append_reals(Heap *heap, RealArray *to, const RealArray *from) {
+    if (from->count) {
+        array_reserve(heap, to, to->count + from->count);
+        memcpy(to->items + to->count, from->items, from->count * sizeof *from->items);
+        to->count += from->count;
+    }
+}
+
 static void append_samples(const Appending *work) {
     Heap *heap = work->whole->heap;
     const Samples *from = &work->part->samples;
@@ -106,8 +115,18 @@ static void append_samples(const Appending *work) {
     if (from->times.count) {
         array_pad(heap, &to->times, first, NAN);
     }
-    for (size_t i = 0; i < from->times.count; i++) {
-        array_append(heap, &to->times, from->times.items[i]);
+    append_reals(heap, &to->times, &from->times);
+}
+
+static void append_values(Profile *whole, Metric *to, const Metric *from, SampleId first) {
+    bool has_every_sample =
+        !from->sample_ids.count && !to->sample_ids.count && to->values.count == first;
+    if (has_every_sample) {
+        append_reals(whole->heap, &to->values, &from->values);
+        return;
+    }
+    for (size_t at = 0; at < from->values.count; at++) {
+        metric_add_value(whole, to, first + metric_sample(from, at), from->values.items[at]);
     }
 }
 
@@ -124,10 +143,7 @@ void profile_append(Profile *whole, Profile *part, Heap *heap, Translation *tran
     for (size_t i = 0; i < part->metrics.count; i++) {
         Metric *metric = part->metrics.items[i];
         Metric *same = counterpart(whole, part, metric);
-        for (size_t at = 0; at < metric->values.count; at++) {
-            metric_add_value(whole, same, first + metric_sample(metric, at),
-                             metric->values.items[at]);
-        }
+        append_values(whole, same, metric, first);
         same->counting = metric->counting == COUNT_UNKNOWN ? COUNT_UNKNOWN : same->counting;
         metric->values.count = metric->sample_ids.count = 0;
     }

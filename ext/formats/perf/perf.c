@@ -38,7 +38,7 @@ typedef struct {
     Input *input;
     PerfLayout layout;
     PerfSamples samples;
-    PerfShape shape;           /* of the last heading */
+    PerfShapes shapes;
     PerfLeaves heading_leaves; /* on the lines of headings */
     PerfLeaves chain_leaves;   /* after a tab */
 
@@ -104,7 +104,8 @@ static void end_sample(PerfReader *reader) {
     }
     if (reader->place == IN_CHAIN || (reader->place == BELOW_HEADING && !reader->is_doubtful)) {
         profile_of(reader);
-        reader->last_parts = parts_of_sample(reader);
+        /* No lane reads the file's last sample. */
+        reader->last_parts = reader->samples.is_lane ? 0 : parts_of_sample(reader);
         perf_samples_commit(&reader->samples);
     } else if (reader->place == BELOW_HEADING) {
         warn_of_odd_lines(reader, reader->samples.sample.line_number);
@@ -119,7 +120,7 @@ static void lose_chain(PerfReader *reader, int64_t line, const char *message) {
     reader->odd_line = 0;
 }
 
-static void add_call(PerfReader *reader, StringId frame) {
+static inline void add_call(PerfReader *reader, StringId frame) {
     array_append(reader->samples.heap, &reader->samples.sample.calls, (PerfCall){.frame = frame});
 }
 
@@ -296,7 +297,7 @@ static bool read_heading(PerfReader *reader, Text line) {
         return true;
     }
     if (fits_layout(&reader->layout, &heading)) {
-        perf_learn_shape(&reader->shape, line, &heading);
+        perf_learn_shape(&reader->shapes, line, &heading);
         begin_sample(reader, &heading);
         return true;
     }
@@ -457,7 +458,7 @@ static void read_predicted_frames(PerfReader *reader) {
 /* The id of a frame or source line. Any other line is dealt with here. */
 static StringId identify_line(PerfReader *reader, Text line) {
     PerfHeading heading;
-    if (line.ptr[0] != '\t' && perf_match_shape(&reader->shape, line, &heading)) {
+    if (line.ptr[0] != '\t' && perf_match_shape(&reader->shapes, line, &heading)) {
         begin_sample(reader, &heading);
         return NO_STRING;
     }

@@ -14,6 +14,7 @@ enum {
     PERF_ADDRESS_WIDTH = 16,
     PERF_TIME_DIGITS = 6, /* after the point; 9 with --ns */
     PERF_LONGEST_SHAPE = 128,
+    PERF_SHAPE_COUNT = 4,
 };
 
 /* --- events.c, clock.c and files.c: what does not depend on the text --- */
@@ -251,7 +252,8 @@ static inline PerfLine *perf_line(const PerfSamples *samples, StringId id) {
 StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kind,
                                const PerfFrame *frame);
 
-/* Makes the heading's the current sample, with no calls. False if a number in it overflows. */
+/* Makes the heading's the current sample, with no calls. False if a number in it overflows.
+ * The heading is in an input's window. */
 bool perf_samples_begin(PerfSamples *samples, const PerfHeading *heading, int64_t epoch);
 
 /* Adds the current sample to the profile, or a deferred chain to its samples. */
@@ -282,11 +284,18 @@ typedef struct {
     PerfSpan event;
 } PerfShape;
 
+/* The latest ones, since commands take turns. */
+typedef struct {
+    PerfShape items[PERF_SHAPE_COUNT];
+    size_t learnt;
+    size_t last_used;
+} PerfShapes;
+
 /* `heading` is a sample's, from perf_parse_heading. */
-void perf_learn_shape(PerfShape *shape, Text line, const PerfHeading *heading);
+void perf_learn_shape(PerfShapes *shapes, Text line, const PerfHeading *heading);
 
 /* If true, `heading` is what perf_parse_heading would make it. */
-bool perf_match_shape(const PerfShape *shape, Text line, PerfHeading *heading);
+bool perf_match_shape(PerfShapes *shapes, Text line, PerfHeading *heading);
 
 typedef struct {
     StringId line; /* NO_STRING if other lines with the symbol may not mean the same */
@@ -301,7 +310,8 @@ typedef struct {
     ARRAY(PerfLeaf) by_symbol;
 } PerfLeaves;
 
-/* The id of `line`, or of a frame that differs only in its address and offset; else NO_STRING. */
+/* The id of `line`, or of a frame that differs only in its address and offset; else NO_STRING.
+ * `line` is in an input's window. */
 StringId perf_find_leaf(PerfSamples *samples, PerfLeaves *leaves, Text line);
 
 #endif

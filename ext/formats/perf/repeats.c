@@ -2,7 +2,6 @@
 #include "formats/perf/perf.h"
 
 #include "base/chunk.h"
-#include "base/word.h"
 
 /* --- Headings --- */
 
@@ -25,7 +24,7 @@ static Vector misfits_at(const PerfShape *shape, Text line, size_t at) {
 }
 
 static bool fits_shape(const PerfShape *shape, Text line) {
-    if (!shape->size || line.len < shape->size) {
+    if (line.len < shape->size) {
         return false;
     }
     Vector misfits = misfits_at(shape, line, shape->size - VECTOR_SIZE);
@@ -45,8 +44,7 @@ static Text text_of_span(Text line, PerfSpan span) {
     return (Text){line.ptr + span.start, span.len};
 }
 
-void perf_learn_shape(PerfShape *shape, Text line, const PerfHeading *heading) {
-    shape->size = 0;
+void perf_learn_shape(PerfShapes *shapes, Text line, const PerfHeading *heading) {
     /* Without these, what follows the event has a say in what the fields are. */
     if (!heading->seconds.len || !heading->event.len || perf_is_indented_frame(line)) {
         return;
@@ -56,6 +54,8 @@ void perf_learn_shape(PerfShape *shape, Text line, const PerfHeading *heading) {
         !text_find(start, "  ")) {
         return;
     }
+    shapes->last_used = shapes->learnt++ % PERF_SHAPE_COUNT;
+    PerfShape *shape = &shapes->items[shapes->last_used];
     shape->size = start.len;
     for (size_t i = 0; i < start.len; i++) {
         bool is_free = is_digit(start.ptr[i]);
@@ -69,8 +69,20 @@ void perf_learn_shape(PerfShape *shape, Text line, const PerfHeading *heading) {
     shape->event = span_of(line, heading->event);
 }
 
-bool perf_match_shape(const PerfShape *shape, Text line, PerfHeading *heading) {
-    if (!fits_shape(shape, line)) {
+static const PerfShape *find_shape(PerfShapes *shapes, Text line) {
+    for (size_t i = 0; i < PERF_SHAPE_COUNT; i++) {
+        size_t at = (shapes->last_used + i) % PERF_SHAPE_COUNT;
+        if (shapes->items[at].size && fits_shape(&shapes->items[at], line)) {
+            shapes->last_used = at;
+            return &shapes->items[at];
+        }
+    }
+    return NULL;
+}
+
+bool perf_match_shape(PerfShapes *shapes, Text line, PerfHeading *heading) {
+    const PerfShape *shape = find_shape(shapes, line);
+    if (!shape) {
         return false;
     }
     heading->origin = text_of_span(line, shape->origin);
@@ -87,33 +99,19 @@ bool perf_match_shape(const PerfShape *shape, Text line, PerfHeading *heading) {
 
 /* --- The frames in which samples were taken --- */
 
-static Word flag_hex_digits(Word word) {
-    return flag_below(word ^ word_of('0'), '9' - '0' + 1) |
-           (flag_below(word, 'f' + 1) & ~flag_below(word, 'a'));
-}
-
-/* Those in small letters, as perf prints them. */
+/* Up to sixteen, in small letters as perf prints them. The window's padding makes the load safe. */
 static inline size_t take_hex_digits(Text *text) {
-    size_t count = 0;
-    for (; text->len - count >= WORD_SIZE; count += WORD_SIZE) {
-        Word others = ~flag_hex_digits(word_at(text->ptr + count)) & WORD_FLAGS;
-        if (others) {
-            count += first_flagged(others);
-            *text = text_from(*text, count);
-            return count;
-        }
-    }
-    while (count < text->len && is_hex_digit(text->ptr[count])) {
-        count++;
-    }
+    const char *bytes = text->ptr;
+    ChunkBits digits = chunk_below(bytes, '9' + 1) & ~chunk_below(bytes, '0');
+    ChunkBits letters = chunk_below(bytes, 'f' + 1) & ~chunk_below(bytes, 'a');
+    size_t count = text_head(*text, first_bit(~(digits | letters))).len;
     *text = text_from(*text, count);
     return count;
 }
 
 /* "ADDRESS SYMBOL+0xOFFSET REST", at the first "+0x", which need not be the right one. */
 static bool split_at_offset(Text frame, Text *symbol, Text *rest) {
-    size_t address_size = take_hex_digits(&frame);
-    if (!address_size || address_size > PERF_ADDRESS_WIDTH || !text_take_prefix(&frame, " ")) {
+    if (!take_hex_digits(&frame) || !text_take_prefix(&frame, " ")) {
         return false;
     }
     *rest = frame;

@@ -4,6 +4,7 @@
 
 #include "base/json_write.h"
 #include "base/number.h"
+#include "base/word.h"
 
 enum {
     NANOSECOND_DIGITS = 9,
@@ -40,18 +41,36 @@ StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kin
     return id;
 }
 
+/* Each step joins neighbours: digits into pairs, those into fours, and those into the number. */
+static inline int64_t value_of_digits(Word digits) {
+    const Word pair_mask = 0x00FF00FF00FF00FF;
+    const Word four_mask = 0x0000FFFF0000FFFF;
+    const Word pair_base = 100;
+    const Word four_base = 10000;
+    Word pairs = (digits * DECIMAL_BASE + (digits >> CHAR_BIT)) & pair_mask;
+    Word fours = (pairs * pair_base + (pairs >> 2 * CHAR_BIT)) & four_mask;
+    return (uint32_t)(fours * four_base + (fours >> 4 * CHAR_BIT));
+}
+
+/* As parse_unsigned, for text that is not empty. The window's padding makes the load safe. */
+static inline bool parse_digits(Text text, int64_t *value) {
+    if (text.len > WORD_SIZE) {
+        return parse_unsigned(text, value);
+    }
+    Word digits = (word_at(text.ptr) ^ word_of('0')) << (WORD_SIZE - text.len) * CHAR_BIT;
+    *value = value_of_digits(digits);
+    return flag_below(digits, DECIMAL_BASE) == WORD_FLAGS;
+}
+
 static bool parse_time(const PerfHeading *heading, int64_t epoch, double *time) {
     int64_t seconds = 0;
     int64_t nanoseconds = 0;
-    if (!parse_unsigned(heading->seconds, &seconds)) {
+    if (!parse_digits(heading->seconds, &seconds) ||
+        !parse_digits(heading->fraction, &nanoseconds)) {
         return false;
     }
     if (perf_is_dummy_time((uint64_t)seconds)) {
         return true;
-    }
-    /* A heading's fraction is nine digits or fewer, so it needs no checks. */
-    for (size_t i = 0; i < heading->fraction.len; i++) {
-        nanoseconds = nanoseconds * DECIMAL_BASE + (heading->fraction.ptr[i] - '0');
     }
     for (size_t digits = heading->fraction.len; digits < NANOSECOND_DIGITS; digits++) {
         nanoseconds *= DECIMAL_BASE;
@@ -61,7 +80,7 @@ static bool parse_time(const PerfHeading *heading, int64_t epoch, double *time) 
 }
 
 /* Neighbouring samples mostly agree, and comparing is cheaper than hashing. */
-static StringId intern_again(Heap *heap, StringTable *table, StringId last, Text text) {
+static inline StringId intern_again(Heap *heap, StringTable *table, StringId last, Text text) {
     if (last && text_equal(strings_text(table, last), text)) {
         return last;
     }
@@ -89,7 +108,7 @@ bool perf_samples_begin(PerfSamples *samples, const PerfHeading *heading, int64_
         buffer_add(&sample->trace, heading->trace);
     }
     return (!heading->seconds.len || parse_time(heading, epoch, &sample->time)) &&
-           (!heading->period.len || parse_unsigned(heading->period, &sample->period));
+           (!heading->period.len || parse_digits(heading->period, &sample->period));
 }
 
 static Frame make_frame(PerfSamples *samples, PerfCall call) {
@@ -119,7 +138,7 @@ static Frame make_frame(PerfSamples *samples, PerfCall call) {
     };
 }
 
-static FrameId frame_of(PerfSamples *samples, PerfCall call) {
+static inline FrameId frame_of(PerfSamples *samples, PerfCall call) {
     FrameId *id = call.source ? id_map_at(samples->heap, &samples->sourced_frames,
                                           id_pair(call.frame, call.source))
                               : &perf_line(samples, call.frame)->frame;
