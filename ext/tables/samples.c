@@ -53,12 +53,12 @@ enum {
 typedef struct {
     uint32_t start;
     uint32_t size; /* 0 until the frame is spelled */
-} Spelling;
+} SpelledFrame;
 
 /* A view's frames as `stack` shows them, each with a ";" after it. */
 typedef struct {
     Buffer text; /* has COPIED_AT_ONCE bytes to spare */
-    Spelling *of_frames;
+    SpelledFrame *of_frames;
 } Spellings;
 
 static Spellings *spellings_of(const Rows *rows) {
@@ -68,7 +68,7 @@ static Spellings *spellings_of(const Rows *rows) {
     if (!*attachment) {
         Spellings *spellings = HEAP_NEW(view->heap, Spellings);
         spellings->text.heap = view->heap;
-        spellings->of_frames = HEAP_ARRAY(view->heap, Spelling, rows->profile->frames.count);
+        spellings->of_frames = HEAP_ARRAY(view->heap, SpelledFrame, rows->profile->frames.count);
         *attachment = spellings;
     }
     return *attachment;
@@ -92,13 +92,13 @@ static void add_new_frame(Rows *rows, Spellings *spellings, FrameId id) {
     Buffer *kept = &spellings->text;
     if (kept->len + spelled.len <= MOST_SPELLED_BYTES) {
         buffer_room(kept, spelled.len + COPIED_AT_ONCE);
-        spellings->of_frames[id] = (Spelling){(uint32_t)kept->len, (uint32_t)spelled.len};
+        spellings->of_frames[id] = (SpelledFrame){(uint32_t)kept->len, (uint32_t)spelled.len};
         buffer_add(kept, spelled);
     }
 }
 
 static void add_frame(Rows *rows, Spellings *spellings, FrameId id) {
-    Spelling spelling = spellings->of_frames[id];
+    SpelledFrame spelling = spellings->of_frames[id];
     if (spelling.size == 0) {
         add_new_frame(rows, spellings, id);
         return;
