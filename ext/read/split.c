@@ -6,7 +6,7 @@
 #include "text/content.h"
 
 enum {
-    BLOCK_SIZE = 512 * KIB,
+    BLOCK_SIZE = MIB,
     MOST_LANES = 16,
     /* The reader goes on alone for this far at first, and twice as far each time that lanes give up
      * sooner than that. */

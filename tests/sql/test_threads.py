@@ -101,7 +101,7 @@ def test_a_file_that_no_lane_can_read_is_read_ahead(write):
 
 def test_a_line_longer_than_a_block(write):
     lines = "main;work 1\n" * 120_000
-    write("big", f"{lines}main;{'x' * 2**20} 5\n{lines}")
+    write("big", f"{lines}main;{'x' * 2**21} 5\n{lines}")
     totals = on_each_thread_count(value, "SELECT max(total) FROM nodes('big')")
     assert totals == [240_005] * len(totals)
 
