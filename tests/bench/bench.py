@@ -34,7 +34,7 @@ DUCKDB_QUERY = """
       FROM (SELECT unnest(list_distinct(frames)) AS name, frames[-1] AS leaf, count FROM lines)
      GROUP BY name ORDER BY self DESC LIMIT 20"""
 FLAME_QUERY = "SELECT prof_flamegraph(stack, value) AS svg FROM samples('{}')"
-KEY_QUERY = """SELECT key, sum(self) AS self, sum(total) AS total FROM nodes('{}')
+KEY_QUERY = """SELECT key, sum(self) AS self, sum(total) AS total FROM nodes('{}', '{}')
                 GROUP BY key ORDER BY self DESC, key LIMIT 20"""
 PERF_REPORT = ["perf", "report", "--stdio", "-g", "none"]
 MOST_MEGABYTES = 100
@@ -161,8 +161,8 @@ def racket_files():
     paths = sorted(Path("racket-files").iterdir())
     ours, reading = best_in_turn(sql(top_query("racket-files", "merge=sum")), ["cat", *paths])
     # No other tool reads these, so SQLite adds up the rows of the single reports.
-    grouped = rows_of(run_once(sql(KEY_QUERY.format("racket-files"))))
-    merged = rows_of(run_once(sql(top_query("racket-files", "merge=sum", "key"))))
+    grouped = rows_of(run_once(sql(KEY_QUERY.format("racket-files", ""))))
+    merged = rows_of(run_once(sql(KEY_QUERY.format("racket-files", "merge=sum"))))
     check(merged, {key: costs for key, *costs in grouped})
     label = f"{len(paths):,} Racket reports of {1000 * size_of('racket-files') / len(paths):.0f} KB"
     report_slower(f"{label}, merged", ours, "`cat`", reading, 1.3)

@@ -65,9 +65,10 @@ def rows_of(run):
     return [tuple(row.values()) for row in json.loads(run.output)]
 
 
-def top_query(source, options="", label="name"):
-    table = f"nodes('{source}', '{options}')"
-    return f"SELECT {label}, self, total FROM {table} ORDER BY self DESC LIMIT 20"
+def top_query(source, options=""):
+    return (
+        f"SELECT name, self, total FROM nodes('{source}', '{options}') ORDER BY self DESC LIMIT 20"
+    )
 
 
 def size_of(path):

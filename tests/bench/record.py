@@ -129,7 +129,7 @@ def record_cpuprofile():
     """tsc checking its own JavaScript."""
     run("npm", "install", "--silent", "--no-save", "--prefix", ".", "typescript@5.6")
     shutil.copy("node_modules/typescript/lib/tsc.js", "subject.js")
-    profiling = ["--cpu-prof", "--cpu-prof-interval=200", "--cpu-prof-name=cpuprofile.part"]
+    profiling = ["--cpu-prof", "--cpu-prof-interval=100", "--cpu-prof-name=cpuprofile.part"]
     tsc = ["node_modules/typescript/lib/tsc.js", "--allowJs", "--checkJs", "--noEmit", "subject.js"]
     # tsc finds type errors, and so exits with a failure.
     subprocess.run(["node", *profiling, *tsc], stdout=subprocess.DEVNULL, check=False)

@@ -74,6 +74,10 @@ def merged(source):
     return top_query(source, "merge=sum")
 
 
+def by_key(source):
+    return KEY_QUERY.format(source, "")
+
+
 def report_growth(label, query, small, large):
     # The first run may have to fill the page cache.
     commands = (sql(".parameter init", query(source)) for source in (small, large))
@@ -112,7 +116,7 @@ def many_files():
         "20,000 Racket reports, merged", merged, "racket-files", linked("racket-files", 200_000)
     )
     racket = linked("racket-files", 2000), "racket-files"
-    report_growth("2,000 of them, grouped by `key`", KEY_QUERY.format, *racket)
+    report_growth("2,000 of them, grouped by `key`", by_key, *racket)
     report_growth("three-way join", JOIN.format, *racket)
     report_growth("the same, over a bound JSON array", bound_join, *map(as_json_array, racket))
     report_growth("`prof_diff`, 2,000 a side", DIFF.format, *racket)
