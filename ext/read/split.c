@@ -9,7 +9,7 @@ enum {
     BLOCK_SIZE = MIB,
     MOST_LANES = 16,
     /* The reader goes on alone for this far at first, and twice as far each time that lanes give up
-     * sooner than that. */
+     * sooner than that, or put more back than they have read. */
     FIRST_PAUSE = 256 * KIB,
     LONGEST_PAUSE = 8 * MIB, /* after which a second thread does more good by reading ahead */
 };
@@ -315,8 +315,11 @@ void split_read(Split *split, Profile *profile) {
         }
     }
     run_lanes(split);
+    int64_t taken_until = input_offset(input);
     put_blocks_back(split);
     input->line += split->lines;
     split->alone_since = input_offset(input);
-    split->pause = split->alone_since - start > split->pause ? FIRST_PAUSE : 2 * split->pause;
+    int64_t gained = split->alone_since - start;
+    bool has_paid = gained > split->pause && gained > taken_until - split->alone_since;
+    split->pause = has_paid ? FIRST_PAUSE : 2 * split->pause;
 }

@@ -44,11 +44,10 @@ static void fill(void *argument) {
     (void)input_need(filling->input, filling->size);
 }
 
-Text input_take_block(Input *part, Input *whole, size_t size, BlockSizer *sizer,
-                      const void *context) {
+static Text read_new_block(Input *part, Input *whole, size_t size, BlockSizer *sizer,
+                           const void *context) {
     Task *task = part->task;
     InputState *state = part->state;
-    input_set_task(whole, task);
     hand_over(whole->state, state, size + STREAM_BLOCK_SIZE);
     if (!task_try(task, fill, &(Filling){part, size})) {
         if (fault_is_fatal(task->fault.kind)) {
@@ -59,10 +58,29 @@ Text input_take_block(Input *part, Input *whole, size_t size, BlockSizer *sizer,
     Text block = {part->pos, sizer(context, input_window(part))};
     part->pos += block.len;
     hand_over(state, whole->state, 0);
-
-    *part = (Input){.pos = block.ptr, .end = block.ptr + block.len, .task = task, .state = state};
     state->source = NULL;
     state->unmended = 0;
+    return block;
+}
+
+static Text copy_block(Input *part, Input *whole, size_t size) {
+    InputState *state = part->state;
+    input_reserve(state, size);
+    memcpy(state->buffer, whole->pos, size);
+    memset(state->buffer + size, 0, INPUT_PADDING);
+    whole->pos += size;
+    return (Text){state->buffer, size};
+}
+
+Text input_take_block(Input *part, Input *whole, size_t size, BlockSizer *sizer,
+                      const void *context) {
+    input_set_task(whole, part->task);
+    /* Blocks that were put back must not come again as one, which would grow with each round. */
+    Text waiting = text_head(input_window(whole), size);
+    Text block = waiting.len == size ? copy_block(part, whole, sizer(context, waiting))
+                                     : read_new_block(part, whole, size, sizer, context);
+    *part =
+        (Input){.pos = block.ptr, .end = text_end(block), .task = part->task, .state = part->state};
     return block;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "model/frame_text.h"
+#include "text/blocks.h"
 #include "text/content.h"
 #include "text/log_prefix.h"
 #include "text/mend.h"
@@ -111,6 +112,36 @@ static void unreads_a_line(void **state) {
     assert_int_equal(input->line, 2);
 }
 
+static size_t size_of_whole_lines(const void *context, Text window) {
+    (void)context;
+    const char *newline = text_find_last_char(window, '\n');
+    return newline ? (size_t)(newline + 1 - window.ptr) : 0;
+}
+
+static void blocks_put_back_come_again_one_at_a_time(void **state) {
+    const size_t size = (size_t)2 * STREAM_BLOCK_SIZE;
+    Input *parts[4];
+    Buffer content = {.heap = *state};
+    while (content.len < 2 * COUNT_OF(parts) * size) {
+        buffer_printf(&content, "main;work %zu\n", content.len);
+    }
+    Text rest = buffer_text(&content);
+    Input *whole = input_open(*state, stream_of_bytes(*state, rest));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        parts[i] = input_from_text(*state, NO_TEXT);
+        (void)input_take_block(parts[i], whole, size, size_of_whole_lines, NULL);
+    }
+    for (size_t i = COUNT_OF(parts); i > 0; i--) {
+        input_put_back(whole, input_window(parts[i - 1]));
+    }
+    while (rest.len) {
+        Text block = input_take_block(parts[0], whole, size, size_of_whole_lines, NULL);
+        assert_in_range(block.len, 1, size + STREAM_BLOCK_SIZE);
+        assert_true(text_equal(block, text_head(rest, block.len)));
+        rest = text_from(rest, block.len);
+    }
+}
+
 static void splits_only_locations(void **state) {
     (void)state;
     static const char *const NAMES[] = {"f (int, char)", "f (inlined)", "job (12:30)",
@@ -125,9 +156,13 @@ static void splits_only_locations(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mends_characters),    cmocka_unit_test(leaves_clean_text),
-        cmocka_unit_test(mends_across_blocks), cmocka_unit_test(a_prefix_may_differ_in_its_numbers),
-        cmocka_unit_test(unreads_a_line),      cmocka_unit_test(splits_only_locations),
+        cmocka_unit_test(mends_characters),
+        cmocka_unit_test(leaves_clean_text),
+        cmocka_unit_test(mends_across_blocks),
+        cmocka_unit_test(a_prefix_may_differ_in_its_numbers),
+        cmocka_unit_test(unreads_a_line),
+        cmocka_unit_test(splits_only_locations),
+        cmocka_unit_test(blocks_put_back_come_again_one_at_a_time),
     };
     return cmocka_run_group_tests(tests, make_heap, release_heap);
 }
