@@ -90,7 +90,7 @@ static void leave_section(GprofReader *reader) {
 
 static void start_report(GprofReader *reader) {
     if (reader->report) {
-        gprof_report_finish(reader->report, reader->reading);
+        gprof_report_finish(reader->report);
         heap_release(reader->report->heap);
     }
     Heap *heap = heap_child(reader->reading->scratch);
@@ -469,7 +469,7 @@ static void finish_reading(GprofReader *reader) {
              "no table follows this heading; the report is cut off, or has lost its line ends");
     }
     if (reader->report) {
-        gprof_report_finish(reader->report, reader->reading);
+        gprof_report_finish(reader->report);
     }
 }
 

@@ -152,7 +152,7 @@ typedef struct {
 /* False if the text is no line of the index by name. */
 bool gprof_read_index_line(GprofReport *report, Text text);
 
-/* Fills report->profile, and adds another if the two tables are of different runs. */
-void gprof_report_finish(GprofReport *report, Reading *reading);
+/* Fills report->profile. */
+void gprof_report_finish(GprofReport *report);
 
 #endif

@@ -472,8 +472,6 @@ static void fill_profile(GprofReport *report) {
     describe_report(report, metric);
 }
 
-/* Tables of different runs. */
-
 /* One run's tables print the same calls and self times. But -n and its like scale the graph's times
  * down, and the flat profile's last rows can be missing unnoticed. */
 static bool is_of_two_runs(const GprofReport *report) {
@@ -500,47 +498,11 @@ static bool is_of_two_runs(const GprofReport *report) {
     return without_row > report->cumulative * slack_pct / PERCENT;
 }
 
-static GprofReport flat_part(GprofReport report) {
-    report.has_graph = report.has_index = report.is_filtered = false;
-    report.arcs.count = report.cycles.count = 0;
-    report.function_by_index = (IdMap){0};
-    report.functions = (GprofFunctions){0};
-    report.graph_total = NAN;
-    report.bytes_per_hit = UNKNOWN;
-    report.last_index = 0;
-    for (size_t i = 0; i < report.flat_rows.count; i++) {
-        int64_t index = report.flat_rows.items[i].index;
-        report.last_index = index > report.last_index ? index : report.last_index;
-    }
-    return report;
-}
-
-static GprofReport graph_part(GprofReport report) {
-    report.has_flat = false;
-    report.flat_rows.count = 0;
-    report.period = NAN;
-    report.unit = NO_STRING;
-    return report;
-}
-
-void gprof_report_finish(GprofReport *report, Reading *reading) {
-    if (!is_of_two_runs(report)) {
-        fill_profile(report);
-        return;
-    }
-    if (report->profile->warnings.count) {
-        /* They would have to be parted too. */
+void gprof_report_finish(GprofReport *report) {
+    if (is_of_two_runs(report)) {
         profile_lose(report->profile, report->last_line,
-                     "the flat profile and the call graph disagree; one is damaged, or they are of "
-                     "different runs");
-        fill_profile(report);
-        return;
+                     "the flat profile and the call graph disagree; one is damaged or cut off, or "
+                     "they are of different runs and need a file each");
     }
-    GprofReport flat = flat_part(*report);
-    GprofReport graph = graph_part(*report);
-    bool is_flat_first =
-        !flat.flat_rows.count || flat.flat_rows.items[0].line < graph.functions.items[0].line;
-    (is_flat_first ? &graph : &flat)->profile = reading_add_profile(reading, false);
-    fill_profile(&flat);
-    fill_profile(&graph);
+    fill_profile(report);
 }

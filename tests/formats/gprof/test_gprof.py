@@ -199,12 +199,7 @@ def test_a_call_graph_does_not_join_the_flat_profile_of_another_run(other):
         flat = flat.replace("shake", "#").replace("climb", "shake").replace("#", "climb")
     else:
         flat = FLAT_HEADS + "100.00      0.50     0.50                             main\n"
-    columns = f"{COSTS}, total_pct"
-    assert select(columns, "nodes", flat + graph) == [
-        *select(columns, "nodes", flat),
-        *select(columns, "nodes", graph),
-    ]
-    assert select("warnings", "profiles", flat + graph) == [(0,), (0,)]
+    assert "of different runs" in error(f"SELECT * FROM nodes({quote((flat + graph).encode())})")
 
 
 def test_a_call_graph_with_times_scaled_down_is_of_the_same_run():
