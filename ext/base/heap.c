@@ -4,11 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    /* Up to here, glibc serves malloc and free from a thread's own cache. Its calloc and realloc
-     * take a lock instead, which is another thread's if the block once was. */
-    LARGEST_SMALL_BLOCK = KIB,
-};
+#include "base/pages.h"
 
 typedef struct Block {
     alignas(max_align_t) struct Block *older;
@@ -40,7 +36,7 @@ static void free_block(Heap *root, Block *block) {
         block->clean_up(block + 1);
     }
     unlink_block(root, block);
-    free(block);
+    pages_free(block, block->size);
 }
 
 static void free_all_blocks(void *argument) {
@@ -130,35 +126,22 @@ static void *adopt(Heap *heap, Block *block, size_t size) {
 
 void *heap_alloc(Heap *heap, size_t size) {
     size_t block_size = allowed_size(heap->root, 1, size, 0);
-    return adopt(heap, malloc(block_size), block_size);
+    return adopt(heap, pages_alloc(block_size), block_size);
 }
 
 void *heap_zeroed(Heap *heap, size_t count, size_t size) {
     size_t block_size = allowed_size(heap->root, count, size, 0);
     if (block_size > LARGEST_SMALL_BLOCK) {
-        return adopt(heap, calloc(1, block_size), block_size);
+        return adopt(heap, pages_zeroed(block_size), block_size);
     }
     return memset(adopt(heap, malloc(block_size), block_size), 0, block_size - sizeof(Block));
-}
-
-/* As realloc. */
-static Block *reallocate(Block *old, size_t size) {
-    if (old && old->size > LARGEST_SMALL_BLOCK) {
-        return realloc(old, size);
-    }
-    Block *moved = malloc(size);
-    if (moved && old) {
-        memcpy(moved, old, old->size < size ? old->size : size);
-        free(old);
-    }
-    return moved;
 }
 
 void *heap_resize(Heap *heap, void *block, size_t count, size_t size) {
     Block *old = block ? (Block *)block - 1 : NULL;
     size_t old_size = old ? old->size : 0;
     size_t block_size = allowed_size(heap->root, count, size, old_size);
-    Block *moved = reallocate(old, block_size);
+    Block *moved = pages_resize(old, old_size, block_size);
     if (!moved || !block) {
         return adopt(heap, moved, block_size);
     }
@@ -180,7 +163,8 @@ void heap_disown(Heap *heap, void *block) {
 }
 
 void heap_free_disowned(void *block) {
-    free((Block *)block - 1);
+    Block *header = (Block *)block - 1;
+    pages_free(header, header->size);
 }
 
 void *heap_resource(Heap *heap, size_t size, void (*clean_up)(void *)) {

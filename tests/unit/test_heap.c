@@ -58,6 +58,28 @@ HEAP_TEST(a_block_that_moves_keeps_its_bytes_and_its_owner) {
     assert_int_equal(heap_size(heap), 0);
 }
 
+static char mark_at(size_t offset) {
+    return (char)(offset / KIB % INT8_MAX + 1);
+}
+
+HEAP_TEST(a_large_block_keeps_its_bytes_at_every_size) {
+    const size_t sizes[] = {MIB, 2 * MIB, 5 * MIB + 1, 5 * MIB + 2, 9 * MIB, 3 * MIB, 4 * MIB, KIB};
+    char *block = NULL;
+    size_t marked = 0;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        block = heap_resize(heap, block, sizes[i], 1);
+        for (size_t at = 0; at < sizes[i]; at += KIB) {
+            assert_true(at >= marked || block[at] == mark_at(at));
+            block[at] = mark_at(at);
+        }
+        marked = sizes[i];
+    }
+    char *zeroed = HEAP_ARRAY(heap, char, sizes[2]);
+    assert_int_equal(zeroed[sizes[2] - 1], 0);
+    heap_disown(heap, zeroed);
+    heap_free_disowned(zeroed);
+}
+
 FAILING_TEST(children_share_the_limit, "max_memory_mb (1)") {
     heap_task(heap)->memory_limit = MIB;
     (void)heap_alloc(heap_child(heap), MIB / 2);
@@ -126,6 +148,7 @@ int main(void) {
         cmocka_unit_test(clean_ups_run_once_and_newest_first),
         cmocka_unit_test(the_size_follows_what_is_held),
         cmocka_unit_test(a_block_that_moves_keeps_its_bytes_and_its_owner),
+        cmocka_unit_test(a_large_block_keeps_its_bytes_at_every_size),
         cmocka_unit_test(children_share_the_limit),
         cmocka_unit_test(a_size_that_overflows_passes_any_limit),
         cmocka_unit_test(a_block_can_shrink_after_the_limit_is_lowered),
