@@ -1,6 +1,6 @@
 #include "read/split.h"
 
-#include "base/crew.h"
+#include "base/relay.h"
 #include "model/append.h"
 #include "text/blocks.h"
 #include "text/content.h"
@@ -36,18 +36,9 @@ struct Split {
     size_t lane_count; /* 0 once lanes are given up for good */
     Lane lanes[MOST_LANES];
 
-    /* Of one call of split_read, under the crew's lock. */
-    Crew *crew;
-    size_t lanes_begun;
-    size_t lanes_ended;
-    size_t taken; /* blocks: appended <= taken */
-    size_t appended;
-    bool is_taking;      /* a lane has the file's input */
-    bool has_run_out;    /* no more blocks are to be taken */
-    bool has_given_up;   /* nor appended */
-    uint64_t bytes_read; /* that the leader's task has yet to hear of */
-    int64_t lines;       /* in the blocks appended */
-    Fault fault;         /* the first that ends the reading of the file */
+    /* Of one call of split_read. */
+    size_t taken;  /* blocks */
+    int64_t lines; /* in the blocks appended */
 };
 
 static void release_lane(Lane *lane) {
@@ -116,10 +107,15 @@ static size_t size_of_block(const void *split, Text window) {
     return 0;
 }
 
-static void take_block(void *argument) {
+static bool take_block(void *argument, Task *task) {
     Lane *lane = argument;
-    lane->block = input_take_block(lane->reading.input, lane->split->reading->input, BLOCK_SIZE,
-                                   size_of_block, lane->split);
+    Split *split = lane->split;
+    heap_set_task(lane->heap, task);
+    lane->reading.task = lane->reading.input->task = task;
+    lane->block = input_take_block(lane->reading.input, split->reading->input, BLOCK_SIZE,
+                                   size_of_block, split);
+    lane->number = split->taken++;
+    return lane->block.len > 0;
 }
 
 static void read_block(void *argument) {
@@ -128,137 +124,34 @@ static void read_block(void *argument) {
         lane->split->splitter->read_block(lane->reader) && !profile_has_warnings(lane->profile);
 }
 
-static void append_block(void *argument) {
+/* The reader will meet any other fault again, when it reads the block for itself. */
+static void try_block(void *argument) {
+    Lane *lane = argument;
+    Task *task = lane->reading.task;
+    lane->is_plain = false;
+    if (!task_try(task, read_block, lane) && task->fault.kind == FAULT_INTERRUPT) {
+        task_fail_again(task);
+    }
+}
+
+static bool append_block(void *argument) {
     Lane *lane = argument;
     Split *split = lane->split;
     const Splitter *splitter = split->splitter;
     if (!lane->is_plain || !profile_can_append(split->profile, lane->profile) ||
         (splitter->accept && !splitter->accept(split->reader, lane->reader))) {
-        return;
+        return false;
     }
     heap_set_task(split->profile->heap, lane->reading.task);
     profile_append(split->profile, lane->profile, lane->heap, &lane->translation);
     split->lines += lane->reading.input->line;
     lane->block = NO_TEXT;
+    return true;
 }
 
-/* --- Taking turns. These are called, and return, with the lock held --- */
+static const RelaySteps STEPS = {take_block, try_block, append_block};
 
-static bool is_leader(const Lane *lane) {
-    return lane->reading.task == lane->split->reading->task;
-}
-
-static void wait_for_others(const Lane *lane) {
-    if (is_leader(lane)) {
-        crew_leader_wait(lane->split->crew);
-    } else {
-        crew_worker_wait(lane->split->crew);
-    }
-}
-
-static void wake_others(const Split *split) {
-    crew_wake_workers(split->crew);
-    crew_wake_leader(split->crew);
-}
-
-static bool is_over(const Split *split) {
-    return split->has_given_up || crew_is_stopping(split->crew);
-}
-
-static bool try_unlocked(Lane *lane, void (*step)(void *lane)) {
-    crew_unlock(lane->split->crew);
-    bool succeeded = task_try(lane->reading.task, step, lane);
-    crew_lock(lane->split->crew);
-    return succeeded;
-}
-
-static void fail_with_lane(Split *split, const Lane *lane) {
-    if (split->fault.kind == FAULT_NONE) {
-        split->fault = lane->reading.task->fault;
-    }
-    split->has_given_up = true;
-}
-
-/* The progress line shows the leader's count. */
-static void pass_on_bytes_read(Split *split, const Lane *lane) {
-    Task *task = lane->reading.task;
-    if (is_leader(lane)) {
-        task->bytes_read += split->bytes_read;
-        split->bytes_read = 0;
-    } else {
-        split->bytes_read += task->bytes_read;
-        task->bytes_read = 0;
-    }
-}
-
-static bool take_in_turn(Split *split, Lane *lane) {
-    while (split->is_taking && !is_over(split)) {
-        wait_for_others(lane);
-    }
-    if (split->has_run_out || is_over(split)) {
-        return false;
-    }
-    split->is_taking = true;
-    if (!try_unlocked(lane, take_block)) {
-        fail_with_lane(split, lane);
-    }
-    split->is_taking = false;
-    split->has_run_out = !lane->block.len;
-    lane->number = split->taken++;
-    pass_on_bytes_read(split, lane);
-    wake_others(split);
-    return !split->has_run_out;
-}
-
-static void append_in_turn(Split *split, Lane *lane) {
-    while (split->appended < lane->number && !is_over(split)) {
-        wait_for_others(lane);
-    }
-    if (is_over(split)) {
-        return;
-    }
-    if (!try_unlocked(lane, append_block)) {
-        fail_with_lane(split, lane);
-    }
-    split->has_given_up |= lane->block.len > 0;
-    split->appended++;
-    wake_others(split);
-}
-
-static void run_lane(Split *split, Task *task) {
-    Lane *lane = &split->lanes[split->lanes_begun++];
-    heap_set_task(lane->heap, task);
-    lane->reading.task = lane->reading.input->task = task;
-    while (take_in_turn(split, lane)) {
-        lane->is_plain = false;
-        if (!try_unlocked(lane, read_block) && task->fault.kind == FAULT_INTERRUPT) {
-            fail_with_lane(split, lane);
-        }
-        append_in_turn(split, lane);
-    }
-    split->lanes_ended++;
-    wake_others(split);
-}
-
-/* --- The threads --- */
-
-static void work(Crew *crew, Task *task, void *split) {
-    crew_lock(crew);
-    run_lane(split, task);
-    crew_unlock(crew);
-}
-
-static void lead(void *argument) {
-    Split *split = argument;
-    Task *task = split->reading->task;
-    crew_start(&split->crew, task, (int)split->lane_count - 1, work, split);
-    crew_lock(split->crew);
-    run_lane(split, task);
-    while (split->lanes_ended < split->lanes_begun && split->fault.kind == FAULT_NONE) {
-        crew_leader_wait(split->crew);
-    }
-    crew_unlock(split->crew);
-}
+/* --- All the lanes --- */
 
 static void set_up_lane(Split *split, Lane *lane) {
     Task *task = split->reading->task;
@@ -275,26 +168,19 @@ static void set_up_lane(Split *split, Lane *lane) {
 /* However it ends, the workers are gone by then, and all is the reader's own again. */
 static void run_lanes(Split *split) {
     Task *task = split->reading->task;
-    split->lanes_begun = split->lanes_ended = split->taken = split->appended = 0;
-    split->has_run_out = split->has_given_up = false;
+    split->taken = 0;
     split->lines = 0;
-    split->crew = NULL;
-    bool succeeded = task_try(task, lead, split);
-    crew_stop(split->crew);
+    bool succeeded = relay_try(task, &STEPS, split->lanes, split->lane_count, sizeof(Lane));
     heap_set_task(split->profile->heap, task);
     input_set_task(split->reading->input, task);
     if (!succeeded) {
-        task_fail_again(task);
-    }
-    if (split->fault.kind != FAULT_NONE) {
-        task->fault = split->fault;
         task_fail_again(task);
     }
 }
 
 /* The reader will read them for itself, so their lanes, which hold their samples, must go. */
 static void put_blocks_back(Split *split) {
-    for (size_t number = split->taken; number > 0 && number >= split->appended; number--) {
+    for (size_t number = split->taken; number > 0; number--) {
         for (size_t i = 0; i < split->lane_count; i++) {
             Lane *lane = &split->lanes[i];
             if (lane->block.len && lane->number == number - 1) {
