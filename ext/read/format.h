@@ -94,7 +94,7 @@ struct Format {
     const char *description;
     const char *produced_by; /* a command that writes one */
     bool has_stacks;
-    bool splits;     /* its reader uses read/split.h, so nothing reads ahead for it */
+    bool splits;     /* its reader uses threads itself, so nothing reads ahead for it */
     bool lacks_unit; /* its numbers are taken for samples, unless unit= says otherwise */
     Syntax syntax;
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from flight_recording import chunk, methods, sample
+from flight_recording import chunk, event, methods, sample
 from harness import PRELOAD, error, host_environment, results, shell_command, value
 from manifests import name_of, spellings
 from terminal import shown_by
@@ -148,25 +148,35 @@ def test_progress_stays_out_of_a_log():
     assert read_slowly(1, subprocess.PIPE) == b""
 
 
-def java_recording(traces, **options):
+def java_chunk(traces, **options):
+    """An event that is not read makes it large, so that a few are shared among threads."""
     pools = methods(*(("A", f"f{n}", "()V") for n in range(traces)))
     pools["StackTrace"] = {n: (n % 2, [(n, 1, 0), (n // 9, 2, 0)]) for n in range(traces)}
-    return chunk([sample(n * 7 % traces) for n in range(traces)], pools, **options)
+    events = [sample(n * 7 % traces) for n in range(traces)]
+    return chunk([*events, event("demo.Other", bytes(300_000))], pools, **options)
 
 
-def test_a_recording_with_many_stack_traces(write):
-    write("big", java_recording(1500) + java_recording(2000))
-    query = "SELECT node_id, stack FROM samples('big') ORDER BY id"
-    alone, *others = (found[1] for found in on_each_thread_count(results, query))
-    assert others == [alone] * len(others)
-    order = [n * 7 % traces for traces in (1500, 2000) for n in range(traces)]
+@pytest.mark.parametrize("packed", [False, True])
+def test_the_chunks_of_a_recording_come_in_order(write, packed):
+    sizes = (900, 10, 1000, 1, 300, 1100, 20)
+    content = b"".join(map(java_chunk, sizes)) + java_chunk(5)[:-1]
+    write("big", gzip.compress(content, 1) if packed else content)
+    queries = [
+        "SELECT node_id, stack FROM samples('big', 'partial=1') ORDER BY id",
+        "SELECT * FROM problems('big', 'partial=1')",
+    ]
+    samples, problems = (on_each_thread_count(results, query) for query in queries)
+    for alone, *others in (samples, problems):
+        assert [found[1] for found in others] == [alone[1]] * len(others)
+    order = [n * 7 % traces for traces in sizes for n in range(traces)]
     expected = [n % 2 * "[truncated];" + f"A.f{n // 9}();A.f{n}()" for n in order]
-    assert [stack for _, stack in alone] == expected
+    assert [stack for _, stack in samples[0][1]] == expected
+    assert "cut off in this chunk" in str(problems[0][1])
 
 
-def test_damage_among_many_stack_traces_is_reported(write):
-    types = {"Frame": "a:long b:long c:long"}
-    write("big", java_recording(1500, types=types))
+def test_the_first_damaged_chunk_is_the_one_reported(write):
+    found_late = java_chunk(1500, types={"Frame": "a:long b:long c:long"})
+    write("big", 4 * java_chunk(1) + found_late + java_chunk(1, rate=0))
     alone, *others = on_each_thread_count(error, "SELECT * FROM nodes('big')")
     assert others == [alone] * len(others)
     assert "no list of frames" in alone

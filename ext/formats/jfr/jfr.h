@@ -4,10 +4,12 @@
 #ifndef PROFVTAB_FORMATS_JFR_H
 #define PROFVTAB_FORMATS_JFR_H
 
+#include "base/chunk.h"
 #include "read/format.h"
 
 enum {
     JFR_HEADER_SIZE = 68,
+    JFR_BLOCK_SIZE = 64, /* bytes, with a bit for each in a word */
     JFR_METADATA_EVENT = 0,
     JFR_CHECKPOINT_EVENT = 1,
     JFR_DEEPEST_NESTING = 32, /* of values and of the metadata's elements; real files need five */
@@ -55,6 +57,8 @@ typedef enum {
 } JfrEncoding;
 
 typedef struct JfrType JfrType;
+typedef struct JfrPool JfrPool;
+typedef struct JfrSpeller JfrSpeller;
 
 typedef struct {
     JfrRole role;
@@ -82,7 +86,15 @@ typedef struct {
     ARRAY(JfrType) types;
     IdMap ids;
     const JfrType *string_type; /* may be NULL */
+    JfrPool *pools;             /* by type; each chunk fills them anew */
 } JfrSchema;
+
+/* What a frame's type says. */
+typedef enum {
+    JFR_INLINING_UNREAD,
+    JFR_INLINED,
+    JFR_NOT_INLINED,
+} JfrInlining;
 
 typedef struct {
     uint64_t key;
@@ -90,21 +102,21 @@ typedef struct {
     /* Both are NO_ID until a sample needs it as that. */
     uint32_t trace; /* among those of the chunk's samples */
     FunctionId function;
+    JfrInlining inlining;
 } JfrConstant;
 
 /* The constants of one type. Keys that lie close together, as those of stacks do, are not hashed.
  */
-typedef struct {
+struct JfrPool {
     ARRAY(JfrConstant) constants;
     uint64_t lowest_key;
     IdArray by_distance; /* from that key */
     HashIndex by_key;
-} JfrPool;
+};
 
 typedef struct {
     Heap *heap; /* lasts as long as the chunk */
     Task *task;
-    int threads;      /* how many may read it */
     int64_t position; /* in the file */
     const uint8_t *bytes;
     size_t size;
@@ -136,6 +148,15 @@ typedef struct {
     uint32_t offset;
 } JfrPlace;
 
+/* Empties an index for the next chunk. It keeps its room, unless that is far more than was used. */
+static inline void jfr_reset_index(Heap *heap, HashIndex *index) {
+    const size_t most_slots_per_id = 16;
+    if (index->mask > index->count * most_slots_per_id) {
+        hash_free(heap, index);
+    }
+    hash_clear(index);
+}
+
 /* values.c */
 
 static inline JfrConstant *jfr_hashed_constant(const JfrPool *pool, uint64_t key) {
@@ -158,8 +179,19 @@ static inline uint64_t jfr_take_integer(JfrCursor *cursor) {
     return jfr_take_long_integer(cursor);
 }
 
+/* A bit for each byte of a block, set if a number goes on after it. */
+static inline uint64_t jfr_high_bits(const uint8_t *block) {
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < JFR_BLOCK_SIZE; at += CHUNK_SIZE) {
+        bits |= (uint64_t)chunk_high((const char *)block + at) << at;
+    }
+    return bits;
+}
+
 /* How many bytes the first `count` numbers take, given a bit for each byte that ends one. */
 static inline size_t jfr_length_of_integers(uint64_t ends, size_t count) {
+#pragma GCC unroll 4
     for (; count > 1; count--) {
         ends &= ends - 1;
     }
@@ -230,31 +262,33 @@ FunctionId jfr_function(Profile *profile, JfrNames *names, Text class_name, Text
 
 /* spellings.c. A spelling is one way in which a frame is written. They count from 0 in a chunk. */
 
-/* Some traces. */
 typedef struct {
-    ARRAY(JfrPlace) new_spellings; /* without a type for the root of a truncated trace */
-    IdArray frames;                /* the spellings of each trace in turn, root first */
-    IdArray ends;                  /* in `frames`, by trace */
-} JfrBatch;
+    ARRAY(JfrPlace) spellings; /* without a type for the root of a truncated trace */
+    IdArray frames;            /* the spellings of each trace in turn, root first */
+    IdArray ends;              /* in `frames`, by trace */
+} JfrTraces;
 
-typedef struct JfrSpeller JfrSpeller;
-
-/* It and its batches use only `heap` and that heap's task. */
-JfrSpeller *jfr_speller_new(Heap *heap, const JfrChunk *chunk);
-JfrBatch jfr_spell(JfrSpeller *speller, const JfrPlace *traces, size_t count);
+JfrSpeller *jfr_speller_new(Heap *heap);
+/* What it gives lasts until the next call, which uses the same room. */
+JfrTraces jfr_spell(JfrSpeller *speller, const JfrChunk *chunk, const JfrPlace *traces,
+                    size_t count);
 
 /* stacks.c */
 
 /* The stack of each trace, in the chunk's heap. */
 const StackId *jfr_stacks(const JfrChunk *chunk, Profile *profile, JfrNames *names,
-                          const JfrPlace *traces, size_t count);
+                          const JfrTraces *traces);
 
 /* samples.c */
 
 typedef struct JfrSamples JfrSamples;
+typedef struct JfrEvents JfrEvents;
+
+/* It needs no profile, and so it can run on any thread. */
+JfrEvents *jfr_read_events(const JfrChunk *chunk, JfrSpeller *speller);
 
 JfrSamples *jfr_samples_new(Heap *heap, Profile *profile);
-void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk);
+void jfr_add_samples(JfrSamples *samples, const JfrEvents *events);
 void jfr_finish_samples(JfrSamples *samples);
 
 #endif

@@ -224,6 +224,7 @@ void jfr_read_types(Heap *heap, const JfrChunk *chunk) {
     JfrMetadata metadata = {.chunk = chunk, .schema = schema, .cursor = cursor};
     read_strings(&metadata);
     read_element(&metadata, NO_ID, 0);
+    schema->pools = HEAP_ARRAY(schema->heap, JfrPool, schema->types.count);
     for (size_t i = 0; i < schema->types.count; i++) {
         JfrType *type = &schema->types.items[i];
         compile_layout(&cursor, type);
@@ -240,7 +241,7 @@ static void list_constants(JfrChunk *chunk, JfrCursor *event) {
     for (size_t left = jfr_take_count(event); left; left--) {
         JfrConstant constant = {.key = jfr_take_integer(event), .trace = NO_ID, .function = NO_ID};
         constant.offset = jfr_offset(event);
-        array_append(chunk->heap, &pool->constants, constant);
+        array_append(chunk->schema->heap, &pool->constants, constant);
         jfr_skip_value(event, type);
     }
 }
@@ -257,9 +258,9 @@ static void index_pool(const JfrChunk *chunk, JfrPool *pool) {
     }
     uint64_t spread = highest - pool->lowest_key;
     if (spread < pool->constants.count * MOST_SLOTS_PER_KEY) {
-        array_pad(chunk->heap, &pool->by_distance, (size_t)spread + 1, NO_ID);
+        array_pad(chunk->schema->heap, &pool->by_distance, (size_t)spread + 1, NO_ID);
     } else if (pool->constants.count) {
-        hash_reserve(chunk->heap, &pool->by_key, pool->constants.count);
+        hash_reserve(chunk->schema->heap, &pool->by_key, pool->constants.count);
     }
     for (uint32_t i = 0; i < pool->constants.count; i++) {
         task_step(chunk->task);
@@ -271,7 +272,7 @@ static void index_pool(const JfrChunk *chunk, JfrPool *pool) {
         if (earlier) {
             *earlier = constants[i];
         } else {
-            hash_insert(chunk->heap, &pool->by_key, hash_mix(0, constants[i].key), i);
+            hash_insert(chunk->schema->heap, &pool->by_key, hash_mix(0, constants[i].key), i);
         }
     }
 }
@@ -279,7 +280,12 @@ static void index_pool(const JfrChunk *chunk, JfrPool *pool) {
 /* Each checkpoint gives the distance to the one before it. */
 void jfr_index_constants(JfrChunk *chunk) {
     size_t type_count = chunk->schema->types.count;
-    chunk->pools = HEAP_ARRAY(chunk->heap, JfrPool, type_count);
+    chunk->pools = chunk->schema->pools;
+    for (size_t i = 0; i < type_count; i++) {
+        JfrPool *pool = &chunk->pools[i];
+        pool->constants.count = pool->by_distance.count = 0;
+        jfr_reset_index(chunk->schema->heap, &pool->by_key);
+    }
     uint64_t offset = chunk->checkpoint_offset;
     uint64_t bytes_seen = 0;
     uint64_t distance = 0;

@@ -85,14 +85,24 @@ typedef struct {
     HashIndex index;
 } JfrMemos;
 
+/* An event that will be a sample. */
 typedef struct {
-    JfrSamples *samples;
-    Profile *profile;
+    double weight;
+    double time; /* NAN if it has none */
+    JfrMeasure measure;
+    uint32_t trace;   /* NO_ID if it has none */
+    uint32_t context; /* in JfrEvents.contexts */
+} JfrSample;
+
+struct JfrEvents {
     const JfrChunk *chunk;
-    ARRAY(JfrPlace) traces; /* in the order of their first samples */
-    IdArray sample_traces;  /* for each of the chunk's samples; NO_ID if it has none */
-    JfrMemos contexts;
-} JfrPass;
+    ARRAY(JfrSample) samples;
+    uint64_t gaps[GAP_COUNT];
+    ARRAY(JfrPlace) trace_places; /* in the order of their first samples */
+    JfrTraces traces;
+    JfrMemos context_memos;
+    ARRAY(JfrPlace) contexts; /* the first event with each */
+};
 
 /* NO_ID at first, to be set. It moves when the next is added. */
 static inline uint32_t *memo_at(Heap *heap, JfrMemos *memos, const JfrType *type, uint64_t first,
@@ -113,73 +123,71 @@ static inline uint32_t *memo_at(Heap *heap, JfrMemos *memos, const JfrType *type
 
 /* Stacks. */
 
-static uint32_t trace_of(JfrPass *pass, const JfrRecord *event) {
-    JfrConstant *known = jfr_constant(pass->chunk, event, JFR_STACK_TRACE);
+static uint32_t trace_of(JfrEvents *events, const JfrRecord *event) {
+    JfrConstant *known = jfr_constant(events->chunk, event, JFR_STACK_TRACE);
     if (known && known->trace != NO_ID) {
         return known->trace;
     }
-    JfrPlace place = jfr_place(pass->chunk, event, JFR_STACK_TRACE);
+    JfrPlace place = jfr_place(events->chunk, event, JFR_STACK_TRACE);
     if (!place.type) {
         return NO_ID;
     }
-    uint32_t trace = (uint32_t)pass->traces.count;
-    array_append(pass->chunk->heap, &pass->traces, place);
+    uint32_t trace = (uint32_t)events->trace_places.count;
+    array_append(events->chunk->heap, &events->trace_places, place);
     if (known) {
         known->trace = trace;
     }
     return trace;
 }
 
-static void set_stacks(const JfrPass *pass) {
-    const StackId *stacks = jfr_stacks(pass->chunk, pass->profile, &pass->samples->names,
-                                       pass->traces.items, pass->traces.count);
-    IdArray *sampled = &pass->profile->samples.stacks;
-    size_t first = sampled->count - pass->sample_traces.count;
-    for (size_t i = 0; i < pass->sample_traces.count; i++) {
-        uint32_t trace = pass->sample_traces.items[i];
-        sampled->items[first + i] = trace == NO_ID ? EMPTY_STACK : stacks[trace];
-    }
-}
-
 /* Threads and labels. */
 
-static StringId labels_of(JfrPass *pass, const JfrRecord *event) {
-    JfrSamples *samples = pass->samples;
+static StringId labels_of(JfrSamples *samples, const JfrChunk *chunk, const JfrRecord *event) {
     Buffer *labels = &samples->labels;
     labels->len = 0;
     JfrRecord class;
-    jfr_read_record(pass->chunk, jfr_place(pass->chunk, event, JFR_CLASS), &class);
-    Text recorded = jfr_text(pass->chunk, &class, JFR_NAME, &samples->names.class_name);
+    jfr_read_record(chunk, jfr_place(chunk, event, JFR_CLASS), &class);
+    Text recorded = jfr_text(chunk, &class, JFR_NAME, &samples->names.class_name);
     if (recorded.len) {
         samples->names.text.len = 0;
         jfr_add_class_name(&samples->names.text, recorded);
         json_put_string_member(labels, "class", buffer_text(&samples->names.text));
     }
-    Text state = jfr_text(pass->chunk, event, JFR_STATE, &samples->names.text);
+    Text state = jfr_text(chunk, event, JFR_STATE, &samples->names.text);
     if (state.len) {
         json_put_string_member(labels, "state", state);
     }
-    return profile_optional_string(pass->profile, json_end_object(labels));
+    return profile_optional_string(samples->profile, json_end_object(labels));
 }
 
-static ContextId context_of(JfrPass *pass, const JfrRecord *event) {
-    JfrRole role = event->type->by_role[JFR_SAMPLED_THREAD] ? JFR_SAMPLED_THREAD : JFR_EVENT_THREAD;
+static JfrRole thread_role(const JfrType *type) {
+    return type->by_role[JFR_SAMPLED_THREAD] ? JFR_SAMPLED_THREAD : JFR_EVENT_THREAD;
+}
+
+static uint32_t context_of(JfrEvents *events, const JfrRecord *event, uint32_t offset) {
+    Heap *heap = events->chunk->heap;
     const uint64_t *values = event->values;
-    ContextId *id = memo_at(pass->chunk->heap, &pass->contexts, event->type, values[role],
-                            values[JFR_STATE], values[JFR_CLASS]);
+    uint32_t *id = memo_at(heap, &events->context_memos, event->type,
+                           values[thread_role(event->type)], values[JFR_STATE], values[JFR_CLASS]);
     if (*id == NO_ID) {
-        const JfrChunk *chunk = pass->chunk;
-        JfrRecord thread;
-        jfr_read_record(chunk, jfr_place(chunk, event, role), &thread);
-        int64_t tid = jfr_number(&thread, JFR_OS_THREAD_ID);
-        Context context = {.pid = UNKNOWN, .tid = tid ? tid : UNKNOWN};
-        Text name = jfr_text(chunk, &thread, JFR_JAVA_NAME, &pass->samples->names.text);
-        name = name.len ? name : jfr_text(chunk, &thread, JFR_OS_NAME, &pass->samples->names.text);
-        context.thread = profile_optional_string(pass->profile, name);
-        context.labels = labels_of(pass, event);
-        *id = profile_intern_context(pass->profile, context);
+        *id = (uint32_t)events->contexts.count;
+        array_append(heap, &events->contexts, (JfrPlace){event->type, offset});
     }
     return *id;
+}
+
+static ContextId intern_context(JfrSamples *samples, const JfrChunk *chunk, JfrPlace place) {
+    JfrRecord event;
+    jfr_read_record(chunk, place, &event);
+    JfrRecord thread;
+    jfr_read_record(chunk, jfr_place(chunk, &event, thread_role(place.type)), &thread);
+    int64_t tid = jfr_number(&thread, JFR_OS_THREAD_ID);
+    Context context = {.pid = UNKNOWN, .tid = tid ? tid : UNKNOWN};
+    Text name = jfr_text(chunk, &thread, JFR_JAVA_NAME, &samples->names.text);
+    name = name.len ? name : jfr_text(chunk, &thread, JFR_OS_NAME, &samples->names.text);
+    context.thread = profile_optional_string(samples->profile, name);
+    context.labels = labels_of(samples, chunk, &event);
+    return profile_intern_context(samples->profile, context);
 }
 
 /* Events. */
@@ -215,17 +223,12 @@ static double weight_of(const JfrCursor *cursor, const JfrRecord *event, JfrMeas
     return is_in_ticks ? trunc(weight / cursor->chunk->ticks_per_ns) : weight;
 }
 
-static void add_sample(JfrPass *pass, const JfrRecord *event, Metric *metric, double weight) {
-    Profile *profile = pass->profile;
-    const JfrChunk *chunk = pass->chunk;
-    array_append(chunk->heap, &pass->sample_traces, trace_of(pass, event));
-    SampleId sample = profile_add_sample(profile, EMPTY_STACK);
-    sample_set_context(profile, sample, context_of(pass, event));
-    metric_add_value(profile, metric, sample, weight);
-    if (jfr_has_number(event, JFR_START_TIME)) {
-        int64_t ticks = (int64_t)(event->values[JFR_START_TIME] - chunk->start_ticks);
-        sample_set_time(profile, sample, chunk->start + (double)ticks / chunk->ticks_per_ns);
+static double time_of(const JfrChunk *chunk, const JfrRecord *event) {
+    if (!jfr_has_number(event, JFR_START_TIME)) {
+        return NAN;
     }
+    int64_t ticks = (int64_t)(event->values[JFR_START_TIME] - chunk->start_ticks);
+    return chunk->start + (double)ticks / chunk->ticks_per_ns;
 }
 
 typedef struct {
@@ -262,25 +265,30 @@ static JfrWanted *want_type(Heap *heap, const JfrType *type) {
     return kept;
 }
 
-static void read_event(JfrPass *pass, JfrCursor *cursor, JfrWanted *wanted) {
+static void read_event(JfrEvents *events, JfrCursor *cursor, JfrWanted *wanted) {
     JfrRecord *event = &wanted->record;
+    uint32_t offset = jfr_offset(cursor);
     jfr_take_fields(cursor, event, event->type->used_fields);
     if (wanted->gap != GAP_NONE) {
-        pass->samples->gaps[wanted->gap] +=
+        events->gaps[wanted->gap] +=
             wanted->gap == GAP_CPU_SAMPLES ? (uint32_t)jfr_number(event, JFR_LOST_SAMPLES) : 1;
         return;
     }
-    double weight = weight_of(cursor, event, wanted->measure);
-    add_sample(pass, event, metric_for(pass->samples, wanted->measure), weight);
+    JfrSample sample = {.measure = wanted->measure, .time = time_of(events->chunk, event)};
+    sample.weight = weight_of(cursor, event, wanted->measure);
+    sample.trace = trace_of(events, event);
+    sample.context = context_of(events, event, offset);
+    array_append(events->chunk->heap, &events->samples, sample);
 }
 
-void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk) {
+JfrEvents *jfr_read_events(const JfrChunk *chunk, JfrSpeller *speller) {
     JfrWanted **wanted = HEAP_ARRAY(chunk->heap, JfrWanted *, chunk->schema->types.count);
     for (size_t i = 0; i < chunk->schema->types.count; i++) {
         task_step(chunk->task);
         wanted[i] = want_type(chunk->heap, &chunk->schema->types.items[i]);
     }
-    JfrPass pass = {.samples = samples, .profile = samples->profile, .chunk = chunk};
+    JfrEvents *events = HEAP_NEW(chunk->heap, JfrEvents);
+    events->chunk = chunk;
     JfrCursor cursor = jfr_cursor_at(chunk, JFR_HEADER_SIZE);
     uint64_t last_id = JFR_METADATA_EVENT;
     JfrWanted *kind = NULL;
@@ -294,10 +302,39 @@ void jfr_add_samples(JfrSamples *samples, const JfrChunk *chunk) {
             last_id = type_id;
         }
         if (kind) {
-            read_event(&pass, &event, kind);
+            read_event(events, &event, kind);
         }
     }
-    set_stacks(&pass);
+    events->traces =
+        jfr_spell(speller, chunk, events->trace_places.items, events->trace_places.count);
+    return events;
+}
+
+/* Samples. */
+
+void jfr_add_samples(JfrSamples *samples, const JfrEvents *events) {
+    const JfrChunk *chunk = events->chunk;
+    Profile *profile = samples->profile;
+    ContextId *contexts = HEAP_ARRAY(chunk->heap, ContextId, events->contexts.count);
+    for (size_t i = 0; i < events->contexts.count; i++) {
+        task_step(chunk->task);
+        contexts[i] = intern_context(samples, chunk, events->contexts.items[i]);
+    }
+    const StackId *stacks = jfr_stacks(chunk, profile, &samples->names, &events->traces);
+    for (size_t i = 0; i < events->samples.count; i++) {
+        task_step(chunk->task);
+        JfrSample read = events->samples.items[i];
+        SampleId sample =
+            profile_add_sample(profile, read.trace == NO_ID ? EMPTY_STACK : stacks[read.trace]);
+        sample_set_context(profile, sample, contexts[read.context]);
+        metric_add_value(profile, metric_for(samples, read.measure), sample, read.weight);
+        if (!isnan(read.time)) {
+            sample_set_time(profile, sample, read.time);
+        }
+    }
+    for (size_t i = 0; i < GAP_COUNT; i++) {
+        samples->gaps[i] += events->gaps[i];
+    }
 }
 
 JfrSamples *jfr_samples_new(Heap *heap, Profile *profile) {

@@ -1,5 +1,5 @@
 /* Nearly all of a file is frames, and few of them differ. This tells them apart by their bytes, so
- * that each is decoded once. It needs no profile, so it can run on another thread. */
+ * that each is decoded once. */
 #include "base/chunk.h"
 #include "formats/jfr/jfr.h"
 
@@ -8,6 +8,9 @@ enum {
     CACHE_LINE_SIZE = 64,
     FETCHED_BYTES = 8 * CACHE_LINE_SIZE, /* of a trace: the JDK records 64 frames by default */
     TRACES_FETCHED_AHEAD = 2,
+    MOST_GUESSES = 64,
+    KEYS_PER_BLOCK = JFR_BLOCK_SIZE / LONGEST_KEY,
+    USUAL_FIELD_COUNT = 4,          /* a method, a line, a place in the bytecode and a type */
     CHUNK_BYTES_PER_SPELLING = 512, /* a guess, which saves growing the index */
 };
 
@@ -17,22 +20,27 @@ typedef struct {
     Word second;
 } JfrKey;
 
+/* Where a frame seems to end, and what it would be found by. */
+typedef struct {
+    const uint8_t *end;
+    JfrKey key;
+    uint64_t hash;
+} JfrGuess;
+
 struct JfrSpeller {
-    JfrChunk chunk;            /* with the speller's own heap and task */
+    Heap *heap;
+    const JfrChunk *chunk;
     ARRAY(JfrKey) keys;        /* by spelling; set only for those in `index` */
     HashIndex index;           /* of the spellings that are a few short numbers */
     const JfrType *frame_type; /* of those */
     uint32_t truncated;        /* the spelling of a truncated trace's root, or NO_ID */
-    JfrBatch batch;
+    JfrTraces traces;
 };
 
-JfrSpeller *jfr_speller_new(Heap *heap, const JfrChunk *chunk) {
+JfrSpeller *jfr_speller_new(Heap *heap) {
     JfrSpeller *speller = HEAP_NEW(heap, JfrSpeller);
-    speller->chunk = *chunk;
-    speller->chunk.heap = heap;
-    speller->chunk.task = heap_task(heap);
-    speller->truncated = NO_ID;
-    hash_reserve(heap, &speller->index, chunk->size / CHUNK_BYTES_PER_SPELLING);
+    speller->heap = heap;
+    array_start(heap, &speller->traces.frames);
     return speller;
 }
 
@@ -50,9 +58,13 @@ static inline uint64_t hash_key(JfrKey key) {
     return __builtin_bswap64((key.first ^ key.second * golden_ratio) * golden_ratio);
 }
 
-/* Wrong if one of the numbers has nine bytes. More than LONGEST_KEY if they do not fit in that. */
-static inline size_t guess_length(const uint8_t *bytes, size_t field_count) {
-    return jfr_length_of_integers(~(uint64_t)chunk_high((const char *)bytes), field_count);
+/* From the high bits of a frame's bytes. Wrong if one of the numbers has nine bytes. More than
+ * LONGEST_KEY if they do not fit in that. */
+static inline size_t guess_length(uint64_t high_bits, size_t field_count) {
+    uint64_t ends = ~(high_bits & ((1U << LONGEST_KEY) - 1));
+    /* A constant lets the compiler unroll the loop. */
+    return field_count == USUAL_FIELD_COUNT ? jfr_length_of_integers(ends, USUAL_FIELD_COUNT)
+                                            : jfr_length_of_integers(ends, field_count);
 }
 
 static bool is_few_integers(const JfrType *type) {
@@ -60,8 +72,8 @@ static bool is_few_integers(const JfrType *type) {
 }
 
 static uint32_t add_spelling(JfrSpeller *speller, JfrPlace place, JfrKey key) {
-    array_append(speller->chunk.heap, &speller->batch.new_spellings, place);
-    array_append(speller->chunk.heap, &speller->keys, key);
+    array_append(speller->heap, &speller->traces.spellings, place);
+    array_append(speller->heap, &speller->keys, key);
     return (uint32_t)speller->keys.count - 1;
 }
 
@@ -72,66 +84,89 @@ static uint32_t take_new_spelling(JfrSpeller *speller, JfrCursor *cursor) {
     jfr_skip_value(cursor, type);
     size_t length = (size_t)(cursor->pos - start);
     if (!is_few_integers(type) || length > LONGEST_KEY || cursor->end - start < LONGEST_KEY ||
-        guess_length(start, type->fields.count) != length) {
+        guess_length(chunk_high((const char *)start), type->fields.count) != length) {
         return add_spelling(speller, place, (JfrKey){0});
     }
     JfrKey key = key_at(start, length);
     uint32_t spelling = add_spelling(speller, place, key);
-    hash_insert(speller->chunk.heap, &speller->index, hash_key(key), spelling);
+    hash_insert(speller->heap, &speller->index, hash_key(key), spelling);
     return spelling;
 }
 
-static inline uint32_t find_spelling(const HashIndex *index, const JfrKey *keys, JfrKey key) {
-    HashProbe probe = hash_probe(index, hash_key(key));
+static inline uint32_t find_spelling(const JfrSpeller *speller, const JfrGuess *guess) {
+    HashProbe probe = hash_probe(&speller->index, guess->hash);
     for (uint32_t spelling; hash_next(&probe, &spelling);) {
-        if (keys[spelling].first == key.first && keys[spelling].second == key.second) {
+        JfrKey key = speller->keys.items[spelling];
+        if (key.first == guess->key.first && key.second == guess->key.second) {
             return spelling;
         }
     }
     return NO_ID;
 }
 
-/* Stops at a new one, or when `frames`, which has the room, has `end` items. */
-static void take_known_spellings(JfrSpeller *speller, JfrCursor *cursor, size_t end) {
+/* Cuts out up to `most` frames before any is looked up, so that their waits for memory overlap. */
+static size_t guess_frames(const JfrSpeller *speller, const JfrCursor *cursor, JfrGuess *guesses,
+                           size_t most) {
     const HashIndex index = speller->index;
     const size_t field_count = speller->frame_type->fields.count;
     const uint8_t *pos = cursor->pos;
-    size_t count = speller->batch.frames.count;
-    for (; count < end && cursor->end - pos >= LONGEST_KEY; count++) {
-        size_t length = guess_length(pos, field_count);
+    size_t count = 0;
+    uint64_t high_bits = 0;
+    for (; count < most && cursor->end - pos >= JFR_BLOCK_SIZE; count++) {
+        if (count % KEYS_PER_BLOCK == 0) {
+            high_bits = jfr_high_bits(pos);
+        }
+        size_t length = guess_length(high_bits, field_count);
         if (length > LONGEST_KEY) {
             break;
         }
-        uint32_t spelling = find_spelling(&index, speller->keys.items, key_at(pos, length));
-        if (spelling == NO_ID) {
-            break;
-        }
-        speller->batch.frames.items[count] = spelling;
+        JfrKey key = key_at(pos, length);
         pos += length;
+        high_bits >>= length;
+        guesses[count] = (JfrGuess){pos, key, hash_key(key)};
+        hash_prefetch(&index, guesses[count].hash);
     }
-    speller->batch.frames.count = count;
-    cursor->pos = pos;
+    return count;
+}
+
+/* Takes from one to `most` frames, and says how many. */
+static size_t take_some_frames(JfrSpeller *speller, JfrCursor *cursor, uint32_t *spellings,
+                               size_t most) {
+    JfrGuess guesses[MOST_GUESSES];
+    most = most < MOST_GUESSES ? most : MOST_GUESSES;
+    size_t count =
+        is_few_integers(speller->frame_type) ? guess_frames(speller, cursor, guesses, most) : 0;
+    if (count == 0) {
+        spellings[0] = take_new_spelling(speller, cursor);
+        return 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        spellings[i] = find_spelling(speller, &guesses[i]);
+        if (spellings[i] == NO_ID) {
+            cursor->pos = i ? guesses[i - 1].end : cursor->pos;
+            spellings[i] = take_new_spelling(speller, cursor);
+            if (cursor->pos != guesses[i].end) {
+                return i + 1;
+            }
+        }
+    }
+    cursor->pos = guesses[count - 1].end;
+    return count;
 }
 
 static void take_frames(JfrSpeller *speller, JfrCursor *cursor) {
-    IdArray *frames = &speller->batch.frames;
+    IdArray *frames = &speller->traces.frames;
     size_t end = frames->count + jfr_take_count(cursor);
-    array_reserve(speller->chunk.heap, frames, end);
+    array_reserve(speller->heap, frames, end);
     while (frames->count < end) {
-        task_step(speller->chunk.task);
-        if (is_few_integers(speller->frame_type)) {
-            size_t stop = frames->count + STEPS_PER_POLL;
-            take_known_spellings(speller, cursor, stop < end ? stop : end);
-            if (frames->count == stop || frames->count == end) {
-                continue;
-            }
-        }
-        frames->items[frames->count++] = take_new_spelling(speller, cursor);
+        task_step(speller->chunk->task);
+        frames->count +=
+            take_some_frames(speller, cursor, frames->items + frames->count, end - frames->count);
     }
 }
 
 static void read_trace(JfrSpeller *speller, JfrPlace place) {
-    const JfrChunk *chunk = &speller->chunk;
+    const JfrChunk *chunk = speller->chunk;
     JfrRecord trace;
     jfr_read_record(chunk, place, &trace);
     const JfrField *field = place.type->by_role[JFR_FRAMES];
@@ -140,10 +175,10 @@ static void read_trace(JfrSpeller *speller, JfrPlace place) {
         jfr_fail(&metadata, "the type of stack traces has no list of frames");
     }
     if (speller->frame_type && speller->frame_type != field->type) {
-        hash_free(chunk->heap, &speller->index);
+        hash_free(speller->heap, &speller->index);
     }
     speller->frame_type = field->type;
-    IdArray *frames = &speller->batch.frames;
+    IdArray *frames = &speller->traces.frames;
     size_t start = frames->count;
     JfrCursor cursor = jfr_cursor_at(chunk, trace.values[JFR_FRAMES]);
     take_frames(speller, &cursor);
@@ -151,10 +186,10 @@ static void read_trace(JfrSpeller *speller, JfrPlace place) {
         if (speller->truncated == NO_ID) {
             speller->truncated = add_spelling(speller, (JfrPlace){0}, (JfrKey){0});
         }
-        array_append(chunk->heap, frames, speller->truncated);
+        array_append(speller->heap, frames, speller->truncated);
     }
     reverse_frames(frames->items + start, frames->count - start);
-    array_append(chunk->heap, &speller->batch.ends, (uint32_t)frames->count);
+    array_append(speller->heap, &speller->traces.ends, (uint32_t)frames->count);
 }
 
 static void fetch_trace(const JfrChunk *chunk, JfrPlace place) {
@@ -164,15 +199,21 @@ static void fetch_trace(const JfrChunk *chunk, JfrPlace place) {
     }
 }
 
-JfrBatch jfr_spell(JfrSpeller *speller, const JfrPlace *traces, size_t count) {
-    speller->batch = (JfrBatch){0};
-    array_start(speller->chunk.heap, &speller->batch.frames);
+JfrTraces jfr_spell(JfrSpeller *speller, const JfrChunk *chunk, const JfrPlace *traces,
+                    size_t count) {
+    speller->chunk = chunk;
+    speller->frame_type = NULL;
+    speller->truncated = NO_ID;
+    speller->keys.count = speller->traces.spellings.count = 0;
+    speller->traces.frames.count = speller->traces.ends.count = 0;
+    jfr_reset_index(speller->heap, &speller->index);
+    hash_reserve(speller->heap, &speller->index, chunk->size / CHUNK_BYTES_PER_SPELLING);
     for (size_t i = 0; i < count; i++) {
-        task_step(speller->chunk.task);
+        task_step(chunk->task);
         if (i + TRACES_FETCHED_AHEAD < count) {
-            fetch_trace(&speller->chunk, traces[i + TRACES_FETCHED_AHEAD]);
+            fetch_trace(chunk, traces[i + TRACES_FETCHED_AHEAD]);
         }
         read_trace(speller, traces[i]);
     }
-    return speller->batch;
+    return speller->traces;
 }

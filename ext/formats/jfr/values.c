@@ -1,5 +1,4 @@
 /* Decoding a chunk's values, as its types describe them. */
-#include "base/chunk.h"
 #include "base/utf8.h"
 #include "formats/jfr/jfr.h"
 
@@ -7,7 +6,6 @@ enum {
     DIGIT_BITS = 7,
     DIGIT_MASK = 0x7F,
     LAST_DIGIT_SHIFT = 56, /* a ninth byte is the last, and all its bits count */
-    BLOCK_SIZE = 64,       /* bytes, with a bit for each in a word */
     FLOAT_SIZE = 4,
     DOUBLE_SIZE = 8,
     SURROGATE_SIZE = 3,
@@ -258,11 +256,7 @@ void jfr_take_string(JfrCursor *cursor, Buffer *text) {
 /* A bit for each byte of a block that ends a number, if the block starts with one. None if a number
  * there may have nine bytes, since the ninth ends it whatever its high bit. */
 static uint64_t mark_last_digits(const uint8_t *block) {
-    uint64_t continued = 0;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < BLOCK_SIZE; at += CHUNK_SIZE) {
-        continued |= (uint64_t)chunk_high((const char *)block + at) << at;
-    }
+    uint64_t continued = jfr_high_bits(block);
     uint64_t twos = continued & continued >> 1;
     uint64_t fours = twos & twos >> 2;
     uint64_t eights = fours & fours >> 4;
@@ -274,14 +268,14 @@ static void skip_integers(JfrCursor *cursor, uint64_t count) {
     JfrCursor local = *cursor;
     while (count) {
         task_step(local.chunk->task);
-        bool takes_block = count > 1 && bytes_left(&local) >= BLOCK_SIZE;
+        bool takes_block = count > 1 && bytes_left(&local) >= JFR_BLOCK_SIZE;
         uint64_t ends = takes_block ? mark_last_digits(local.pos) : 0;
         uint64_t found = (uint64_t)__builtin_popcountll(ends);
         if (found == 0) {
             (void)take_digits(&local);
             count--;
         } else if (found <= count) {
-            local.pos += BLOCK_SIZE - __builtin_clzll(ends);
+            local.pos += JFR_BLOCK_SIZE - __builtin_clzll(ends);
             count -= found;
         } else {
             local.pos += jfr_length_of_integers(ends, count);
