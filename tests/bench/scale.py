@@ -18,7 +18,7 @@ JOIN = """SELECT count(*), sum(e.total) FROM nodes('{0}') a
             JOIN edges('{0}') e ON e.profile = a.profile AND e.caller_id = a.id
             JOIN nodes('{0}') b ON b.profile = e.profile AND b.id = e.callee_id"""
 DIFF = "SELECT count(*), sum(p_value) FROM prof_diff('{0}', '{0}')"
-GATE = "SELECT count(*) FROM prof_gate('{0}', '{0}')"
+GATE = "SELECT count(*) FROM prof_gate('{0}/*[0-4]', '{0}/*[5-9]')"
 TREND = "SELECT count(*), sum(p_value) FROM prof_trend('{0}')"
 BOUND_JOIN = JOIN.replace("'{0}'", ":source")
 FUNCTIONS_IN_BLOB = 30_000
@@ -115,13 +115,13 @@ def many_files():
     report_growth(
         "20,000 Racket reports, merged", merged, "racket-files", linked("racket-files", 200_000)
     )
-    racket = linked("racket-files", 2000), "racket-files"
+    racket = linked("racket-files", 2000), linked("racket-files", 20_000)
     report_growth("2,000 of them, grouped by `key`", by_key, *racket)
     report_growth("three-way join", JOIN.format, *racket)
     report_growth("the same, over a bound JSON array", bound_join, *map(as_json_array, racket))
     report_growth("`prof_diff`, 2,000 a side", DIFF.format, *racket)
-    report_growth("`prof_gate`", GATE.format, *racket)
-    report_growth("`prof_trend`", TREND.format, *racket)
+    report_growth("`prof_gate`, 1,000 a side", GATE.format, *racket)
+    report_growth("`prof_trend`, 2,000 positions", TREND.format, *racket)
 
 
 def second_query_share(source):
