@@ -1,4 +1,5 @@
-# make          builds build/profvtab.so and build/libprofvtab.a; V=1 shows the commands
+# make          builds build/profvtab.so, build/libprofvtab.a and build/bin/profvtab
+#               V=1 shows the commands
 #               ELFUTILS=0 builds without libelf and libdw, and so reads no binaries
 # make install  installs them (ext/packaging/packaging.mk has PREFIX, dist and deb)
 # make deps     installs the packages that the build, the demo and the tests need
@@ -50,7 +51,9 @@ endif
 VERSION := $(shell sed -n 's/.*define PROFVTAB_VERSION "\(.*\)"/\1/p' include/profvtab.h)
 LIBRARY := $(BUILD)/profvtab.$(LIBRARY_SUFFIX)
 STATIC_LIBRARY := $(BUILD)/libprofvtab.a
-SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c))
+COMMAND := $(BUILD)/bin/profvtab
+MAN_PAGE := ext/cli/profvtab.1
+SOURCES := $(filter-out ext/cli/%,$(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c)))
 # Each of these becomes a C string: flamegraph.js is flamegraph_js.
 EMBEDDED := ext/writers/flamegraph.css ext/writers/flamegraph.js
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/%.o)
@@ -59,6 +62,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/%.o)
 ADAPTER_SOURCES := $(filter ext/profvtab.c ext/sqlite/%,$(SOURCES))
 CORE_OBJECTS := $(ADAPTER_SOURCES:%.c=$(BUILD)/core/%.o)
 STATIC_OBJECTS := $(CORE_OBJECTS) $(filter-out $(ADAPTER_SOURCES:%.c=$(BUILD)/%.o),$(OBJECTS))
+
+COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard ext/cli/*.c)))
 
 # Debian's Python comes first, because it can load extensions and some others cannot.
 PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/bin/python3 \
@@ -91,7 +96,7 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 
 .PHONY: all deps demo clean
-all: $(LIBRARY) $(STATIC_LIBRARY)
+all: $(LIBRARY) $(STATIC_LIBRARY) $(COMMAND)
 
 $(LIBRARY): $(OBJECTS)
 	$(call say,LINK) $(LINK) $(LIBRARY_LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
@@ -102,6 +107,10 @@ $(BUILD)/core/libprofvtab.o: $(STATIC_OBJECTS)
 
 $(STATIC_LIBRARY): $(BUILD)/core/libprofvtab.o
 	$(call say,AR) $(AR) rcs $@ $<
+
+$(COMMAND): $(COMMAND_OBJECTS) $(STATIC_LIBRARY)
+	@mkdir -p $(@D)
+	$(call say,LINK) $(LINK) -o $@ $^ -lsqlite3 $(PROJECT_LIBS) $(LDLIBS)
 
 $(CORE_OBJECTS): $(BUILD)/core/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -130,4 +139,4 @@ clean:
 
 include ext/packaging/packaging.mk
 include tests/tests.mk
--include $(OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)

@@ -35,7 +35,7 @@ $(UNIT_TESTS): %: %.o $(OBJECTS)
 $(BUILD)/tests/unit/test_json: PROJECT_LIBS += -Wl,--wrap=input_fill
 
 .PHONY: programs plain-programs sanitized-programs test test-plain test-sanitized
-programs: $(LIBRARY) $(STATIC_LIBRARY) $(UNIT_TESTS)
+programs: $(LIBRARY) $(STATIC_LIBRARY) $(COMMAND) $(UNIT_TESTS)
 
 # So that `make -j all test` does not build the libraries twice at once.
 plain-programs: $(if $(filter all demo install deb wheel npm-package,$(MAKECMDGOALS)),all) | $(AFTER_DEPS)

@@ -28,6 +28,7 @@ MAY_INCLUDE = {
     "catalog": "base source stream syntax model symbols read analysis",
     "tables": "base model analysis catalog",
     "sqlite": "base catalog tables writers",
+    "cli": "base",
 }
 EMBEDDED_FORMATS = {("trace", "v8"), ("perf_data", "perf")}
 # A failure frees heaps, and a heap that runs out fails.
