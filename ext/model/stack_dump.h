@@ -27,11 +27,6 @@ typedef struct {
 } MappedAddress;
 
 typedef struct {
-    uint64_t address; /* in the process */
-    bool is_return;
-} UnwoundFrame;
-
-typedef struct {
     Processor processor;
     uint64_t instruction; /* the address of the one that was running */
     Registers registers;

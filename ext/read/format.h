@@ -19,8 +19,7 @@ typedef enum {
     SYNTAX_BINARY,
     /* A JSON value, at the start or in a log. The reader reads that one value. */
     SYNTAX_JSON,
-    /* Lines written for programs. The reader warns of a line that it cannot place, or stops at it.
-     */
+    /* Lines written for programs. The reader warns of, or stops at, a line it cannot place. */
     SYNTAX_LINES,
     /* A report printed for people, anywhere in a log. The reader gets the text from there to the
      * next report of another format, without the log's prefix, and must read to its end. */
@@ -84,9 +83,9 @@ Profile *reading_add_profile(Reading *reading, bool has_stacks);
 /* The same content from its first byte, or NULL if it comes through a pipe. */
 Input *reading_open_again(Reading *reading, Heap *heap);
 
-/* Writes from 1 to `most` frames of the dump, leaf first. A reading can unwind for one profile. */
+/* Writes from 1 to `most` addresses, as symbols/unwind.h says. A reading unwinds one profile. */
 size_t reading_unwind(Reading *reading, Profile *profile, const StackDump *dump,
-                      UnwoundFrame *frames, size_t most);
+                      uint64_t *addresses, size_t most);
 
 /* A format with two spellings is two of these with one name, of which the first describes it. */
 struct Format {

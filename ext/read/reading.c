@@ -38,9 +38,9 @@ Input *reading_open_again(Reading *reading, Heap *heap) {
 }
 
 size_t reading_unwind(Reading *reading, Profile *profile, const StackDump *dump,
-                      UnwoundFrame *frames, size_t most) {
+                      uint64_t *addresses, size_t most) {
     if (!reading->unwinder) {
         reading->unwinder = unwinder_new(reading->scratch, reading->search, profile);
     }
-    return unwind_stack(reading->unwinder, dump, frames, most);
+    return unwind_stack(reading->unwinder, dump, addresses, most);
 }

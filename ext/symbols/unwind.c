@@ -419,7 +419,7 @@ static bool take_step(const Unwinder *unwinder, UnwindState *state, const Unwind
            state->registers.values[state->abi->stack_pointer] != stack_pointer;
 }
 
-size_t unwind_stack(Unwinder *unwinder, const StackDump *dump, UnwoundFrame *frames, size_t most) {
+size_t unwind_stack(Unwinder *unwinder, const StackDump *dump, uint64_t *addresses, size_t most) {
     const UnwindAbi *abi = &ABIS[dump->processor];
     UnwindState state = {
         .abi = abi,
@@ -428,14 +428,14 @@ size_t unwind_stack(Unwinder *unwinder, const StackDump *dump, UnwoundFrame *fra
         .instruction = dump->instruction,
         .registers = dump->registers,
     };
-    frames[0] = (UnwoundFrame){.address = dump->instruction};
+    addresses[0] = dump->instruction;
     size_t count = 0;
     /* A call can be the last instruction of its function, so a caller is at the byte before. */
     uint64_t back = 0;
     for (MappedAddress at;
          count < most && dump->locate(dump->process, state.instruction - back, &at);) {
         const UnwindStep *step = step_at(unwinder, abi, at);
-        frames[count++] = (UnwoundFrame){state.instruction - (step->is_signal ? 0 : back), false};
+        addresses[count++] = state.instruction - (step->is_signal ? 0 : back);
         if (!take_step(unwinder, &state, step)) {
             break;
         }
@@ -452,10 +452,10 @@ struct Unwinder {
     Profile *profile;
 };
 
-size_t unwind_stack(Unwinder *unwinder, const StackDump *dump, UnwoundFrame *frames, size_t most) {
+size_t unwind_stack(Unwinder *unwinder, const StackDump *dump, uint64_t *addresses, size_t most) {
     (void)unwinder;
     (void)most;
-    frames[0] = (UnwoundFrame){.address = dump->instruction};
+    addresses[0] = dump->instruction;
     return 1;
 }
 

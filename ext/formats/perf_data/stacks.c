@@ -62,11 +62,11 @@ static void push_frame(PerfData *data, const PerfSpace *space, uint64_t address,
 /* The sample's own address is the leaf, and is on the stack already. It stands for the first
  * address of its mode, which is the same, or with a precise event a few instructions later. */
 static void push_address(PerfData *data, const PerfDataSample *sample, unsigned mode,
-                         UnwoundFrame frame) {
+                         uint64_t address) {
     if (data->awaits_leaf && mode == sample->mode) {
         data->awaits_leaf = false;
     } else {
-        push_frame(data, space_of(data, sample->thread, mode), frame.address, frame.is_return);
+        push_frame(data, space_of(data, sample->thread, mode), address, false);
     }
 }
 
@@ -96,7 +96,7 @@ static void push_chain(PerfData *data, const PerfDataSample *sample, bool has_ot
         uint64_t first = word_at(at);
         at += WORD_SIZE;
         if (first < FIRST_MARKER) {
-            push_address(data, sample, mode, (UnwoundFrame){first, false});
+            push_address(data, sample, mode, first);
             at = push_returns(data, space_of(data, sample->thread, mode), at, end);
             continue;
         }
@@ -114,9 +114,9 @@ static void push_chain(PerfData *data, const PerfDataSample *sample, bool has_ot
 /* With --call-graph lbr, the branches are the calls that have not returned, newest first. */
 static void push_branches(PerfData *data, const PerfDataSample *sample) {
     Text branches = sample->branches;
-    push_address(data, sample, MODE_USER, (UnwoundFrame){word_at(branches.ptr + WORD_SIZE), false});
+    push_address(data, sample, MODE_USER, word_at(branches.ptr + WORD_SIZE));
     for (size_t at = 0; at < branches.len; at += BRANCH_SIZE) {
-        push_address(data, sample, MODE_USER, (UnwoundFrame){word_at(branches.ptr + at), false});
+        push_address(data, sample, MODE_USER, word_at(branches.ptr + at));
     }
 }
 
@@ -184,7 +184,7 @@ static void push_dump(PerfData *data, const PerfDataSample *sample) {
             dump.registers.known |= 1U << number;
         }
     }
-    UnwoundFrame frames[MOST_UNWOUND_FRAMES];
+    uint64_t frames[MOST_UNWOUND_FRAMES];
     size_t count = reading_unwind(data->reading, data->profile, &dump, frames, COUNT_OF(frames));
     for (size_t i = 0; i < count; i++) {
         push_address(data, sample, MODE_USER, frames[i]);
