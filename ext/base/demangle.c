@@ -6,7 +6,6 @@
 enum {
     LONGEST_DEMANGLED = 64 * KIB,                      /* a short symbol can stand for gigabytes */
     LONGEST_CPP_SYMBOL = DEMANGLE_RECURSION_LIMIT / 2, /* libiberty's own limit */
-    FIRST_NON_ASCII = 0x80,
 };
 
 typedef int Demangler(const char *symbol, int options, demangle_callbackref add, void *output);
@@ -17,10 +16,6 @@ typedef struct {
     Demangler *demangler;
     jmp_buf exit;
 } DemangledText;
-
-static bool is_ascii(char c) {
-    return (unsigned char)c < FIRST_NON_ASCII;
-}
 
 /* The only memory that either demangler holds is for a Rust identifier that is not ASCII. */
 static bool can_leave_at(const DemangledText *output, Text piece) {

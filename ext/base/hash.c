@@ -29,13 +29,11 @@ uint64_t hash_loosely(Text text) {
     uint64_t hash = 0;
     char lowered[LOWERED_AT_ONCE];
     for (Text rest = loose_stem(text); rest.len;) {
-        Text piece = text_head(rest, sizeof lowered);
+        Text piece = text_take_head(&rest, sizeof lowered);
         for (size_t i = 0; i < piece.len; i++) {
-            char c = piece.ptr[i];
-            lowered[i] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+            lowered[i] = lower_case(piece.ptr[i]);
         }
         hash = hash_mix(hash, hash_bytes(lowered, piece.len));
-        rest = text_from(rest, piece.len);
     }
     return hash;
 }
@@ -49,7 +47,7 @@ static void place(HashIndex *index, HashSlot slot) {
 }
 
 /* Zeroed by hand: a page from calloc that is read before it is written faults twice. */
-static HashSlot *free_slots(Heap *heap, size_t count) {
+static HashSlot *new_empty_slots(Heap *heap, size_t count) {
     HashSlot *slots = heap_resize(heap, NULL, count, sizeof *slots);
     size_t piece = count < ZEROED_AT_ONCE ? count : ZEROED_AT_ONCE;
     for (size_t at = 0; at < count; at += piece) {
@@ -59,7 +57,7 @@ static HashSlot *free_slots(Heap *heap, size_t count) {
     return slots;
 }
 
-/* Of FIRST_SLOT_COUNT slots. Which are used cannot be predicted, so no branch asks. */
+/* Places the used ones among FIRST_SLOT_COUNT slots, with no branch: it could not be predicted. */
 static void place_used(Task *task, HashIndex *index, const HashSlot *slots) {
     HashSlot used[FIRST_SLOT_COUNT];
     size_t count = 0;
@@ -82,7 +80,7 @@ static void grow(Heap *heap, HashIndex *index, size_t count) {
     /* An interrupt leaves the index as it was. */
     Task *task = heap_task(heap);
     HashIndex grown = *index;
-    grown.slots = free_slots(heap, slot_count);
+    grown.slots = new_empty_slots(heap, slot_count);
     grown.mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i += FIRST_SLOT_COUNT) {
         place_used(task, &grown, index->slots + i);

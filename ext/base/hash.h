@@ -40,17 +40,17 @@ static inline uint64_t id_pair(uint32_t first, uint32_t second) {
     return (uint64_t)first << id_bits | second;
 }
 
+typedef struct {
+    uint32_t hash;
+    uint32_t id_plus_one; /* 0 in a free slot */
+} HashSlot;
+
 /* Finds items in an array that the caller keeps, and compares:
  *
  *     HashProbe probe = hash_probe(&index, hash);
  *     for (uint32_t id; hash_next(&probe, &id);) {
  *         if (same(items[id], wanted)) ...
  */
-typedef struct {
-    uint32_t hash;
-    uint32_t id_plus_one; /* 0 in a free slot */
-} HashSlot;
-
 typedef struct {
     HashSlot *slots;
     size_t mask;

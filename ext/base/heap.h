@@ -6,8 +6,7 @@
 
 #include "base/task.h"
 
-/* A root heap, which the caller must release. With its children it is held to task->memory_limit.
- */
+/* A root heap, for the caller to release. With its children it is held to task->memory_limit. */
 Heap *heap_new(Task *task);
 Heap *heap_child(Heap *parent);
 /* A root heap, so that another thread can use it, which is released with `owner`. */

@@ -14,8 +14,7 @@ static Word flag_not_plain(Word word) {
 
 static void put_escaped(Buffer *json, Text text) {
     while (text.len) {
-        Text character = utf8_first_character(text);
-        text = text_from(text, character.len);
+        Text character = utf8_take_character(&text);
         /* A stray byte is read as Latin-1. */
         uint32_t code_point =
             character.len == 1 ? (unsigned char)character.ptr[0] : utf8_decode(character);

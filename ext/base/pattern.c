@@ -11,7 +11,6 @@ enum {
     DEEPEST_NESTING = 32,          /* compiling recurses, on the host's stack */
     WORK_PER_POLL = 16 * KIB,
     REASON_SIZE = 128,
-    ASCII_END = 0x80,
 };
 
 /* PCRE2 takes all its memory from `heap`, so nothing is left to free: there is no JIT. No jump may
@@ -82,7 +81,7 @@ static int on_step(pcre2_callout_block *step, void *argument) {
 static Pattern *compile(Heap *heap, Text expression, uint32_t options, int *error) {
     Pattern *pattern = HEAP_NEW(heap, Pattern);
     pattern->heap = heap;
-    pattern->expression = (Text){heap_string(heap, expression), expression.len};
+    pattern->expression = heap_text(heap, expression);
     pcre2_general_context *memory = pcre2_general_context_create(on_allocate, on_free, pattern);
     pass_failure_on(pattern);
     pcre2_compile_context *context = pcre2_compile_context_create(memory);
@@ -132,10 +131,10 @@ static const char *find_false_friend(Text text) {
             return "a repeat needs its least count; write {0,N}";
         } else if (text_starts_with(text, "[") || text_starts_with(text, "]")) {
             is_in_set = text.ptr[0] == '[';
-        } else if (text.len && is_on_bytes && ignores_case && (uint8_t)text.ptr[0] >= ASCII_END) {
+        } else if (text.len && is_on_bytes && ignores_case && !is_ascii(text.ptr[0])) {
             return NEEDS_CHARACTERS;
         }
-        text = text_from(text, text.len ? 1 : 0);
+        (void)text_take_head(&text, 1);
     }
     return NULL;
 }

@@ -2,7 +2,6 @@
 
 enum {
     RUST_HASH_DIGITS = 16,
-    FIRST_NON_ASCII = 0x80,
 };
 
 typedef struct {
@@ -19,21 +18,11 @@ typedef struct {
 
 static bool is_name_character(char c) {
     return is_letter(c) || is_digit(c) || c == '_' || c == '$' || c == '~' || c == '\'' ||
-           (unsigned char)c >= FIRST_NON_ASCII;
-}
-
-static Text take_bytes(Text *text, size_t count) {
-    Text head = text_head(*text, count);
-    *text = text_from(*text, head.len);
-    return head;
+           !is_ascii(c);
 }
 
 static Text take_identifier(Text *text) {
-    size_t len = 0;
-    while (len < text->len && is_name_character(text->ptr[len])) {
-        len++;
-    }
-    return take_bytes(text, len);
+    return text_take_while(text, is_name_character);
 }
 
 /* The first of `prefixes` that the text starts with, or NO_TEXT. */
@@ -70,7 +59,7 @@ static Text take_bracketed(Text *text) {
         if (word.len || text_take_prefix(&rest, "->")) {
             continue;
         }
-        char c = take_bytes(&rest, 1).ptr[0];
+        char c = text_take_head(&rest, 1).ptr[0];
         if (c == '(' || c == '[' || c == '{') {
             others++;
         } else if (others) {
@@ -81,7 +70,7 @@ static Text take_bracketed(Text *text) {
             angles--;
         }
     } while (rest.len && (angles || others));
-    return angles || others ? NO_TEXT : take_bytes(text, text->len - rest.len);
+    return angles || others ? NO_TEXT : text_take_head(text, text->len - rest.len);
 }
 
 /* For brackets that are part of the name: {lambda(int)#1}, <Vec<T> as Drop>. */
@@ -90,7 +79,7 @@ static bool keep_bracketed(Simplifying *work) {
     work->is_in_name = inside.len > 0;
     while (inside.len) {
         Text word = take_identifier(&inside);
-        buffer_add(work->out, word.len ? word : take_bytes(&inside, 1));
+        buffer_add(work->out, word.len ? word : text_take_head(&inside, 1));
         bool has_arguments = (word.len && text_starts_with(inside, "<")) ||
                              (text_is(word, "lambda") && text_starts_with(inside, "("));
         if (has_arguments && !take_bracketed(&inside).len) {
@@ -162,7 +151,7 @@ static bool read_scope_mark(Simplifying *work) {
 
 /* What stands between the words of a type, or between a return type and the name. */
 static bool read_gap(Simplifying *work) {
-    Text gap = take_bytes(&work->rest, 1);
+    Text gap = text_take_head(&work->rest, 1);
     buffer_add(work->out, gap);
     if (!work->is_conversion) {
         work->name_start = work->out->len;

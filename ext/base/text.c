@@ -137,13 +137,7 @@ bool text_take_phrase(Text *text, const char *phrase) {
 static Text take_digits(Text *text) {
     while (text_take_prefix(text, "0")) {
     }
-    size_t count = 0;
-    while (count < text->len && is_digit(text->ptr[count])) {
-        count++;
-    }
-    Text digits = text_head(*text, count);
-    *text = text_from(*text, count);
-    return digits;
+    return text_take_while(text, is_digit);
 }
 
 static int compare_numbers(Text a, Text b) {

@@ -40,6 +40,14 @@ static inline bool is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline bool is_ascii(char c) {
+    return (unsigned char)c <= '\x7F';
+}
+
+static inline char lower_case(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
 static inline Text text_of(const char *string) {
     return (Text){string, string ? strlen(string) : 0};
 }
@@ -96,6 +104,22 @@ static inline bool text_take_suffix(Text *text, const char *suffix) {
     }
     text->len -= strlen(suffix);
     return true;
+}
+
+/* At most `count` bytes. */
+static inline Text text_take_head(Text *text, size_t count) {
+    Text head = text_head(*text, count);
+    *text = text_from(*text, head.len);
+    return head;
+}
+
+/* The run of bytes that belong, which may be empty. */
+static inline Text text_take_while(Text *text, bool (*belongs)(char)) {
+    size_t count = 0;
+    while (count < text->len && belongs(text->ptr[count])) {
+        count++;
+    }
+    return text_take_head(text, count);
 }
 
 static inline Text text_trim_start(Text text) {

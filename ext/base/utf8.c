@@ -3,7 +3,6 @@
 #include "base/word.h"
 
 enum {
-    ASCII_END = 0x80,
     CONTINUATION_MARK = 0x80,
     CONTINUATION_BITS = 6,
     CONTINUATION_PAYLOAD = 0x3F,
@@ -40,7 +39,7 @@ static bool is_character(uint32_t code_point) {
 
 size_t utf8_char_length(Text text) {
     const unsigned char *bytes = (const unsigned char *)text.ptr;
-    if (text.len == 0 || bytes[0] < ASCII_END) {
+    if (text.len == 0 || is_ascii(text.ptr[0])) {
         return text.len && bytes[0];
     }
     size_t length = UTF8_MAX_BYTES;
@@ -52,7 +51,7 @@ size_t utf8_char_length(Text text) {
     }
     uint32_t code_point = bytes[0] - LEAD_MARK[length];
     for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & ~CONTINUATION_PAYLOAD) != CONTINUATION_MARK) {
+        if (!utf8_is_continuation(text.ptr[i])) {
             return 0;
         }
         code_point = code_point << CONTINUATION_BITS | (bytes[i] & CONTINUATION_PAYLOAD);
@@ -71,9 +70,9 @@ static size_t valid_length(Text text) {
     }
     size_t at = 0;
     while (at < text.len) {
-        bool is_ascii =
+        bool is_plain_word =
             text.len - at >= WORD_SIZE && !flag_nul_or_not_ascii(word_at(text.ptr + at));
-        size_t length = is_ascii ? WORD_SIZE : utf8_char_length(text_from(text, at));
+        size_t length = is_plain_word ? WORD_SIZE : utf8_char_length(text_from(text, at));
         if (length == 0) {
             break;
         }
@@ -90,7 +89,7 @@ Text utf8_first_character(Text text) {
 uint32_t utf8_decode(Text character) {
     const unsigned char *bytes = (const unsigned char *)character.ptr;
     if (character.len == 1) {
-        return bytes[0] < ASCII_END ? bytes[0] : REPLACEMENT_CHARACTER;
+        return is_ascii(character.ptr[0]) ? bytes[0] : REPLACEMENT_CHARACTER;
     }
     uint32_t code_point = bytes[0] - LEAD_MARK[character.len];
     for (size_t i = 1; i < character.len; i++) {

@@ -16,6 +16,15 @@ size_t utf8_char_length(Text text);
 /* That character, or else the first byte. */
 Text utf8_first_character(Text text);
 
+static inline Text utf8_take_character(Text *text) {
+    return text_take_head(text, utf8_first_character(*text).len);
+}
+
+/* True for a byte that can only follow the first of a character. */
+static inline bool utf8_is_continuation(char c) {
+    return !is_ascii(c) && (unsigned char)c <= (unsigned char)'\xBF';
+}
+
 /* The code point of what utf8_first_character gave: REPLACEMENT_CHARACTER for a stray byte. */
 uint32_t utf8_decode(Text character);
 

@@ -41,8 +41,7 @@ Text visible_character(Text character, char room[STAND_IN_SIZE]) {
 }
 
 Text take_visible(Text *text, char room[STAND_IN_SIZE]) {
-    Text character = utf8_first_character(*text);
-    *text = text_from(*text, character.len);
+    Text character = utf8_take_character(text);
     return utf8_char_length(character) ? visible_character(character, room) : text_of("?");
 }
 

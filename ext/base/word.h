@@ -26,6 +26,15 @@ static inline Word word_at(const char *bytes) {
     return word;
 }
 
+/* The number in up to eight bytes, the lowest first. */
+static inline uint64_t little_endian(Text bytes) {
+    uint64_t number = 0;
+    for (size_t i = bytes.len; i-- > 0;) {
+        number = number << CHAR_BIT | (unsigned char)bytes.ptr[i];
+    }
+    return number;
+}
+
 /* `end` is an ASCII character. */
 static inline Word flag_below(Word word, char end) {
     return ~(((word | WORD_FLAGS) - word_of(end)) | word) & WORD_FLAGS;

@@ -27,13 +27,12 @@ typedef enum {
 /* Some code in a process's memory. What the file does not say is zero. */
 typedef struct {
     MappingKind kind;
-    StringId path;   /* as recorded; for the kernel itself it starts with "[kernel" */
+    StringId path;   /* as recorded; see is_kernel_path */
     StringId module; /* of its functions; may be NO_STRING */
     uint64_t start;
     uint64_t end;
     uint64_t offset; /* of `start` in the file */
-    /* If it stands for a whole file: the part that was mapped. No size unless there was one only.
-     */
+    /* If it stands for a whole file: the part that was mapped. With several, the size is 0. */
     uint64_t part_offset;
     uint64_t part_size;
     /* Its addresses are the binary's own virtual ones, so `start` and `offset` do not count. */
@@ -68,6 +67,11 @@ struct Addresses {
     ARRAY(CodeAddress) items;
     HashIndex index;
 };
+
+/* True for the kernel itself, and not for its modules. */
+static inline bool is_kernel_path(Text path) {
+    return text_starts_with(path, "[kernel");
+}
 
 /* Empty unless the text is one in hexadecimal. */
 BuildId build_id_of_hex(Text hex);

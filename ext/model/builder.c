@@ -2,7 +2,6 @@
 
 #include "base/utf8.h"
 #include "model/interning.h"
-#include "model/limits.h"
 #include "model/units.h"
 
 enum {

@@ -4,6 +4,10 @@
 
 #include "model/profile.h"
 
+enum {
+    MOST_METRICS = 4096
+};
+
 Profile *profile_new(Heap *heap, bool has_stacks);
 
 /* Checks the profile, works out its totals, and frees what only building needs. */

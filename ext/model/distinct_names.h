@@ -13,8 +13,7 @@ typedef struct {
 } PlacedName;
 
 /* For each the first of "f", "f (path)", "f (path:line)", "f (path:line:col)" and "f #id" that no
- * other has, in `heap`. With `always_has_line` the first two are passed over where there is more.
- */
+ * other has, in `heap`. With `always_has_line` each starts from the third, as far as it can. */
 const Text *distinct_names(Heap *heap, const PlacedName *functions, size_t count,
                            bool always_has_line);
 

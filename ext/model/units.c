@@ -36,10 +36,6 @@ static const struct {
     {{"petabyte", "pbyte", "pb", "pib"}, 0x1p50},
 };
 
-static int lower_case(char c) {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 /* A single letter has no plural. */
 static bool is_spelled(Text unit, const char *spelling) {
     size_t len = strlen(spelling);

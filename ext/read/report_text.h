@@ -12,7 +12,7 @@ enum {
  * thousandths: seconds become exact milliseconds. */
 bool report_take_thousandths(Text *text, double *thousandths);
 
-/* For sniffers: takes the next line that is long enough to be a row or heading, in a time that does
+/* For bids: takes the next line that is long enough to be a row or heading, in a time that does
  * not grow with the number of shorter ones. */
 bool report_take_long_line(Text *text, Text *line);
 

@@ -16,8 +16,7 @@ typedef struct {
     /* A reader like `reader` that fills `profile` from `lane->input`. It adds stacks without
      * interning them: see model/append.h. */
     void *(*new_lane)(const void *reader, Reading *lane, Profile *profile);
-    /* On any thread. Reads to the end of the lane's input. False, a warning or a failure gives up.
-     */
+    /* On any thread. Reads all of the lane's input. False, a warning or a failure gives up. */
     bool (*read_block)(void *lane);
     /* May be NULL. Lets the reader learn from a lane, or refuse its block. */
     bool (*accept)(void *reader, void *lane);

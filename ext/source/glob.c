@@ -13,7 +13,7 @@
 #include "base/utf8.h"
 
 enum {
-    ASCII_END = 0x80,
+    FIRST_WIDE_BYTE = 0x80,
     MOST_WIDE_CHARACTERS = 63, /* each takes two of the bytes above ASCII */
 };
 
@@ -39,16 +39,6 @@ bool glob_has_wildcards(Text pattern) {
     return set.len && text_find_char(text_from(set, 1), ']');
 }
 
-static Text take_character(Text *text) {
-    Text character = utf8_first_character(*text);
-    *text = text_from(*text, character.len);
-    return character;
-}
-
-static bool is_wide(Text character) {
-    return (uint8_t)character.ptr[0] >= ASCII_END;
-}
-
 /* The byte compares with those of the pattern's characters as the character itself does. */
 static char byte_for_wide(const Glob *glob, Text character) {
     int below = 0;
@@ -58,7 +48,7 @@ static char byte_for_wide(const Glob *glob, Text character) {
         below += order < 0;
         is_in_pattern |= order == 0;
     }
-    return (char)(ASCII_END + 2 * below + is_in_pattern);
+    return (char)(FIRST_WIDE_BYTE + 2 * below + is_in_pattern);
 }
 
 static void narrow(const Glob *glob, Text text, Buffer *out) {
@@ -68,11 +58,11 @@ static void narrow(const Glob *glob, Text text, Buffer *out) {
         return;
     }
     while (text.len) {
-        Text character = take_character(&text);
-        if (is_wide(character)) {
-            buffer_add_char(out, byte_for_wide(glob, character));
-        } else {
+        Text character = utf8_take_character(&text);
+        if (is_ascii(character.ptr[0])) {
             buffer_add(out, character);
+        } else {
+            buffer_add_char(out, byte_for_wide(glob, character));
         }
     }
 }
@@ -93,8 +83,8 @@ Glob *glob_new(Heap *heap, Text pattern) {
     }
     glob->counts_characters = text_find_char(pattern, '?') || text_find_char(pattern, '[');
     for (Text rest = pattern; glob->counts_characters && rest.len;) {
-        Text character = take_character(&rest);
-        if (is_wide(character)) {
+        Text character = utf8_take_character(&rest);
+        if (!is_ascii(character.ptr[0])) {
             array_append(heap, &glob->wide, character);
         }
     }

@@ -9,9 +9,8 @@
 
 typedef struct {
     struct timespec modified;
-    bool is_special; /* a link or device */
-    bool
-        is_second_name; /* a hard link to a file of the archive, which counts apart when unpacked */
+    bool is_special;     /* a link or device */
+    bool is_second_name; /* a hard link to a file of the archive */
 } ListedMember;
 
 typedef struct {

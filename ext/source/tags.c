@@ -16,14 +16,11 @@ static bool take_key(Text *pattern, Text *before, Text *key) {
     Text rest = *pattern;
     for (const char *open; (open = text_find_char(rest, '{'));) {
         rest = text_between(open + 1, text_end(rest));
-        size_t length = 0;
-        while (length < rest.len && is_key_character(rest.ptr[length])) {
-            length++;
-        }
-        if (length && text_starts_with(text_from(rest, length), "}")) {
+        Text name = text_take_while(&rest, is_key_character);
+        if (name.len && text_take_prefix(&rest, "}")) {
             *before = text_between(pattern->ptr, open);
-            *key = text_head(rest, length);
-            *pattern = text_from(rest, length + 1);
+            *key = name;
+            *pattern = rest;
             return true;
         }
     }
@@ -140,7 +137,7 @@ void find_tags(Heap *heap, Text path, Text pattern, Tags *tags) {
     Text directories = last_slash ? text_between(path.ptr, last_slash) : NO_TEXT;
     for (Text name, key; take_name(&directories, &name);) {
         if (text_find_char(name, '=') && text_take_field(&name, '=', &key) && key.len) {
-            set_tag(heap, tags, (Tag){key, name.ptr ? name : text_of("")});
+            set_tag(heap, tags, (Tag){key, name});
         }
     }
     capture_in_path(&(TagSearch){heap, tags}, pattern, path);
@@ -156,12 +153,9 @@ Text tags_value(const Tags *tags, Text key) {
 }
 
 static bool is_plain_number(Text text) {
-    for (size_t i = 0; i < text.len; i++) {
-        if (!is_digit(text.ptr[i])) {
-            return false;
-        }
-    }
-    return text.len && text.len <= MOST_DIGITS && (text.ptr[0] != '0' || text.len == 1);
+    Text digits = text_take_while(&text, is_digit);
+    bool has_leading_zero = digits.len > 1 && digits.ptr[0] == '0';
+    return !text.len && digits.len && digits.len <= MOST_DIGITS && !has_leading_zero;
 }
 
 Text tags_as_json(Heap *heap, const Tags *tags) {

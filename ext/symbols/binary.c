@@ -267,7 +267,7 @@ static bool starts_as_elf(const Binary *binary) {
     return (header.e_ident[EI_CLASS] == ELFCLASS64 ? header.e_shnum : narrow.e_shnum) != 0;
 }
 
-Binary *binary_open(Heap *owner, const char *root, const SeenPath *sighting) {
+Binary *binary_open(Heap *owner, const char *root, const PathSighting *sighting) {
     Binary *binary = binary_new(owner, sighting->path);
     binary->stamp = sighting->stamp;
     binary->file_heap = heap_child(binary->open_heap);
@@ -307,7 +307,7 @@ void binary_let_go_of_file(Binary *binary) {
 
 #else
 
-Binary *binary_open(Heap *owner, const char *root, const SeenPath *sighting) {
+Binary *binary_open(Heap *owner, const char *root, const PathSighting *sighting) {
     (void)owner, (void)root, (void)sighting;
     return NULL;
 }

@@ -45,7 +45,7 @@ typedef struct {
 } Binary;
 
 /* NULL unless it is an ELF file, and still the one that was sighted. */
-Binary *binary_open(Heap *owner, const char *root, const SeenPath *sighting);
+Binary *binary_open(Heap *owner, const char *root, const PathSighting *sighting);
 /* The vdso of this process, or NULL. */
 Binary *binary_of_own_vdso(Heap *owner);
 /* Closes the descriptor. `elf` keeps what it has read, and reads no more. */

@@ -100,7 +100,7 @@ static ModuleSymbols from_elf(const ModuleLoader *loader, const Mapping *mapping
     return module;
 }
 
-static const SymbolTable *text_table(const ModuleLoader *loader, const SeenPath *sighting,
+static const SymbolTable *text_table(const ModuleLoader *loader, const PathSighting *sighting,
                                      SymbolTable **table, SymbolTable *(*read_table)(Heap *, int)) {
     if (!*table) {
         Heap *heap = heap_child(loader->heap);
@@ -112,7 +112,7 @@ static const SymbolTable *text_table(const ModuleLoader *loader, const SeenPath 
 }
 
 /* Anyone can write in /tmp. */
-static bool is_trusted_map(const SeenPath *sighting) {
+static bool is_trusted_map(const PathSighting *sighting) {
     struct stat status;
     if (!sighting->real_path || lstat(sighting->path, &status) != 0) {
         return false;
@@ -131,7 +131,7 @@ static ModuleSymbols from_jit_map(const ModuleLoader *loader, const Mapping *map
     const char *directory = search->options.directory;
     add_path_with_home(&path, text_of(directory ? directory : "/tmp"));
     buffer_printf(&path, "/perf-%" PRId64 ".map", mapping->pid);
-    SeenPath map = search_sight(search, buffer_string(&path));
+    PathSighting map = search_sight(search, buffer_string(&path));
     ModuleSymbols module = {.has_recorded_names = true};
     if (is_trusted_map(&map)) {
         module.is_unverified = search_may_postdate_recording(search, &map.stamp);
@@ -192,7 +192,7 @@ static ModuleSymbols from_kallsyms(const ModuleLoader *loader, const Mapping *ke
     Buffer path = {.heap = loader->heap};
     search_add_cache_path(search, &kernel->build_id, &path);
     buffer_add_string(&path, "/kallsyms");
-    SeenPath copy = search_sight(search, buffer_string(&path));
+    PathSighting copy = search_sight(search, buffer_string(&path));
     if (copy.real_path) {
         StoredFile *stored = stored_file(loader->files, &copy.stamp);
         const SymbolTable *table =
@@ -236,7 +236,7 @@ static bool is_loaded_there(const SymbolTable *table, Text path, const Mapping *
 static ModuleSymbols from_kernel(const ModuleLoader *loader, const Mapping *mapping,
                                  const Mapping *kernel) {
     Text path = profile_text(loader->profile, mapping->path);
-    if (!text_starts_with(path, "[kernel")) {
+    if (!is_kernel_path(path)) {
         ModuleSymbols module = from_kallsyms(loader, kernel);
         if (module.symbols && (module.shift || !is_loaded_there(module.symbols, path, mapping))) {
             return (ModuleSymbols){.lack = "it is no longer loaded where it was; record again"};

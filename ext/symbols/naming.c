@@ -201,7 +201,7 @@ static const Mapping *find_kernel(const Profile *profile) {
     for (size_t i = 0; i < profile->addresses->mappings.count; i++) {
         const Mapping *mapping = &profile->addresses->mappings.items[i];
         if (mapping->kind == MAPPING_KERNEL &&
-            text_starts_with(profile_text(profile, mapping->path), "[kernel")) {
+            is_kernel_path(profile_text(profile, mapping->path))) {
             return mapping;
         }
     }

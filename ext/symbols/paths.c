@@ -16,8 +16,8 @@ static bool is_of_the_system(const char *path) {
     return root_holds("/proc", path) || root_holds("/sys", path) || root_holds("/dev", path);
 }
 
-SeenPath sight_file(Heap *heap, const char *root, const char *path) {
-    SeenPath sighting = {.path = heap_string(heap, text_of(path))};
+PathSighting sight_file(Heap *heap, const char *root, const char *path) {
+    PathSighting sighting = {.path = heap_string(heap, text_of(path))};
     Buffer real = {.heap = heap};
     buffer_add_string(&real, path);
     struct stat status;
@@ -32,8 +32,8 @@ SeenPath sight_file(Heap *heap, const char *root, const char *path) {
     return sighting;
 }
 
-bool sighting_is_current(Heap *heap, const char *root, const SeenPath *sighting) {
-    SeenPath now = sight_file(heap, root, sighting->path);
+bool sighting_is_current(Heap *heap, const char *root, const PathSighting *sighting) {
+    PathSighting now = sight_file(heap, root, sighting->path);
     if (!now.real_path || !sighting->real_path) {
         return !now.real_path && !sighting->real_path;
     }
@@ -55,7 +55,7 @@ static int open_owned(Heap *heap, const char *root, const char *path) {
     return *descriptor;
 }
 
-int sighting_open(Heap *heap, const char *root, const SeenPath *sighting) {
+int sighting_open(Heap *heap, const char *root, const PathSighting *sighting) {
     int descriptor = open_owned(heap, root, sighting->real_path);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {

@@ -9,15 +9,15 @@ typedef struct {
     const char *path;
     const char *real_path; /* NULL unless it is a regular file that may be opened */
     FileStamp stamp;
-} SeenPath;
+} PathSighting;
 
 /* Opens nothing. What is outside the root, or is no regular file, looks like what is missing. */
-SeenPath sight_file(Heap *heap, const char *root, const char *path);
+PathSighting sight_file(Heap *heap, const char *root, const char *path);
 
-bool sighting_is_current(Heap *heap, const char *root, const SeenPath *sighting);
+bool sighting_is_current(Heap *heap, const char *root, const PathSighting *sighting);
 
 /* A descriptor that is closed with `heap`, or -1 unless it is still the file that was sighted. */
-int sighting_open(Heap *heap, const char *root, const SeenPath *sighting);
+int sighting_open(Heap *heap, const char *root, const PathSighting *sighting);
 
 /* The same for one of the kernel's own files. */
 int open_fixed_path(Heap *heap, const char *path);

@@ -52,7 +52,7 @@ void search_use_store(SymbolSearch *search, void (*work)(StoredFiles *, void *),
     symbol_store_use(search->store, heap_task(search->heap), work, argument);
 }
 
-SeenPath search_sight(SymbolSearch *search, const char *path) {
+PathSighting search_sight(SymbolSearch *search, const char *path) {
     SymbolBasis *basis = search->basis;
     StringId id = strings_intern(search->heap, &search->sighted_paths, text_of(path));
     if (id > basis->sightings.count) {
@@ -332,7 +332,7 @@ static SymbolFile own_vdso(const Hunt *hunt, const Mapping *mapping) {
 
 static void add_all_candidates(Hunt *hunt) {
     add_candidates_by_id(hunt);
-    if (text_starts_with(text_of(hunt->path), "[kernel")) {
+    if (is_kernel_path(text_of(hunt->path))) {
         add_kernel_candidates(hunt);
     }
     add_candidates_by_path(hunt);

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     bool has_addresses; /* if not, they depend on nothing */
     SymbolOptions options;
-    ARRAY(SeenPath) sightings; /* of every path that was tried */
+    ARRAY(PathSighting) sightings; /* of every path that was tried */
 } SymbolBasis;
 
 bool symbol_basis_suits(const SymbolBasis *basis, const SymbolOptions *options);
@@ -33,7 +33,7 @@ typedef struct SymbolSearch {
     SymbolOptions options;
     const char *root;
     SymbolStore *store;         /* may be NULL */
-    const FileStamp *recording; /* NULL for a BLOB */
+    const FileStamp *recording; /* gives its time, unless it is NULL or not regular */
     Heap *heap;                 /* for as long as the search */
     Heap *basis_heap;
     SymbolBasis *basis;
@@ -42,6 +42,8 @@ typedef struct SymbolSearch {
     StringTable sighted_paths; /* in the order of basis->sightings */
     bool is_of_this_machine;   /* a file has been found to have its recorded inode */
 } SymbolSearch;
+
+/* The rest is for ext/symbols. */
 
 /* The file that was mapped, with its code and unwinding tables; NULL if it is missing, may not be
  * opened or cannot be verified. It stays open until `heap` is released. Each call searches anew. */
@@ -52,10 +54,8 @@ Binary *search_open_binary(SymbolSearch *search, Heap *heap, const Profile *prof
  * NULL if there is none, and always under `root`. */
 Binary *search_open_dwarf(SymbolSearch *search, Heap *heap, Binary *binary);
 
-/* The rest is for ext/symbols. */
-
 typedef struct {
-    SeenPath sighting;
+    PathSighting sighting;
     StoredFile *stored; /* NULL if there is no such file */
 } SymbolFile;
 
@@ -72,7 +72,7 @@ typedef struct {
 void search_use_store(SymbolSearch *search, void (*work)(StoredFiles *, void *), void *argument);
 
 /* Looks at a path, and makes it part of the basis. */
-SeenPath search_sight(SymbolSearch *search, const char *path);
+PathSighting search_sight(SymbolSearch *search, const char *path);
 
 /* True if the file was written after the recording was, or if the recording has no time. */
 bool search_may_postdate_recording(const SymbolSearch *search, const FileStamp *stamp);

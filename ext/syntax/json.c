@@ -313,12 +313,7 @@ static HOT bool take_short_integer(Input *input, int64_t *value) {
 }
 
 static bool skip_digits(Text *text) {
-    size_t count = 0;
-    while (count < text->len && is_digit(text->ptr[count])) {
-        count++;
-    }
-    *text = text_from(*text, count);
-    return count > 0;
+    return text_take_while(text, is_digit).len > 0;
 }
 
 /* Passes over as much as can be part of a number. True if that is a whole one. */
@@ -399,7 +394,7 @@ double json_number(Json *json) {
     return real_of(json->input, number_text(json->input));
 }
 
-/* Words, arrays and objects. */
+/* Words, and telling one type from another. */
 
 static void expect_word(Input *input, const char *word) {
     size_t len = strlen(word);

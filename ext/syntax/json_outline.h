@@ -1,4 +1,4 @@
-/* The keys near the top of a JSON text that may be cut off: what sniffers go by. */
+/* The keys near the top of a JSON text that may be cut off: what bids go by. */
 #ifndef PROFVTAB_SYNTAX_JSON_OUTLINE_H
 #define PROFVTAB_SYNTAX_JSON_OUTLINE_H
 

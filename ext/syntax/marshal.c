@@ -1,17 +1,17 @@
 #include "syntax/marshal.h"
 
-#include <limits.h>
+#include "base/word.h"
 
 enum {
     FLAG_REFERABLE = 0x80,
     END_OF_DICT = '0',
-    WORD_SIZE = 4,
+    INT_SIZE = 4,
     LONG_DIGIT_SIZE = 2,
     LONG_DIGIT_BITS = 15,
     DEEPEST_NESTING = 2000, /* Python's own limit */
     SLICE_ITEMS = 3,
-    FEWEST_CODE_WORDS = 4,
-    MOST_CODE_WORDS = 6,
+    FEWEST_CODE_INTS = 4,
+    MOST_CODE_INTS = 6,
     LARGEST_BYTECODE = 16 * MIB,
     CODE_FIRST_ITEMS = 8,
     CODE_KINDS = 4, /* the place of co_localspluskinds */
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t value;
     size_t first_pending;
-} Open;
+} OpenContainer;
 
 typedef struct {
     Heap *heap;
@@ -35,8 +35,8 @@ typedef struct {
     IdArray referable;
     IdArray interned; /* Python 2 refers to strings by this list */
     IdArray pending;  /* the items of the open containers */
-    ARRAY(Open) open;
-    size_t code_words; /* 0 until the first code object */
+    ARRAY(OpenContainer) open;
+    size_t code_ints; /* 0 until the first code object */
 } MarshalDecoder;
 
 static bool layout_of(int code, MarshalLayout *layout) {
@@ -44,13 +44,13 @@ static bool layout_of(int code, MarshalLayout *layout) {
         const char *codes;
         MarshalLayout layout;
     } LAYOUTS[] = {
-        {"il", {MARSHAL_INTEGER, WORD_SIZE}},
+        {"il", {MARSHAL_INTEGER, INT_SIZE}},
         {"g", {MARSHAL_REAL, sizeof(double)}},
         {")", {MARSHAL_SEQUENCE, 1}},
         {"zZ", {MARSHAL_STRING, 1}},
         {"{", {MARSHAL_DICT, 0}},
-        {"([<>", {MARSHAL_SEQUENCE, WORD_SIZE}},
-        {"stuaA", {MARSHAL_STRING, WORD_SIZE}},
+        {"([<>", {MARSHAL_SEQUENCE, INT_SIZE}},
+        {"stuaA", {MARSHAL_STRING, INT_SIZE}},
         {"I", {MARSHAL_INTEGER, sizeof(int64_t)}},
         {"NTFS.", {MARSHAL_OTHER, 0}},
         {"y", {MARSHAL_OTHER, 2 * sizeof(double)}},
@@ -66,14 +66,6 @@ static bool layout_of(int code, MarshalLayout *layout) {
         }
     }
     return false;
-}
-
-static uint64_t little_endian(Text bytes) {
-    uint64_t number = 0;
-    for (size_t i = bytes.len; i-- > 0;) {
-        number = number << CHAR_BIT | (unsigned char)bytes.ptr[i];
-    }
-    return number;
 }
 
 bool marshal_take_start(Text *bytes, MarshalType type, uint32_t *size) {
@@ -121,24 +113,24 @@ static void read_long(Input *input, MarshalValue *value) {
 
 static bool is_bytecode_at(Input *input, size_t offset) {
     uint32_t size;
-    if (!input_need(input, offset + 1 + WORD_SIZE)) {
+    if (!input_need(input, offset + 1 + INT_SIZE)) {
         return false;
     }
     Text bytes = text_from(input_window(input), offset);
     return marshal_take_start(&bytes, MARSHAL_STRING, &size) && size && size < LARGEST_BYTECODE;
 }
 
-/* A code object starts with a number of words that depends on a version of Python which the file
- * does not state. The outermost one is a module's, whose words do not look like its bytecode. */
-static void skip_code_words(MarshalDecoder *decoder) {
-    if (!decoder->code_words) {
-        decoder->code_words = FEWEST_CODE_WORDS;
-        while (decoder->code_words < MOST_CODE_WORDS &&
-               !is_bytecode_at(decoder->input, decoder->code_words * WORD_SIZE)) {
-            decoder->code_words++;
+/* A code object starts with a number of ints that depends on a version of Python which the file
+ * does not state. The outermost one is a module's, whose ints do not look like its bytecode. */
+static void skip_code_ints(MarshalDecoder *decoder) {
+    if (!decoder->code_ints) {
+        decoder->code_ints = FEWEST_CODE_INTS;
+        while (decoder->code_ints < MOST_CODE_INTS &&
+               !is_bytecode_at(decoder->input, decoder->code_ints * INT_SIZE)) {
+            decoder->code_ints++;
         }
     }
-    (void)read_bytes(decoder->input, decoder->code_words * WORD_SIZE);
+    (void)read_bytes(decoder->input, decoder->code_ints * INT_SIZE);
 }
 
 static MarshalValue read_value(MarshalDecoder *decoder, int code, int64_t offset) {
@@ -152,7 +144,7 @@ static MarshalValue read_value(MarshalDecoder *decoder, int code, int64_t offset
     uint64_t field = read_field(input, layout.width);
     switch (layout.type) {
     case MARSHAL_INTEGER:
-        value.integer = layout.width == WORD_SIZE ? (int32_t)field : (int64_t)field;
+        value.integer = layout.width == INT_SIZE ? (int32_t)field : (int64_t)field;
         if (code == 'l') {
             read_long(input, &value);
         }
@@ -165,7 +157,7 @@ static MarshalValue read_value(MarshalDecoder *decoder, int code, int64_t offset
             strings_intern(decoder->heap, &decoder->marshal->strings, read_bytes(input, field));
         break;
     case MARSHAL_CODE:
-        skip_code_words(decoder);
+        skip_code_ints(decoder);
         value.count = CODE_FIRST_ITEMS;
         break;
     default:
@@ -175,7 +167,7 @@ static MarshalValue read_value(MarshalDecoder *decoder, int code, int64_t offset
 }
 
 static void add_referred(MarshalDecoder *decoder, const IdArray *known, int64_t offset) {
-    uint64_t index = read_field(decoder->input, WORD_SIZE);
+    uint64_t index = read_field(decoder->input, INT_SIZE);
     if (index >= known->count) {
         task_fail_at(decoder->input->task, FAULT_ERROR, offset,
                      "a reference points to no earlier value; the file is damaged");
@@ -202,7 +194,7 @@ static void add_value(MarshalDecoder *decoder, int code, bool is_referable, int6
                        "values nest deeper than the limit of %d; the file is damaged",
                        DEEPEST_NESTING);
         }
-        array_append(heap, &decoder->open, (Open){id, decoder->pending.count});
+        array_append(heap, &decoder->open, (OpenContainer){id, decoder->pending.count});
     }
 }
 
@@ -248,7 +240,7 @@ static void read_next(MarshalDecoder *decoder) {
 /* A code object's last items follow its line number. Since Python 3.11 there are two, and a string
  * stands where a tuple stood. */
 static void read_code_line(MarshalDecoder *decoder) {
-    (void)read_field(decoder->input, WORD_SIZE);
+    (void)read_field(decoder->input, INT_SIZE);
     uint32_t telling =
         decoder->pending.items[array_last(&decoder->open).first_pending + CODE_KINDS];
     innermost(decoder)->count +=

@@ -42,7 +42,7 @@ static inline const MarshalValue *marshal_item(const Marshal *marshal,
     return &marshal->values.items[marshal->items.items[container->first_item + index]];
 }
 
-/* For sniffers: takes the start of a value of this type, or all of a number or string. `size` is a
+/* For bids: takes the start of a value of this type, or all of a number or string. `size` is a
  * sequence's. */
 bool marshal_take_start(Text *bytes, MarshalType type, uint32_t *size);
 

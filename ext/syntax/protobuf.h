@@ -51,7 +51,7 @@ typedef enum {
     PROTO_MALFORMED,
 } ProtoScan;
 
-/* These two never fail, and so suit a sniffer. They shorten `text` only by something whole. */
+/* These two never fail, and so suit a bid. They shorten `text` only by something whole. */
 ProtoScan proto_scan_varint(Text *text, uint64_t *value);
 ProtoScan proto_scan_field(Text *text, ProtoField *field); /* sets no place */
 

@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "base/string_table.h"
+#include "base/word.h"
 #include "syntax/json.h"
 
 enum {
@@ -62,14 +63,6 @@ static Text read_bytes(RubyReader *reader, int64_t count) {
 
 static char read_byte(RubyReader *reader) {
     return read_bytes(reader, 1).ptr[0];
-}
-
-static uint64_t little_endian(Text bytes) {
-    uint64_t value = 0;
-    for (size_t i = bytes.len; i-- > 0;) {
-        value = value << CHAR_BIT | (unsigned char)bytes.ptr[i];
-    }
-    return value;
 }
 
 static int64_t read_fixnum(RubyReader *reader) {

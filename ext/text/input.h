@@ -44,7 +44,7 @@ static inline Text input_window(const Input *input) {
     return text_between(input->pos, input->end);
 }
 
-/* "gzip" or "zstd" once the window has reached an end where that data is cut off, else NULL. */
+/* A name such as "gzip" once the window has reached an end where that data is cut off, or NULL. */
 const char *input_cut_packing(const Input *input);
 
 /* How many bytes came before `pos`. */

@@ -10,22 +10,15 @@ static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
-static size_t count_leading(Text text, bool (*belongs)(char)) {
-    size_t count = 0;
-    while (count < text.len && belongs(text.ptr[count])) {
-        count++;
-    }
-    return count;
-}
-
 /* Takes a number with its padding, which is less where the number is longer. */
 static bool take_padded_number(Text *text) {
-    Text rest = text_from(*text, count_leading(*text, is_blank));
-    size_t digits = count_leading(rest, is_digit);
-    if (digits) {
-        *text = text_from(rest, digits);
+    Text rest = *text;
+    (void)text_take_while(&rest, is_blank);
+    if (!text_take_while(&rest, is_digit).len) {
+        return false;
     }
-    return digits > 0;
+    *text = rest;
+    return true;
 }
 
 static bool take_like(Text *text, Text pattern) {
@@ -97,7 +90,7 @@ static bool take_timestamp(Text *line) {
         return false;
     }
     if (take_shape(line, ".9") || take_shape(line, ",9")) {
-        *line = text_from(*line, count_leading(*line, is_digit));
+        (void)text_take_while(line, is_digit);
     }
     (void)take_any_shape(line, ZONES, COUNT_OF(ZONES));
     if (is_bracketed && !text_take_prefix(line, "]")) {

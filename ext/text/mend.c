@@ -18,10 +18,6 @@ static bool is_between(char c, char first, char last) {
     return (unsigned char)c >= (unsigned char)first && (unsigned char)c <= (unsigned char)last;
 }
 
-static bool is_continuation(char c) {
-    return is_between(c, '\x80', '\xbf');
-}
-
 /* A line with no end in sight is cut before whatever may be unfinished. */
 static size_t mendable_part_of_line(Text text) {
     static const char OPENERS[] = {'\r', '<', ESCAPE, '&'};
@@ -36,7 +32,7 @@ static size_t mendable_part_of_line(Text text) {
         }
     }
     size_t size = text.len - 1;
-    while (text.len - size < UTF8_MAX_BYTES && is_continuation(text.ptr[size])) {
+    while (text.len - size < UTF8_MAX_BYTES && utf8_is_continuation(text.ptr[size])) {
         size--;
     }
     return size;
@@ -97,7 +93,7 @@ static void drop_escape(Rewrite *rewrite) {
 static Text character_around(const Rewrite *rewrite, char bytes[UTF8_MAX_BYTES]) {
     size_t before = 1;
     while (before < UTF8_MAX_BYTES - 1 && before < rewrite_size(rewrite) &&
-           is_continuation(*(rewrite->out - before))) {
+           utf8_is_continuation(*(rewrite->out - before))) {
         before++;
     }
     if (before > rewrite_size(rewrite)) {

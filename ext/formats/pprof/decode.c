@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "model/limits.h"
-
 enum {
     FIRST_ROOM = 256, /* records of each kind */
 };
