@@ -143,6 +143,26 @@ def test_one_version_whatever_the_checkout_or_the_cut(compare, other):
     ]
 
 
+@pytest.mark.parametrize("checkout", ["/a", "/b"])
+def test_a_compilers_suffix_makes_no_other_function(write, checkout):
+    for run, (top, suffix) in enumerate([("/a", 47), (checkout, 39), (checkout, 58)]):
+        write(f"runs/{run}", f"main ({top}/m.rs);run.llvm.{suffix} ({top}/m.rs) {run + 1}\n")
+    merged = rows("SELECT name, self FROM nodes('runs', 'merge=sum') WHERE self")
+    assert merged == [("run.llvm.58", 6)]
+    series = rows("SELECT name, self FROM prof_series('runs') WHERE name <> 'main'")
+    assert series == [("run.llvm.58", cost) for cost in (1, 2, 3)]
+    diff = "SELECT before_name, before_self FROM prof_diff('runs/[01]', 'runs/2') WHERE after_self"
+    assert rows(diff) == [("run.llvm.39", 1.5)]
+
+
+def test_instances_stay_apart_if_any_run_has_two(write):
+    write("runs/1", "main;drop.llvm.1 1\n")
+    write("runs/2", "main;drop.llvm.2 2\n")
+    write("runs/3", "main;drop.llvm.3 3\nmain;drop.llvm.4 4\n")
+    merged = rows("SELECT name, self FROM nodes('runs', 'merge=sum') WHERE self")
+    assert merged == [(f"drop.llvm.{n}", n) for n in (1, 2, 3, 4)]
+
+
 def test_a_function_is_found_again_after_many_versions_without_it(compare):
     def version(shift, has_rare):
         rare = {("a.py", 50 + shift, "rare"): 10} if has_rare else {}

@@ -26,6 +26,11 @@ static uint32_t namesakes_of(Builds *builds, uint64_t key) {
     return *id;
 }
 
+/* A hash of the name without a compiler's suffix, which can change with every build. */
+static uint64_t bare_name(const Name *name) {
+    return name->suffix == SUFFIX_COMPILER ? name->stem : name->whole;
+}
+
 static Spelling new_spelling(Builds *builds, Identity identity) {
     identity.name = kept_text(builds, identity.name);
     identity.file = kept_text(builds, identity.file);
@@ -41,7 +46,7 @@ static Spelling new_spelling(Builds *builds, Identity identity) {
         .path = path,
         .namesakes = namesakes_of(builds, name.whole),
         .neighbours = namesakes_of(builds, hash_mix(name.whole, path)),
-        .cuts = namesakes_of(builds, hash_mix(hash_mix(name.whole, position), base_name)),
+        .aliases = namesakes_of(builds, hash_mix(hash_mix(bare_name(&name), position), base_name)),
         .last_member = NO_ID,
         .last_use = NO_ID,
     };
@@ -97,7 +102,7 @@ static void note_in_run(Builds *builds, SpellingId id) {
     builds->last_run_of_path.items[spelling->path] = builds->run_count;
     note_namesake(builds, spelling->namesakes, id);
     note_namesake(builds, spelling->neighbours, id);
-    note_namesake(builds, spelling->cuts, id);
+    note_namesake(builds, spelling->aliases, id);
 }
 
 static MemberId find_member(const Builds *builds, uint32_t build, SpellingId id) {
@@ -110,7 +115,7 @@ static MemberId find_member(const Builds *builds, uint32_t build, SpellingId id)
 
 /* Names such as `loop` are too many to go through, and matter only at an equal position. */
 static uint64_t name_key(uint32_t build, const Spelling *spelling) {
-    uint64_t key = hash_mix(spelling->name.whole, build);
+    uint64_t key = hash_mix(bare_name(&spelling->name), build);
     if (spelling->name.kind == NAME_OWN) {
         return key;
     }
@@ -146,14 +151,16 @@ static bool have_one_position(const Spelling *a, const Spelling *b) {
     return a->identity.line == b->identity.line && a->identity.col == b->identity.col;
 }
 
-static bool differ_only_by_a_cut(const Builds *builds, const Spelling *a, const Spelling *b) {
+static bool have_one_place(const Builds *builds, const Spelling *a, const Spelling *b) {
     return have_one_position(a, b) && have_one_path(builds, a, b) &&
            text_equal(a->identity.module, b->identity.module);
 }
 
-static bool is_other_cut(const Builds *builds, const Member *member, const Spelling *spelling) {
+static bool is_alias(const Builds *builds, const Member *member, const Spelling *spelling) {
     const Spelling *known = &builds->spellings.items[member->spelling];
-    return known->path != spelling->path && differ_only_by_a_cut(builds, known, spelling);
+    bool has_other_suffix = known->name.whole != spelling->name.whole;
+    return (known->path != spelling->path || has_other_suffix) &&
+           have_one_place(builds, known, spelling);
 }
 
 static bool are_several(const Builds *builds, uint32_t group) {
@@ -163,7 +170,7 @@ static bool are_several(const Builds *builds, uint32_t group) {
 /* Whether the run's function looks like the member, after an edit or in another checkout. */
 static bool has_moved(const Builds *builds, const Member *member, const Spelling *now) {
     const Spelling *then = &builds->spellings.items[member->spelling];
-    if (then->last_run == builds->run_count || differ_only_by_a_cut(builds, then, now)) {
+    if (then->last_run == builds->run_count || then->name.whole != now->name.whole || have_one_place(builds, then, now)) {
         return false;
     }
     if (have_one_path(builds, then, now)) {
@@ -229,10 +236,10 @@ static MemberId new_member(Builds *builds, uint32_t build, SpellingId id) {
 
 static MemberId add_spelling_to_build(Builds *builds, uint32_t build, SpellingId id) {
     Spelling *spelling = &builds->spellings.items[id];
-    MemberId other_cut = find_namesake(builds, build, spelling, is_other_cut);
+    MemberId alias = find_namesake(builds, build, spelling, is_alias);
     MemberId member = new_member(builds, build, id);
-    builds->members.items[member].first_cut =
-        other_cut == NO_ID ? member : builds->members.items[other_cut].first_cut;
+    builds->members.items[member].first_alias =
+        alias == NO_ID ? member : builds->members.items[alias].first_alias;
     *id_map_at(builds->heap, &builds->member_of_spelling, id_pair(build, id)) = member;
     *id_map_at(builds->heap, &builds->member_of_path, id_pair(build, spelling->path)) = member;
     array_append(builds->heap, &builds->uses, (SpellingUse){build, spelling->last_use});
@@ -279,34 +286,46 @@ const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *pro
     return members;
 }
 
-static void join_cut(Builds *builds, MemberId id) {
+bool member_joins_alias(const Builds *builds, MemberId member) {
+    MemberId first_alias = builds->members.items[member].first_alias;
+    const Spelling *own = member_spelling(builds, member);
+    const Spelling *first = member_spelling(builds, first_alias);
+    return first_alias != member && !are_several(builds, own->aliases) &&
+           !are_several(builds, first->aliases) && have_one_path(builds, own, first);
+}
+
+static void join_alias(Builds *builds, MemberId id) {
     Member *member = &builds->members.items[id];
-    Member *first = &builds->members.items[member->first_cut];
-    const Spelling *own = member_spelling(builds, id);
-    const Spelling *longest = member_spelling(builds, member->first_cut);
-    if (are_several(builds, own->cuts) || are_several(builds, longest->cuts) ||
-        !have_one_path(builds, own, longest)) {
-        member->first_cut = id;
-    } else if (is_cut_of(longest->name.path, own->name.path)) {
+    if (!member_joins_alias(builds, id)) {
+        member->first_alias = id;
+        return;
+    }
+    Member *first = &builds->members.items[member->first_alias];
+    const Name *own = &member_spelling(builds, id)->name;
+    const Name *kept = &member_spelling(builds, member->first_alias)->name;
+    if (own->whole != kept->whole && member->last_run > first->last_run) {
+        first->spelling = member->spelling;
+        first->last_run = member->last_run;
+    } else if (is_cut_of(kept->path, own->path)) {
         first->spelling = member->spelling;
     }
 }
 
-void builds_join_cuts(Builds *builds) {
+void builds_join_aliases(Builds *builds) {
     for (MemberId id = 0; id < builds->members.count; id++) {
         task_step(heap_task(builds->heap));
-        join_cut(builds, id);
+        join_alias(builds, id);
         builds->list.items[builds->members.items[id].build].members.count = 0;
     }
     for (MemberId id = 0; id < builds->members.count; id++) {
         Member *member = &builds->members.items[id];
         IdArray *listed = &builds->list.items[member->build].members;
-        if (member->first_cut == id) {
+        if (member->first_alias == id) {
             member->place = (uint32_t)listed->count;
             listed->items[listed->count++] = id;
         }
-        member->place = builds->members.items[member->first_cut].place;
-        member->spelling = builds->members.items[member->first_cut].spelling;
+        member->place = builds->members.items[member->first_alias].place;
+        member->spelling = builds->members.items[member->first_alias].spelling;
     }
 }
 
@@ -344,7 +363,7 @@ bool builds_tell_apart(const Builds *builds, MemberId first, MemberId second) {
         MemberId other = find_member(builds, build, b->spelling);
         MemberId own = find_member(builds, build, a->spelling);
         if (other != NO_ID &&
-            builds->members.items[other].first_cut != builds->members.items[own].first_cut) {
+            builds->members.items[other].first_alias != builds->members.items[own].first_alias) {
             return true;
         }
     }

@@ -15,16 +15,17 @@ typedef struct {
     StringId path;       /* its file, or else its module */
     uint32_t namesakes;  /* in Builds.namesakes: those of its name */
     uint32_t neighbours; /* the same: those of its name and path */
-    uint32_t cuts;       /* the same: those of its name, position and file's base name */
+    uint32_t aliases; /* the same: those of its bare name, position and file's base name */
     uint32_t last_run;   /* runs count from 1 */
     MemberId last_member;
     uint32_t last_use; /* in Builds.uses */
 } Spelling;
 
-/* A function of one build. */
+/* A function of one build. Its aliases differ from it only by the cut of the path, or by a suffix
+ * that the compiler gave the name. */
 typedef struct {
     SpellingId spelling;
-    MemberId first_cut; /* the first member that differs only by the cut of its path, or itself */
+    MemberId first_alias; /* may be itself */
     uint32_t build;
     uint32_t place; /* in Build.members */
     uint32_t last_run;
@@ -83,9 +84,12 @@ const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *pro
 /* Its index in Builds.calls. Both ends are of one run. */
 uint32_t builds_add_call(Builds *builds, MemberId caller, MemberId callee);
 
-/* After the last run. Of the members that differ only by a cut, and that no run has side by side,
- * only the first stays in its build's list, and all get the longest spelling. */
-void builds_join_cuts(Builds *builds);
+/* Whether the member is one function with an earlier alias: no run has two of them side by side. */
+bool member_joins_alias(const Builds *builds, MemberId member);
+
+/* After the last run. Of the aliases that are one function only the first stays in its build's
+ * list, and all get the longest path and the latest name. */
+void builds_join_aliases(Builds *builds);
 
 static inline const Spelling *member_spelling(const Builds *builds, MemberId member) {
     return &builds->spellings.items[builds->members.items[member].spelling];

@@ -215,7 +215,7 @@ static void settle_the_rest(Tracer *tracer, Arrival *arrival) {
 }
 
 static uint32_t place_at_home(const Tracer *tracer, const Version *home, MemberId member) {
-    MemberId listed = tracer->builds->members.items[member].first_cut;
+    MemberId listed = tracer->builds->members.items[member].first_alias;
     return id_map_get(&home->place_of_function, tracer->function_of[listed]);
 }
 
@@ -285,7 +285,7 @@ static void trace_build(Tracer *tracer, const Build *build) {
 }
 
 Lineage trace_lineage(Heap *heap, Builds *builds) {
-    builds_join_cuts(builds);
+    builds_join_aliases(builds);
     IdArray function_of = {0};
     array_pad(heap, &function_of, builds->members.count, NO_ID);
     Tracer tracer = {.heap = heap_child(heap), .builds = builds, .function_of = function_of.items};
@@ -294,7 +294,7 @@ Lineage trace_lineage(Heap *heap, Builds *builds) {
         trace_build(&tracer, &builds->list.items[i]);
     }
     for (MemberId id = 0; id < function_of.count; id++) {
-        function_of.items[id] = function_of.items[builds->members.items[id].first_cut];
+        function_of.items[id] = function_of.items[builds->members.items[id].first_alias];
     }
     heap_release(tracer.heap);
     return (Lineage){function_of.items, (uint32_t)tracer.last_members.count};

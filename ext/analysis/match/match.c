@@ -227,8 +227,13 @@ static void pair_if_couple(Matcher *matcher, const MatchGroups *groups, const Ma
     }
 }
 
+static bool have_one_name(const Item *a, const Item *b) {
+    bool is_compilers_doing = a->name.suffix == SUFFIX_COMPILER || b->name.suffix == SUFFIX_COMPILER;
+    return a->name.whole == b->name.whole || (is_compilers_doing && a->stem_is_unique);
+}
+
 /* Within a version, only an equal name and place make one function. */
-static void pair_by_place_alone(Matcher *matcher, bool suffixes_may_differ) {
+static void pair_by_place_alone(Matcher *matcher, bool any_suffix_may_differ) {
     const Side *before = &matcher->sides[BEFORE];
     for (Item *a = before->items; a < before->items + before->count; a++) {
         task_step(matcher->task);
@@ -236,7 +241,7 @@ static void pair_by_place_alone(Matcher *matcher, bool suffixes_may_differ) {
             continue;
         }
         Item *b = &matcher->sides[AFTER].items[a->partner];
-        if (match_has_moved(a, b) || (a->name.whole != b->name.whole && !suffixes_may_differ)) {
+        if (match_has_moved(a, b) || !(any_suffix_may_differ || have_one_name(a, b))) {
             a->partner = b->partner = NO_ID;
         }
     }

@@ -47,7 +47,7 @@ typedef struct {
 } Matching;
 
 /* `expects_edits` is for the two sides of a comparison, where less shows an edit, and a name may
- * differ by its suffix without one. All memory comes from `heap`. */
+ * differ by any suffix without one. All memory comes from `heap`. */
 Matching match_functions(Heap *heap, const CallGraph *before, const CallGraph *after,
                          bool expects_edits);
 

@@ -177,7 +177,7 @@ static bool is_draft_final(const Merger *merger) {
     const Profile *draft = merger->draft->profile;
     bool is_final = builds->list.count == 1 && draft->has_stacks && !draft->lacks_call_lines;
     for (MemberId id = 0; id < builds->members.count && is_final; id++) {
-        is_final = builds->members.items[id].first_cut == id;
+        is_final = !member_joins_alias(builds, id);
     }
     return is_final;
 }
