@@ -14,13 +14,25 @@ typedef struct {
     IdMap earlier_runs; /* by file and part */
 } SideReading;
 
-static void check_one_side_only(SideReading *reading, int side, const ScanItem *item) {
-    uint64_t key = id_pair(item->file, item->place.part);
+static void check_run(SideReading *reading, int side, uint64_t file_and_part, Text name) {
     if (side == BEFORE) {
-        *id_map_at(reading->scratch, &reading->earlier_runs, key) = BEFORE;
-    } else if (id_map_get(&reading->earlier_runs, key) != NO_ID) {
-        fail_in_file(reading->task, item->name, NO_POSITION,
+        *id_map_at(reading->scratch, &reading->earlier_runs, file_and_part) = BEFORE;
+    } else if (id_map_get(&reading->earlier_runs, file_and_part) != NO_ID) {
+        fail_in_file(reading->task, name, NO_POSITION,
                      "this profile is on both sides; take it out of one");
+    }
+}
+
+static void check_one_side_only(SideReading *reading, int side, Scope *scope, const ScanItem *item) {
+    if (!scope_merges(scope)) {
+        check_run(reading, side, id_pair(item->file, item->place.part), item->name);
+        return;
+    }
+    const Sources *runs = &scope_groups(scope)->items[item->place.slot].sources;
+    for (const Source *run = runs->items; run < runs->items + runs->count; run++) {
+        task_step(reading->task);
+        uint32_t file = snapshot_file(scope->snapshot, run);
+        check_run(reading, side, id_pair(file, run->file.part), text_of(run->file.path));
     }
 }
 
@@ -48,8 +60,8 @@ static void read_side(SideReading *reading, int side, BoundSource source) {
     bool has_runs = false;
     for (const ScanItem *item = NULL; (item = scan_next(scan));) {
         has_runs = true;
-        if (reading->is_for_verdict && item->file != NO_ID) {
-            check_one_side_only(reading, side, item);
+        if (reading->is_for_verdict) {
+            check_one_side_only(reading, side, source.scope, item);
         }
         if (one_metric_admit(&reading->metric, item)) {
             add_run(reading, side, item);

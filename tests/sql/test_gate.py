@@ -184,6 +184,7 @@ def test_a_run_that_failed_gives_no_verdict(write, side, content):
         ("'before'", "two sources"),
         ("'before', NULL", "NULL"),
         ("'before', './before'", "both sides"),
+        ("'before', '*', 'merge=mean'", "both sides"),
         ("'before', 'after', 'max_totl=1'", "max_total"),
         ("'before', 'after', 'max_p=2'", "max_p=2"),
         ("'before', 'after', 'min_share=-1'", "min_share=-1"),

@@ -187,6 +187,38 @@ def test_summaries_of_two_versions(write):
     assert value(query) == pytest.approx(6000)
 
 
+@pytest.mark.parametrize("runs", [2, 3])
+def test_the_mean_of_calls_that_are_spread_over_many_stacks(write, runs):
+    for run in range(runs):
+        spans = [
+            {"ph": "X", "pid": 1, "tid": 1, "name": name, "ts": 10 * step + depth, "dur": 8 - 2 * depth}
+            for step in range(12)
+            for depth, name in enumerate([f"job {run} {step}", "ab"[step % 2], "work"])
+        ]
+        write(f"runs/{run}.json", json.dumps({"traceEvents": spans}))
+    assert value("SELECT calls FROM nodes('runs', 'merge=mean') WHERE name = 'work'") == 12
+    edges = rows("SELECT caller, calls FROM edges('runs', 'merge=mean') WHERE callee = 'work'")
+    assert sorted(edges) == [("a", 6), ("b", 6)]
+
+
+def test_copies_of_a_function_are_together_no_more_than_their_run(write):
+    head = (
+        "10.00 seconds of CPU time (0.00 seconds GC)\n"
+        "function cur raw stack raw GC raw\n-------- ----- ------- ----- ------- ---- -------\n"
+    )
+    row = "fold  a.sml: 5 50.0% (5.00s) {0}0.0% ({0}.00s) 0.0% (0.00s)\n"
+    write("runs/1", head + row.format(9) + row.format(6))
+    write("runs/2", head + row.format(9) + row.format(5))
+    assert rows("SELECT total, total_pct FROM nodes('runs', 'merge=sum')") == [(20000, 100)]
+
+
+def test_a_merged_profile_is_as_new_as_its_newest_run(fleet):
+    for path, ns in zip(RUNS, (7, 5, 3), strict=True):
+        os.utime(path, ns=(0, 10**18 + 1000 * ns))
+    newest = value("SELECT max(mtime_ns) FROM profiles('runs')")
+    assert value("SELECT mtime_ns FROM profiles('runs', 'merge=sum')") == newest
+
+
 def test_other_metrics_that_all_runs_have_keep_their_totals(write):
     write("runs/1", TWO_METRICS)
     write("runs/2", TWO_METRICS)

@@ -58,10 +58,6 @@ typedef struct {
     double whole;
 } TalliedRun;
 
-double add_inclusive(double sum, double more, double whole) {
-    return sum > 0 && sum + more > whole ? fmax(whole, fmax(sum, more)) : sum + more;
-}
-
 static void add_functions(Tally *tally, const TalliedRun *run) {
     size_t count = run->profile->functions.count;
     array_pad(tally->heap, &tally->members, tally->builds.members.count, (MemberTally){0});

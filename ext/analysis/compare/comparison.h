@@ -29,9 +29,6 @@ typedef struct {
  * variance. */
 double effective_period(const Metric *metric);
 
-/* Copies of a function may call each other, but together they are not more than the run. */
-double add_inclusive(double sum, double more, double whole);
-
 typedef struct Tally Tally;
 
 /* It keeps nothing of the profiles themselves. */

@@ -81,6 +81,11 @@ void builds_start_series(Builds *builds);
  * place have one member. Nothing of the profile itself is kept. */
 const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *profile);
 
+/* For the totals of such copies. They may call each other, but together are not more than the run. */
+static inline double add_inclusive(double sum, double more, double whole) {
+    return sum > 0 && sum + more > whole ? fmax(whole, fmax(sum, more)) : sum + more;
+}
+
 /* Its index in Builds.calls. Both ends are of one run. */
 uint32_t builds_add_call(Builds *builds, MemberId caller, MemberId callee);
 

@@ -115,6 +115,7 @@ static const FunctionId *map_to_draft(Merger *merger, Heap *scratch, const Profi
 void merger_add_run(Merger *merger, Text name, const Profile *run, const Metric *metric) {
     if (!merger->draft) {
         merger->draft = sum_new(merger->draft_heap, run, metric);
+        merger->draft->parts_are_runs = true;
         note_other_metrics(merger, run, metric);
     }
     Heap *scratch = heap_child(merger->heap);

@@ -1,5 +1,6 @@
 #include "analysis/merge/sum.h"
 
+#include "analysis/match/builds.h"
 #include "model/lines.h"
 
 ProfileSum *sum_new(Heap *heap, const Profile *first, const Metric *metric) {
@@ -214,11 +215,24 @@ static void add_summary_functions(const Addition *work) {
     }
     for (FunctionId id = 0; id < work->part->functions.count; id++) {
         task_step(work->task);
-        Cost *cost = &metric->costs.items[work->functions[id]];
-        cost->self += work->metric->costs.items[id].self * work->factor;
-        cost->total += work->metric->costs.items[id].total * work->factor;
+        metric->costs.items[work->functions[id]].self += work->metric->costs.items[id].self * work->factor;
         add_count(work->task, &profile->functions.items[work->functions[id]].calls,
                   work->part->functions.items[id].calls);
+    }
+}
+
+static void add_summary_totals(const Addition *work) {
+    ProfileSum *sum = work->sum;
+    double whole = sum->parts_are_runs ? work->metric->total : INFINITY;
+    array_pad(sum->heap, &sum->totals_in_part, sum->profile->functions.count, 0);
+    for (FunctionId id = 0; id < work->part->functions.count; id++) {
+        double *total = &sum->totals_in_part.items[work->functions[id]];
+        *total = add_inclusive(*total, work->metric->costs.items[id].total, whole);
+    }
+    for (FunctionId id = 0; id < work->part->functions.count; id++) {
+        double *total = &sum->totals_in_part.items[work->functions[id]];
+        sum->metric->costs.items[work->functions[id]].total += *total * work->factor;
+        *total = 0;
     }
 }
 
@@ -272,6 +286,7 @@ void sum_add(ProfileSum *sum, const Profile *part, const Metric *metric,
         add_samples(&work);
     } else {
         add_summary_functions(&work);
+        add_summary_totals(&work);
         add_summary_edges(&work);
         add_summary_lines(&work);
     }
@@ -289,10 +304,69 @@ void sum_add(ProfileSum *sum, const Profile *part, const Metric *metric,
     heap_release(work.scratch);
 }
 
-static void divide_calls(int64_t *calls, size_t divisor) {
-    if (*calls != UNKNOWN && divisor > 1) {
-        *calls = llround((double)*calls / (double)divisor);
+static int64_t mean_calls(int64_t calls, size_t divisor) {
+    return calls == UNKNOWN ? UNKNOWN : llround((double)calls / (double)divisor);
+}
+
+/* A sample that has calls. */
+typedef struct {
+    SampleId sample;
+    FunctionId callee;
+    FunctionId caller; /* NO_ID for a root */
+} CountedSample;
+
+static CountedSample counted_sample(const Profile *profile, SampleId sample) {
+    StackId id = profile->samples.stacks.items[sample];
+    const Stack *stack = &profile->stacks.items[id];
+    FunctionId caller = profile_stack_leaf(profile, stack->parent);
+    if (stack->length > 1) {
+        caller = profile->frames.items[stack_run(profile, stack)[stack->length - 2]].function;
     }
+    return (CountedSample){sample, profile_stack_leaf(profile, id), caller};
+}
+
+static bool is_of_earlier_call(const void *first, const void *second, const void *context) {
+    (void)context;
+    const CountedSample *a = first;
+    const CountedSample *b = second;
+    return id_pair(a->callee, a->caller) < id_pair(b->callee, b->caller);
+}
+
+/* A function can have many samples of one call each. Rounded one by one, they would all become 0 or
+ * all stay 1, so it is their running sum that is rounded. */
+static void divide_calls_of_samples(ProfileSum *sum, size_t divisor) {
+    IntegerArray *calls = &sum->profile->samples.calls;
+    ARRAY(CountedSample) counted = {0};
+    for (SampleId sample = 0; sample < calls->count; sample++) {
+        task_step(heap_task(sum->heap));
+        if (calls->items[sample] != UNKNOWN) {
+            array_append(sum->heap, &counted, counted_sample(sum->profile, sample));
+        }
+    }
+    array_sort(sum->heap, &counted, is_of_earlier_call, NULL);
+    int64_t running = 0;
+    for (size_t i = 0; i < counted.count; i++) {
+        if (i > 0 && counted.items[i].callee != counted.items[i - 1].callee) {
+            running = 0;
+        }
+        int64_t *own = &calls->items[counted.items[i].sample];
+        int64_t given = mean_calls(running, divisor);
+        add_calls(heap_task(sum->heap), &running, *own);
+        *own = mean_calls(running, divisor) - given;
+    }
+}
+
+static void take_mean(ProfileSum *sum, size_t divisor) {
+    Profile *profile = sum->profile;
+    sum->metric->divisor *= (double)divisor;
+    profile->duration /= (double)divisor;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        profile->functions.items[i].calls = mean_calls(profile->functions.items[i].calls, divisor);
+    }
+    for (size_t i = 0; i < profile->edges.count; i++) {
+        profile->edges.items[i].calls = mean_calls(profile->edges.items[i].calls, divisor);
+    }
+    divide_calls_of_samples(sum, divisor);
 }
 
 static bool is_of_earlier_stack(const void *a, const void *b, const void *context) {
@@ -326,16 +400,8 @@ void sum_finish(ProfileSum *sum, size_t divisor) {
         metric->counting = COUNT_BY_PERIOD;
         metric->period = sum->weighted_periods / metric->total;
     }
-    metric->divisor *= (double)divisor;
-    profile->duration /= (double)divisor;
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        divide_calls(&profile->functions.items[i].calls, divisor);
-    }
-    for (size_t i = 0; i < profile->edges.count; i++) {
-        divide_calls(&profile->edges.items[i].calls, divisor);
-    }
-    for (size_t i = 0; i < profile->samples.calls.count; i++) {
-        divide_calls(&profile->samples.calls.items[i], divisor);
+    if (divisor > 1) {
+        take_mean(sum, divisor);
     }
     finish_lines(sum);
     heap_release(sum->heap);
