@@ -94,6 +94,11 @@ static void check_for_a_profile(Catalog *catalog, Text name, const Sources *sour
     scan_next(scan);
 }
 
+/* What prof_open and prof_close count. */
+static bool is_a_file(const Source *source) {
+    return !source_has_problem(source) && !source->file.is_special;
+}
+
 size_t catalog_open(Catalog *catalog, SourceArgument source, Text options) {
     catalog_tidy(catalog);
     Opening *opening = open_set_begin(&catalog->open_set, source_text(catalog->task, source));
@@ -110,7 +115,7 @@ size_t catalog_open(Catalog *catalog, SourceArgument source, Text options) {
             Text name = source_archive(&sources.items[i]);
             shelf_hold(shelf_blob(&catalog->shelf, name, NO_TEXT), opening->heap);
         }
-        file_count += !source_has_problem(&sources.items[i]) && !sources.items[i].file.is_special;
+        file_count += is_a_file(&sources.items[i]);
     }
     check_for_a_profile(catalog, opening->source, &sources);
     open_set_add(&catalog->open_set, opening, &sources);
@@ -124,7 +129,7 @@ static size_t close_file(Catalog *catalog, OpenFile *file) {
         cache_forget_path(&catalog->cache, source->file.real_path);
     }
     open_set_close(&catalog->open_set, file);
-    return !source_has_problem(source) && !source->file.is_special;
+    return is_a_file(source);
 }
 
 static size_t close_found(Catalog *catalog, const FoundFile *found) {

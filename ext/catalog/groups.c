@@ -21,11 +21,11 @@ static bool is_earlier(const void *first, const void *second, const void *contex
     (void)context;
     const OrderedSlot *a = first;
     const OrderedSlot *b = second;
-    if (a->modified.tv_sec != b->modified.tv_sec) {
-        return a->modified.tv_sec < b->modified.tv_sec;
+    if (time_is_earlier(a->modified, b->modified)) {
+        return true;
     }
-    if (a->modified.tv_nsec != b->modified.tv_nsec) {
-        return a->modified.tv_nsec < b->modified.tv_nsec;
+    if (time_is_earlier(b->modified, a->modified)) {
+        return false;
     }
     int order = text_compare_naturally(a->slot->shown_path, b->slot->shown_path);
     return order ? order < 0 : a->slot->source.file.part < b->slot->source.file.part;
@@ -97,13 +97,37 @@ static void fill_groups(Scope *scope, FileGroups *groups) {
     heap_release(scratch);
 }
 
-const FileGroups *scope_groups(Scope *scope) {
+typedef struct {
+    FileGroups list;
+    IdMap first_of_name; /* by the name's loose hash */
+} IndexedGroups;
+
+static void index_names(Heap *heap, IndexedGroups *groups) {
+    for (uint32_t i = (uint32_t)groups->list.count; i-- > 0;) {
+        task_step(heap_task(heap));
+        FileGroup *group = &groups->list.items[i];
+        uint32_t *first = id_map_at(heap, &groups->first_of_name, hash_loosely(group->name));
+        group->next_of_name = *first;
+        *first = i;
+    }
+}
+
+static const IndexedGroups *groups_of(Scope *scope) {
     if (!*view_attachment(&scope->shared, scope, 0)) {
-        FileGroups *groups = HEAP_NEW(scope->shared.heap, FileGroups);
+        IndexedGroups *groups = HEAP_NEW(scope->shared.heap, IndexedGroups);
         if (scope->slot_count) {
-            fill_groups(scope, groups);
+            fill_groups(scope, &groups->list);
+            index_names(scope->shared.heap, groups);
         }
         *view_attachment(&scope->shared, scope, 0) = groups;
     }
     return *view_attachment(&scope->shared, scope, 0);
+}
+
+const FileGroups *scope_groups(Scope *scope) {
+    return &groups_of(scope)->list;
+}
+
+uint32_t scope_find_group(Scope *scope, Text name) {
+    return id_map_get(&groups_of(scope)->first_of_name, hash_loosely(name));
 }

@@ -141,8 +141,7 @@ static const char *read_slot(Loader *loader, Scope *scope, uint32_t at, Text blo
     }
     if (source->file.is_stream && cache_first(&catalog->cache, source->file.real_path)) {
         return "this pipe was read before as another format, or with other symbols; give the same "
-               "format "
-               "and symbols every time";
+               "format and symbols every time";
     }
     if (is_in_order) {
         queue_next_files(loader, scope, at);

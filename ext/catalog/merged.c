@@ -66,10 +66,6 @@ static void take_first_run(MergeWork *work, const ScanItem *run) {
     work->tags = tags_copy(work->heap, run->tags);
 }
 
-static bool is_older(struct timespec a, struct timespec b) {
-    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
-}
-
 /* It changes when any run does, and is as new as the newest. */
 static void add_to_identity(Document *merged, const ScanItem *run) {
     const Document *part = run->document;
@@ -77,7 +73,7 @@ static void add_to_identity(Document *merged, const ScanItem *run) {
     memcpy(both, merged->digest.hex, DIGEST_LENGTH);
     memcpy(both + DIGEST_LENGTH, part->digest.hex, DIGEST_LENGTH);
     merged->digest = digest_of((Text){both, sizeof both});
-    if (part->stamp.is_regular && !is_older(part->stamp.modified, merged->stamp.modified)) {
+    if (part->stamp.is_regular && !time_is_earlier(part->stamp.modified, merged->stamp.modified)) {
         merged->stamp = part->stamp;
     }
 }

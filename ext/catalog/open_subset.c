@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/string_table.h"
 #include "base/utf8.h"
+#include "source/endings.h"
 #include "syntax/json.h"
 
 typedef struct {
@@ -34,11 +35,10 @@ static void index_entries(OpenSubset *subset, const OpenSet *set) {
 
 static Source open_profile(const OpenSubset *subset, Text name) {
     StringId id = strings_find(&subset->names, name);
-    int64_t part = 0;
-    const char *mark = text_find_last_char(name, '#');
-    if (!id && mark && parse_unsigned(text_between(mark + 1, text_end(name)), &part) && part > 0 &&
-        part <= UINT32_MAX) {
-        id = strings_find(&subset->names, text_between(name.ptr, mark));
+    Text path = name;
+    uint32_t part = id ? 0 : take_part_number(&path);
+    if (part) {
+        id = strings_find(&subset->names, path);
     }
     if (!id || id > subset->named.count) {
         task_fail(heap_task(subset->heap), "%.*s is not open; give values of `profile`",
@@ -46,7 +46,7 @@ static Source open_profile(const OpenSubset *subset, Text name) {
     }
     Source source = subset->named.items[id - 1];
     if (part) {
-        source.file.part = (uint32_t)part;
+        source.file.part = part;
     }
     return source;
 }

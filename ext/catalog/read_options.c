@@ -102,6 +102,14 @@ static Text text_of_options(Heap *heap, const Text *values, size_t first_key) {
     return buffer_text(&text);
 }
 
+static void check_expression(Heap *heap, const char *key, Text expression) {
+    if (expression.len) {
+        Heap *trial = heap_child(heap);
+        (void)pattern_of_option(trial, key, expression);
+        heap_release(trial);
+    }
+}
+
 static Slice chosen_slice(Heap *heap, const Text *values) {
     SliceOptions options = {
         .thread = values[THREAD],
@@ -114,7 +122,10 @@ static Slice chosen_slice(Heap *heap, const Text *values) {
         .name_with = values[NAME_WITH],
         .unit = values[UNIT],
     };
-    return slice_of_options(heap, &options);
+    Slice slice = slice_of_options(heap_task(heap), &options);
+    check_expression(heap, KEYS[THREAD], slice.thread);
+    check_expression(heap, KEYS[LABEL], slice.label_expression);
+    return slice;
 }
 
 static Shape chosen_shape(Heap *heap, const Text *values) {
@@ -138,12 +149,8 @@ static Shape chosen_shape(Heap *heap, const Text *values) {
     for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
         /* An empty expression lifts a filter that prof_open has set. */
         Text expression = values[FOCUS + filter];
-        if (expression.len) {
-            Heap *trial = heap_child(heap);
-            (void)pattern_of_option(trial, KEYS[FOCUS + filter], expression);
-            heap_release(trial);
-            shape.filters[filter] = expression.ptr;
-        }
+        check_expression(heap, KEYS[FOCUS + filter], expression);
+        shape.filters[filter] = expression.len ? expression.ptr : NULL;
     }
     return shape;
 }

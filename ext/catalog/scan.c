@@ -6,6 +6,7 @@
 #include "catalog/file_fault.h"
 #include "catalog/loader.h"
 #include "catalog/merged.h"
+#include "source/endings.h"
 
 struct Scan {
     Heap *heap;
@@ -159,11 +160,10 @@ static void pick_slots_named(Scan *scan, Text name, uint32_t part) {
 }
 
 static void pick_groups_named(Scan *scan, Text name) {
-    uint64_t hash = hash_loosely(name);
-    for (uint32_t i = 0; i < scan->groups->count; i++) {
-        if (hash_loosely(scan->groups->items[i].name) == hash) {
-            array_append(scan->heap, &scan->picks, (Pick){i, 0});
-        }
+    const FileGroup *groups = scan->groups->items;
+    for (uint32_t at = scope_find_group(scan->scope, name); at != NO_ID;
+         at = groups[at].next_of_name) {
+        array_append(scan->heap, &scan->picks, (Pick){at, 0});
     }
 }
 
@@ -175,11 +175,9 @@ void scan_named(Scan *scan, Scope *scope, Text blob, Text name) {
         return;
     }
     pick_slots_named(scan, name, 0);
-    const char *mark = text_find_last_char(name, '#');
-    int64_t part = 0;
-    if (mark && parse_unsigned(text_between(mark + 1, text_end(name)), &part) && part > 0 &&
-        part < UINT32_MAX) {
-        pick_slots_named(scan, text_between(name.ptr, mark), (uint32_t)part);
+    uint32_t part = take_part_number(&name);
+    if (part) {
+        pick_slots_named(scan, name, part);
     }
 }
 
@@ -554,7 +552,8 @@ static bool enter_group(Scan *scan, uint32_t index) {
     if (problem) {
         fail_in_file(scan->task, group->name, NO_POSITION, problem);
     }
-    return scan->has_found_profile = true;
+    scan->has_found_profile = true;
+    return true;
 }
 
 static const ScanItem *next_of_groups(Scan *scan) {

@@ -30,27 +30,27 @@ static Scope *new_scope(Snapshot *snapshot, Text description, size_t slot_count)
 /* `overrides` win over the options that each source has. */
 static void fill(Scope *scope, Sources sources, Text overrides) {
     Heap *heap = scope->shared.heap = heap_child(scope->snapshot->heap);
-    const ReadOptions *merged = read_options_parse(heap, NO_TEXT, overrides);
-    Text merged_base = text_of("");
+    const ReadOptions *options = read_options_parse(heap, NO_TEXT, overrides);
+    Text base = text_of("");
     Slot *slots = HEAP_ARRAY(heap, Slot, sources.count);
     scope->first_problem = NO_ID;
     for (uint32_t i = scope->slot_count; i-- > 0;) {
         Source source = sources.items[i];
-        if (!text_equal(source.options->text, merged_base)) {
-            merged_base = source.options->text;
-            merged = read_options_parse(heap, merged_base, overrides);
+        if (!text_equal(source.options->text, base)) {
+            base = source.options->text;
+            options = read_options_parse(heap, base, overrides);
         }
-        source.options = merged;
+        source.options = options;
         slots[i] = (Slot){
             .source = source,
             .shown_path = valid_text(heap, text_of(source.file.path)),
             .file = NO_ID,
         };
-        if (source_has_problem(&source) && !merged->skips_errors) {
+        if (source_has_problem(&source) && !options->skips_errors) {
             scope->first_problem = i;
         }
         scope->has_mixed_merging |=
-            !read_options_merge_alike(merged, slots[scope->slot_count - 1].source.options);
+            !read_options_merge_alike(options, slots[scope->slot_count - 1].source.options);
     }
     scope->slots = slots;
 }

@@ -1,7 +1,6 @@
 #include "catalog/slice_options.h"
 
 #include "base/number.h"
-#include "base/pattern.h"
 
 static int64_t chosen_id(Task *task, const char *key, Text value) {
     int64_t id = 0;
@@ -20,14 +19,6 @@ static double chosen_bound(Task *task, const char *key, Text value, double unbou
     return bound;
 }
 
-static void check_expression(Heap *heap, const char *key, Text expression) {
-    if (expression.len) {
-        Heap *trial = heap_child(heap);
-        (void)pattern_of_option(trial, key, expression);
-        heap_release(trial);
-    }
-}
-
 static void choose_label(Task *task, Slice *slice, Text value) {
     const char *colon = text_find_char(value, ':');
     if (!colon || colon == value.ptr) {
@@ -37,8 +28,7 @@ static void choose_label(Task *task, Slice *slice, Text value) {
     slice->label_expression = text_between(colon + 1, text_end(value));
 }
 
-Slice slice_of_options(Heap *heap, const SliceOptions *options) {
-    Task *task = heap_task(heap);
+Slice slice_of_options(Task *task, const SliceOptions *options) {
     Slice slice = {
         .thread = options->thread,
         .has_pid = options->pid.len > 0,
@@ -58,7 +48,5 @@ Slice slice_of_options(Heap *heap, const SliceOptions *options) {
     if (options->label.len) {
         choose_label(task, &slice, options->label);
     }
-    check_expression(heap, "thread", slice.thread);
-    check_expression(heap, "label", slice.label_expression);
     return slice;
 }

@@ -17,7 +17,7 @@ typedef struct {
     Text unit;
 } SliceOptions;
 
-/* It borrows from the values, and fails on a bad one. */
-Slice slice_of_options(Heap *heap, const SliceOptions *options);
+/* It borrows from the values, and fails on a bad one. Expressions are not checked. */
+Slice slice_of_options(Task *task, const SliceOptions *options);
 
 #endif

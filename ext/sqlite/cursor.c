@@ -6,9 +6,13 @@
 #include "sqlite/statement.h"
 #include "sqlite/stored_sql.h"
 
+enum {
+    NOT_GIVEN = 0 /* beside SQLite's types */
+};
+
 /* A hidden column's value, kept to be echoed: some plans check it again, despite `omit`. */
 typedef struct {
-    int type; /* SQLite's; 0 if the argument is not given */
+    int type; /* SQLite's, or NOT_GIVEN */
     Buffer bytes;
     int64_t integer;
     double real;
@@ -141,7 +145,7 @@ static bool is_bound_again(Cursor *cursor, Argument *source, sqlite3_value *valu
 
 /* In a join the arguments are mostly the last call's, and then the scope is too. */
 static void set_argument(Cursor *cursor, Argument *argument, sqlite3_value *value) {
-    int type = value ? sqlite3_value_type(value) : 0;
+    int type = value ? sqlite3_value_type(value) : NOT_GIVEN;
     Text bytes = value ? value_text(&cursor->connection->task, value) : NO_TEXT;
     if (type == argument->type && text_equal(bytes, buffer_text(&argument->bytes))) {
         return;
@@ -173,7 +177,7 @@ static BoundSource bind_source(const CursorState *state, const Argument *source,
     SourceArgument named = {SOURCE_TEXT, buffer_text(&source->bytes)};
     if (source->type == SQLITE_BLOB) {
         named.kind = SOURCE_BLOB;
-    } else if (source->type == 0) {
+    } else if (source->type == NOT_GIVEN) {
         named.kind = SOURCE_OPEN_SET;
     }
     return (BoundSource){scope_of(state->statement->snapshot, named, options),
@@ -193,7 +197,7 @@ static bool bind_sources(Cursor *cursor) {
         if (state->arguments[i].type == SQLITE_NULL) {
             return false;
         }
-        if (state->arguments[i].type == 0 && count > 1) {
+        if (state->arguments[i].type == NOT_GIVEN && count > 1) {
             task_fail(&cursor->connection->task,
                       "prof_%s needs two sources; write prof_%s(before, after)",
                       cursor->table->name, cursor->table->name);

@@ -23,7 +23,8 @@ static void check_run(SideReading *reading, int side, uint64_t file_and_part, Te
     }
 }
 
-static void check_one_side_only(SideReading *reading, int side, Scope *scope, const ScanItem *item) {
+static void check_one_side_only(SideReading *reading, int side, Scope *scope,
+                                const ScanItem *item) {
     if (!scope_merges(scope)) {
         check_run(reading, side, id_pair(item->file, item->place.part), item->name);
         return;

@@ -65,7 +65,7 @@ static Colour colour_of_name(Text frame) {
     return blend(blend(CORAL, GOLD, hue), CREAM, paleness * MOST_CREAM);
 }
 
-/* The root makes a change of a few percent visible. */
+/* The square root makes a change of a few percent visible. */
 static Colour colour_of_change(double before, double after) {
     double strength = sqrt(fabs(after - before) / fmax(before, after));
     return blend(UNCHANGED, after > before ? GROWN : SHRUNK, strength);

@@ -191,7 +191,14 @@ def test_summaries_of_two_versions(write):
 def test_the_mean_of_calls_that_are_spread_over_many_stacks(write, runs):
     for run in range(runs):
         spans = [
-            {"ph": "X", "pid": 1, "tid": 1, "name": name, "ts": 10 * step + depth, "dur": 8 - 2 * depth}
+            {
+                "ph": "X",
+                "pid": 1,
+                "tid": 1,
+                "name": name,
+                "ts": 10 * step + depth,
+                "dur": 8 - 2 * depth,
+            }
             for step in range(12)
             for depth, name in enumerate([f"job {run} {step}", "ab"[step % 2], "work"])
         ]

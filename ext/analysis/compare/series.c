@@ -66,8 +66,8 @@ static CallSighting *sighting_of_call(SeriesBuilder *builder, SeriesRun *run, ui
 }
 
 /* The matcher needs the calls even where their costs are not kept. */
-static void add_calls(SeriesBuilder *builder, SeriesRun *run, const MemberId *members,
-                      Profile *profile, Metric *metric) {
+static void add_calls_of_run(SeriesBuilder *builder, SeriesRun *run, const MemberId *members,
+                             Profile *profile, Metric *metric) {
     EdgeSet set = metric_edges(profile, metric);
     for (size_t i = 0; i < set.count; i++) {
         task_step(heap_task(builder->heap));
@@ -94,7 +94,7 @@ void series_add_run(SeriesBuilder *builder, uint32_t position, Profile *profile,
     SeriesRun run = {.position = position,
                      .whole = metric_scale(metric, metric_slice_total(metric))};
     add_functions(builder, &run, members, profile, metric);
-    add_calls(builder, &run, members, profile, metric);
+    add_calls_of_run(builder, &run, members, profile, metric);
     if (builder->is_for_trend && run.whole != 0) {
         run.weighted_period = effective_period(metric) * run.whole;
     }

@@ -170,7 +170,8 @@ static bool are_several(const Builds *builds, uint32_t group) {
 /* Whether the run's function looks like the member, after an edit or in another checkout. */
 static bool has_moved(const Builds *builds, const Member *member, const Spelling *now) {
     const Spelling *then = &builds->spellings.items[member->spelling];
-    if (then->last_run == builds->run_count || then->name.whole != now->name.whole || have_one_place(builds, then, now)) {
+    if (then->last_run == builds->run_count || then->name.whole != now->name.whole ||
+        have_one_place(builds, then, now)) {
         return false;
     }
     if (have_one_path(builds, then, now)) {

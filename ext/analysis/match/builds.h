@@ -15,7 +15,7 @@ typedef struct {
     StringId path;       /* its file, or else its module */
     uint32_t namesakes;  /* in Builds.namesakes: those of its name */
     uint32_t neighbours; /* the same: those of its name and path */
-    uint32_t aliases; /* the same: those of its bare name, position and file's base name */
+    uint32_t aliases;    /* the same: those of its bare name, position and file's base name */
     uint32_t last_run;   /* runs count from 1 */
     MemberId last_member;
     uint32_t last_use; /* in Builds.uses */
@@ -81,7 +81,8 @@ void builds_start_series(Builds *builds);
  * place have one member. Nothing of the profile itself is kept. */
 const MemberId *builds_add_run(Builds *builds, Heap *scratch, const Profile *profile);
 
-/* For the totals of such copies. They may call each other, but together are not more than the run. */
+/* For the totals of such copies. They may call each other, but together are not more than the run.
+ */
 static inline double add_inclusive(double sum, double more, double whole) {
     return sum > 0 && sum + more > whole ? fmax(whole, fmax(sum, more)) : sum + more;
 }

@@ -7,8 +7,6 @@
 #include "analysis/match/search.h"
 #include "model/place.h"
 
-/* Identical functions, which is all that most runs of one program have. */
-
 bool identities_equal(const Identity *a, const Identity *b) {
     return a->line == b->line && a->col == b->col && text_equal(a->name, b->name) &&
            text_equal(a->file, b->file) && text_equal(a->module, b->module);
@@ -27,7 +25,8 @@ uint64_t identity_hash(const Identity *function) {
     return mix_text(mix_text(hash, function->file), function->module);
 }
 
-/* True if that leaves nothing to decide: one side is used up. */
+/* Most runs of one program have only identical functions. True if pairing those leaves nothing to
+ * decide: one side is used up. */
 static bool pair_identical(Heap *heap, const CallGraph *before, const CallGraph *after,
                            uint32_t *partners) {
     HashIndex index = {0};
@@ -228,7 +227,8 @@ static void pair_if_couple(Matcher *matcher, const MatchGroups *groups, const Ma
 }
 
 static bool have_one_name(const Item *a, const Item *b) {
-    bool is_compilers_doing = a->name.suffix == SUFFIX_COMPILER || b->name.suffix == SUFFIX_COMPILER;
+    bool is_compilers_doing =
+        a->name.suffix == SUFFIX_COMPILER || b->name.suffix == SUFFIX_COMPILER;
     return a->name.whole == b->name.whole || (is_compilers_doing && a->stem_is_unique);
 }
 

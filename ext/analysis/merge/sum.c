@@ -215,7 +215,8 @@ static void add_summary_functions(const Addition *work) {
     }
     for (FunctionId id = 0; id < work->part->functions.count; id++) {
         task_step(work->task);
-        metric->costs.items[work->functions[id]].self += work->metric->costs.items[id].self * work->factor;
+        metric->costs.items[work->functions[id]].self +=
+            work->metric->costs.items[id].self * work->factor;
         add_count(work->task, &profile->functions.items[work->functions[id]].calls,
                   work->part->functions.items[id].calls);
     }

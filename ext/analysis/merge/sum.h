@@ -10,14 +10,14 @@ typedef struct {
 } StackShare;
 
 typedef struct {
-    Profile *profile; /* the caller adds its functions */
-    Metric *metric;   /* its only one */
+    Profile *profile;    /* the caller adds its functions */
+    Metric *metric;      /* its only one */
     bool parts_are_runs; /* so functions of a part that become one are copies */
 
     /* The rest is private. */
     Heap *heap;
     RealArray totals_in_part; /* by function; 0 between parts */
-    Metric *counts; /* the samples behind each value; NULL once a part does not tell */
+    Metric *counts;           /* the samples behind each value; NULL once a part does not tell */
     IdArray first_sample_of_stack;
     IdMap later_sample_of_key; /* by stack and context */
     double weighted_periods;

@@ -316,7 +316,8 @@ static void start_spans_in_window(const Slicing *work) {
     }
 }
 
-/* A function stays absent until a stack of the slice has it. */
+/* A function stays absent until a stack of the slice has it. Roots get the ids after the highest
+ * that leaves room for them. */
 static void copy_functions(Slicing *work) {
     bool can_lose_nodes = drops_samples(work->slice) || work->slice->keys[SLICE_NAME_WITH].len;
     profile_copy_functions(work->sliced, work->original);
