@@ -71,6 +71,17 @@ void json_put_number_member(Buffer *json, const char *key, double value) {
     json_put_number(json, value);
 }
 
+void json_put_integer_member(Buffer *json, const char *key, int64_t value) {
+    json_put_key(json, text_of(key));
+    buffer_add_integer(json, value);
+}
+
+void json_put_known_member(Buffer *json, const char *key, double value) {
+    if (!isnan(value)) {
+        json_put_number_member(json, key, value);
+    }
+}
+
 Text json_end_object(Buffer *json) {
     if (json->len == 0) {
         return NO_TEXT;

@@ -154,15 +154,34 @@ bool take_real(Text *text, double *value) {
     return take_real_with_mark(text, '.', value);
 }
 
-bool take_number_suffix(Text *text, int64_t *value) {
-    const char *colon = text_find_last_char(*text, ':');
+bool take_marked_suffix(Text *text, const char *mark, int64_t *value) {
+    Text rest = *text;
+    while (rest.len && is_digit(rest.ptr[rest.len - 1])) {
+        rest.len--;
+    }
     int64_t number = 0;
-    if (!colon || !parse_unsigned(text_between(colon + 1, text_end(*text)), &number)) {
+    if (!parse_unsigned(text_from(*text, rest.len), &number) || !text_take_suffix(&rest, mark)) {
         return false;
     }
     *value = number;
-    *text = text_between(text->ptr, colon);
+    *text = rest;
     return true;
+}
+
+bool take_number_suffix(Text *text, int64_t *value) {
+    return take_marked_suffix(text, ":", value);
+}
+
+bool parse_uint64(Text text, uint64_t *value) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (!is_digit(text.ptr[i]) || __builtin_mul_overflow(sum, DECIMAL_BASE, &sum) ||
+            __builtin_add_overflow(sum, text.ptr[i] - '0', &sum)) {
+            return false;
+        }
+    }
+    *value = sum;
+    return text.len > 0;
 }
 
 bool parse_unsigned(Text text, int64_t *value) {

@@ -20,11 +20,14 @@ bool take_real(Text *text, double *value);
 /* The same with another decimal mark. */
 bool take_real_with_mark(Text *text, char mark, double *value);
 
-/* Takes ":12" from the end of `text`. */
+/* Takes `mark` and a number from the end of `text`. */
+bool take_marked_suffix(Text *text, const char *mark, int64_t *value);
+/* The same for ":12". */
 bool take_number_suffix(Text *text, int64_t *value);
 
 /* These want the whole text to be the number. */
 bool parse_unsigned(Text text, int64_t *value);
+bool parse_uint64(Text text, uint64_t *value);
 bool parse_integer(Text text, int64_t *value);
 bool parse_real(Text text, double *value);
 

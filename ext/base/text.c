@@ -165,3 +165,33 @@ int text_compare_naturally(Text a, Text b) {
     }
     return a_rest.len || b_rest.len ? text_compare(a_rest, b_rest) : text_compare(a, b);
 }
+
+Text text_last_line(Text text) {
+    const char *newline = text_find_last_char(text, '\n');
+    return newline ? text_between(newline + 1, text_end(text)) : text;
+}
+
+const char *text_find_opening_bracket(Text text) {
+    if (!text_ends_with(text, ")")) {
+        return NULL;
+    }
+    size_t depth = 0;
+    for (size_t i = text.len; i-- > 0;) {
+        if (text.ptr[i] == ')') {
+            depth++;
+        } else if (text.ptr[i] == '(' && --depth == 0) {
+            return text.ptr + i;
+        }
+    }
+    return NULL;
+}
+
+bool text_is_made_of(Text text, const char *characters) {
+    Text allowed = text_of(characters);
+    for (size_t i = 0; i < text.len; i++) {
+        if (!text_find_char(allowed, text.ptr[i])) {
+            return false;
+        }
+    }
+    return text.len > 0;
+}

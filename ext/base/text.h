@@ -148,6 +148,11 @@ static inline const char *text_find_char(Text text, char c) {
 
 const char *text_find_last_char(Text text, char c);
 const char *text_find(Text text, const char *needle);
+/* The "(" that the ")" at the end of `text` closes. */
+const char *text_find_opening_bracket(Text text);
+
+/* True if `text` is not empty, and has only these characters. */
+bool text_is_made_of(Text text, const char *characters);
 
 /* Which of `words` the text is; `count` if none. */
 size_t text_place_among(Text text, const char *const *words, size_t count);
@@ -173,5 +178,7 @@ bool text_take_field(Text *text, char separator, Text *field);
 
 /* What follows the last slash or backslash. */
 Text text_base_name(Text path);
+/* What follows the last newline, or all of `text`. */
+Text text_last_line(Text text);
 
 #endif

@@ -60,6 +60,25 @@ Metric *profile_add_metric(Profile *profile, Text name, Text unit) {
     return metric;
 }
 
+Metric *profile_add_distinct_metric(Profile *profile, Text name, Text unit) {
+    Buffer distinct = {.heap = profile->heap};
+    buffer_add(&distinct, name);
+    while (profile_find_metric(profile, buffer_text(&distinct))) {
+        buffer_printf(&distinct, "#%zu", profile->metrics.count + 1);
+        task_poll(heap_task(profile->heap));
+    }
+    Metric *metric = profile_add_metric(profile, buffer_text(&distinct), unit);
+    heap_free(profile->heap, distinct.data);
+    return metric;
+}
+
+Metric *profile_add_count_metric(Profile *profile, const char *name) {
+    Metric *metric = profile_add_metric(profile, text_of(name), text_of("samples"));
+    metric->counting = COUNT_BY_PERIOD;
+    metric->period = 1;
+    return metric;
+}
+
 void metric_state_total(Metric *metric, double raw) {
     metric->total = raw;
     metric->total_is_stated = true;

@@ -46,11 +46,20 @@ static inline int32_t to_line(int64_t number) {
     return number >= 0 && number <= INT32_MAX ? (int32_t)number : NO_LINE;
 }
 
+/* The same for a file that has 0 where it knows no line. */
+static inline int32_t to_known_line(int64_t number) {
+    return number > 0 ? to_line(number) : NO_LINE;
+}
+
 /* Metrics. The pointers stay valid. */
 
 /* `unit` is the file's word. A unit of time ("nanoseconds", "us", "s", ...) becomes ms, with the
  * scale to match. NO_TEXT leaves it unknown. */
 Metric *profile_add_metric(Profile *profile, Text name, Text unit);
+/* The same, but a name that is taken gets the metric's position: "cpu#2". */
+Metric *profile_add_distinct_metric(Profile *profile, Text name, Text unit);
+/* One whose values are numbers of samples. */
+Metric *profile_add_count_metric(Profile *profile, const char *name);
 void metric_set_unit(Profile *profile, Metric *metric, Text unit);
 
 /* For a file that says what its total is. NAN says that it cannot be known. */

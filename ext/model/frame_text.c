@@ -6,19 +6,6 @@ enum {
     LONGEST_EXTENSION = 6
 };
 
-/* The bracket that the last character closes, or NULL. A path can hold brackets of its own. */
-static const char *opening_bracket(Text text) {
-    size_t depth = 0;
-    for (size_t i = text.len; i-- > 0;) {
-        if (text.ptr[i] == ')') {
-            depth++;
-        } else if (text.ptr[i] == '(' && --depth == 0) {
-            return text.ptr + i;
-        }
-    }
-    return NULL;
-}
-
 static bool is_small_letter(char c) {
     return c >= 'a' && c <= 'z';
 }
@@ -59,7 +46,7 @@ static bool is_file(Text file, bool has_line) {
 
 FrameText frame_text_split(Text text) {
     FrameText plain = {text, NO_TEXT, NO_LINE};
-    const char *bracket = text_ends_with(text, ")") ? opening_bracket(text) : NULL;
+    const char *bracket = text_find_opening_bracket(text);
     if (!bracket) {
         return plain;
     }
@@ -87,7 +74,7 @@ FrameText frame_text_split_any(Text text, bool is_python) {
         Text name = text_between(colon + 1, text_end(rest));
         bool has_file = is_python || has_extension(file) || is_pseudo_file(file);
         if (has_file && file.len && name.len && !is_digit(name.ptr[0])) {
-            return (FrameText){name, file, line > 0 ? to_line(line) : NO_LINE};
+            return (FrameText){name, file, to_known_line(line)};
         }
     }
     return frame_text_split(text);

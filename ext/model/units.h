@@ -5,6 +5,15 @@
 
 #include "base/text.h"
 
+enum {
+    MS_PER_SECOND = 1000,
+    MICROSECONDS_PER_MS = 1000,
+    MICROSECONDS_PER_SECOND = 1000 * 1000,
+    NANOSECONDS_PER_MICROSECOND = 1000,
+    NANOSECONDS_PER_MS = 1000 * 1000,
+    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000,
+};
+
 /* One of the unit is multiplier / divisor ms. Dividing by a whole number rounds only once. */
 typedef struct {
     double multiplier;

@@ -681,3 +681,11 @@ void json_pass_known_object(Json *json, JsonSpan span) {
     json->input->line += span.lines;
     json->is_first = false;
 }
+
+bool json_take_null(Json *json) {
+    if (json_peek(json) != JSON_NULL) {
+        return false;
+    }
+    json_skip(json);
+    return true;
+}

@@ -55,6 +55,8 @@ Text json_string(Json *json);
 double json_number(Json *json);
 int64_t json_integer(Json *json); /* takes 3.0 and 1e3 too */
 bool json_boolean(Json *json);
+/* False, with nothing read, for any other value. */
+bool json_take_null(Json *json);
 
 void json_skip(Json *json);
 /* Adds the next value to `out`, as compact and valid JSON. */

@@ -141,6 +141,19 @@ bool input_fill(Input *input) {
     return input_window(input).len > unread;
 }
 
+bool input_take(Input *input, uint64_t size, Buffer *kept) {
+    while (size && input_need(input, 1)) {
+        Text window = input_window(input);
+        window.len = size < window.len ? (size_t)size : window.len;
+        if (kept) {
+            buffer_add(kept, window);
+        }
+        input->pos += window.len;
+        size -= window.len;
+    }
+    return size == 0;
+}
+
 const char *input_cut_packing(const Input *input) {
     return input->state->cut_packing;
 }

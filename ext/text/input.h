@@ -2,8 +2,7 @@
 #ifndef PROFVTAB_TEXT_INPUT_H
 #define PROFVTAB_TEXT_INPUT_H
 
-#include "base/heap.h"
-#include "base/text.h"
+#include "base/buffer.h"
 
 enum {
     INPUT_PADDING = 64,            /* bytes after `end` that may be loaded; they mean nothing */
@@ -39,6 +38,10 @@ static inline bool input_need(Input *input, size_t count) {
     }
     return true;
 }
+
+/* Passes over `size` bytes, and adds them to `kept` unless that is NULL. False at an early end.
+ * Memory grows with the bytes that are there, whatever `size` is. */
+bool input_take(Input *input, uint64_t size, Buffer *kept);
 
 static inline Text input_window(const Input *input) {
     return text_between(input->pos, input->end);

@@ -10,7 +10,6 @@
 #include "writers/gzip.h"
 #include "writers/stack_list.h"
 
-static const double NANOSECONDS_PER_MS = 1e6;
 static const double PAST_INT64 = 0x1p63;
 /* How far from a whole number a sum of fractions can land through rounding alone, as a share. */
 static const double SUM_ERROR = 1e-13;
