@@ -110,17 +110,8 @@ static bool is_comment(Text text, const FoldedLine *line) {
     return text_starts_with(text, "#") && (!line->has_count || is_space(text.ptr[1]));
 }
 
-static bool is_made_of(Text word, const char *characters) {
-    for (size_t i = 0; i < word.len; i++) {
-        if (!text_find_char(text_of(characters), word.ptr[i])) {
-            return false;
-        }
-    }
-    return word.len > 0;
-}
-
 static bool is_grouped_number(Text word) {
-    return may_be_grouped(word) && is_made_of(word, DIGITS ",");
+    return may_be_grouped(word) && text_is_made_of(word, DIGITS ",");
 }
 
 /* In capitals or, in brackets or before a colon, in small letters too. */
@@ -135,7 +126,7 @@ static bool is_log_level(Text word, bool is_set_off) {
 static bool is_log_word(Text word) {
     (void)text_take_prefix(&word, "[");
     bool is_set_off = text_take_suffix(&word, "]") || text_take_suffix(&word, ":");
-    bool is_time = is_made_of(word, DIGITS ":.,") &&
+    bool is_time = text_is_made_of(word, DIGITS ":.,") &&
                    text_find_char(word, ':') != text_find_last_char(word, ':');
     return is_time || text_is(word, "|") || is_log_level(word, is_set_off);
 }
@@ -150,15 +141,15 @@ static Text after_log_prefix(Text text) {
         bool may_be_quote = is_log || text.ptr == after.ptr;
         Text word = text_take_word(&text);
         text = text_trim_start(text);
-        bool is_quote = may_be_quote && is_made_of(word, ">;/%*-");
+        bool is_quote = may_be_quote && text_is_made_of(word, ">;/%*-");
         if (!text.len || text.ptr[0] == '(' || (!is_quote && text_find_char(word, ';'))) {
             break;
         }
         bool is_tag = is_log && (text_ends_with(word, ":") || text_ends_with(word, "]"));
-        bool is_of_log = is_log_word(word) || (follows_step && is_made_of(word, DIGITS "."));
+        bool is_of_log = is_log_word(word) || (follows_step && text_is_made_of(word, DIGITS "."));
         after = is_quote || is_tag || is_of_log ? text : after;
         is_log |= is_of_log;
-        follows_step = text_take_prefix(&word, "#") && is_made_of(word, DIGITS);
+        follows_step = text_take_prefix(&word, "#") && text_is_made_of(word, DIGITS);
     }
     return after;
 }
@@ -189,13 +180,13 @@ static bool looks_like_stack(Text stack, Text last_root) {
 
 /* Unlike a cell of a table of numbers, of CSV or of JSON. */
 static bool looks_like_function(Text frame) {
-    return is_name(frame) && !is_made_of(frame, DIGITS ".,:;/+-") && !text_ends_with(frame, ",") &&
-           !text_find_char(frame, '"');
+    return is_name(frame) && !text_is_made_of(frame, DIGITS ".,:;/+-") &&
+           !text_ends_with(frame, ",") && !text_find_char(frame, '"');
 }
 
 /* As in Unicode's tables: "0300", "20E3". */
 static bool is_code_point(Text word) {
-    return word.len > 1 && is_made_of(word, DIGITS "E") &&
+    return word.len > 1 && text_is_made_of(word, DIGITS "E") &&
            (word.ptr[0] == '0' || text_find_char(word, 'E'));
 }
 
@@ -387,13 +378,6 @@ static StackId stack_of(FoldedReader *reader, Text stack) {
     return profile_intern_stack(reader->profile, EMPTY_STACK, frames->items, frames->count);
 }
 
-static Metric *add_metric(Profile *profile, const char *name) {
-    Metric *metric = profile_add_metric(profile, text_of(name), text_of("samples"));
-    metric->counting = COUNT_BY_PERIOD;
-    metric->period = 1;
-    return metric;
-}
-
 static void add_count(Profile *profile, Metric *metric, SampleId sample, double count) {
     if (count < 0 || !is_whole(count)) {
         metric->counting = COUNT_UNKNOWN;
@@ -430,7 +414,7 @@ static void use_one_count(FoldedReader *reader) {
     if (reader->metric) {
         return;
     }
-    reader->metric = add_metric(reader->profile, "samples");
+    reader->metric = profile_add_count_metric(reader->profile, "samples");
     Buffer leaf = {.heap = reader->scratch};
     for (size_t i = 0; i < reader->pairs.count; i++) {
         const FoldedPair *pair = &reader->pairs.items[i];
@@ -445,8 +429,8 @@ static void use_one_count(FoldedReader *reader) {
 
 static void use_two_counts(FoldedReader *reader) {
     Profile *profile = reader->profile;
-    Metric *before = add_metric(profile, "before");
-    Metric *after = add_metric(profile, "after");
+    Metric *before = profile_add_count_metric(profile, "before");
+    Metric *after = profile_add_count_metric(profile, "after");
     profile->default_metric = after;
     for (size_t i = 0; i < reader->pairs.count; i++) {
         const FoldedPair *pair = &reader->pairs.items[i];
@@ -459,7 +443,8 @@ static void use_two_counts(FoldedReader *reader) {
 
 static void use_austins_counts(FoldedReader *reader) {
     Profile *profile = reader->profile;
-    Metric *time = add_metric(profile, "samples"); /* as in its files with one count */
+    Metric *time =
+        profile_add_count_metric(profile, "samples"); /* as in its files with one count */
     Metric *allocated = profile_add_metric(profile, text_of("allocated"), text_of("bytes"));
     Metric *freed = profile_add_metric(profile, text_of("freed"), text_of("bytes"));
     allocated->counting = freed->counting = COUNT_UNKNOWN;
@@ -526,7 +511,7 @@ static bool is_damaged_stack(const FoldedReader *reader, Text text) {
     Text frames = text;
     Text count = text_take_last_word(&frames);
     bool has_bad_count = report_is_meant_as_number(count) && is_name(text_trim(frames)) &&
-                         (!is_digit(count.ptr[0]) || is_made_of(count, DIGITS ",eE+"));
+                         (!is_digit(count.ptr[0]) || text_is_made_of(count, DIGITS ",eE+"));
     return has_bad_count || has_joined_frames(text);
 }
 
@@ -724,7 +709,7 @@ static void read_text(FoldedReader *reader, Text text, const FoldedLine *line) {
 /* A web page lists the numbers of a file's lines above it: 1, 2, 3. */
 static bool is_line_number(const FoldedReader *reader, Text text) {
     const Input *input = reader->reading->input;
-    if (reader->profile || !is_made_of(text, DIGITS)) {
+    if (reader->profile || !text_is_made_of(text, DIGITS)) {
         return false;
     }
     bool is_first = text_is(text, "1") && text_starts_with(input_window(input), "2\n");

@@ -1,11 +1,7 @@
 /* pyinstrument: the tree of its JSON renderer, and the stacks of a saved session. */
 #include "base/number.h"
+#include "model/units.h"
 #include "read/json_profiles.h"
-
-enum {
-    MS_PER_SECOND = 1000,
-    MICROSECONDS_PER_SECOND = 1000000,
-};
 
 /* The file has NUL, which json_string gives as U+FFFD. */
 static const char PART_MARK[] = "\xef\xbf\xbd";
@@ -66,10 +62,10 @@ static PyiStep step_of(Profile *profile, PyiPlace place) {
     } else if (!text_is(name, "[self]") && !text_is(name, "[root]")) {
         Function function = function_named(place.name);
         function.file = place.file;
-        function.line = place.start_line ? to_line(place.start_line) : NO_LINE;
+        function.line = to_known_line(place.start_line);
         Frame frame = {
             .function = profile_intern_function(profile, function),
-            .line = place.running_line ? to_line(place.running_line) : NO_LINE,
+            .line = to_known_line(place.running_line),
         };
         step.frame = profile_intern_frame(profile, frame);
     }
@@ -145,8 +141,7 @@ static void read_nodes(PyiReader *reader, Json *json) {
 
 static void read_tree(PyiReader *reader, Json *json) {
     add_metric(reader, "us");
-    if (json_peek(json) == JSON_NULL) {
-        json_skip(json);
+    if (json_take_null(json)) {
         return;
     }
     read_nodes(reader, json);
@@ -171,24 +166,12 @@ static void read_tree(PyiReader *reader, Json *json) {
 
 /* The session. */
 
-/* Takes the mark and number from the end. What could not be decoded in a path looks like a mark. */
-static int64_t take_start_line(Text *text) {
-    Text rest = *text;
-    while (rest.len && is_digit(rest.ptr[rest.len - 1])) {
-        rest.len--;
-    }
-    int64_t line;
-    if (!parse_unsigned(text_from(*text, rest.len), &line) || !text_take_suffix(&rest, PART_MARK)) {
-        return 0;
-    }
-    *text = rest;
-    return line;
-}
-
 static PyiPlace parse_place(Profile *profile, Text text) {
     Text name = text;
     text_take_field(&text, ATTRIBUTE_MARK, &name);
-    PyiPlace place = {.start_line = take_start_line(&name)};
+    PyiPlace place = {0};
+    /* From the end, since what could not be decoded in a path looks like a mark. */
+    (void)take_marked_suffix(&name, PART_MARK, &place.start_line);
     const char *mark = text_find(name, PART_MARK);
     if (mark) {
         Text file = text_between(mark + strlen(PART_MARK), text_end(name));

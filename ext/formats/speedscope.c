@@ -22,12 +22,6 @@ typedef struct {
     int64_t wanted_line; /* where that was */
 } SharedFrames;
 
-/* Lines and columns count from 1, and writers put 0 or -1 for none. */
-static int32_t read_position(Json *json) {
-    int64_t position = json_integer(json);
-    return position > 0 ? to_line(position) : NO_LINE;
-}
-
 static Function read_frame(const SharedFrames *frames) {
     Json *json = frames->json;
     Function function = function_named(NO_STRING);
@@ -43,7 +37,7 @@ static Function read_frame(const SharedFrames *frames) {
         if (text && type != JSON_NULL) {
             *text = profile_optional_string(frames->profile, json_string(json));
         } else if (position && type == JSON_NUMBER) {
-            *position = read_position(json);
+            *position = to_known_line(json_integer(json));
         } else {
             json_skip(json);
         }
@@ -299,8 +293,7 @@ static _Noreturn void fail_damaged(const SpeedscopeReader *reader, const char *c
 }
 
 static StringId read_optional_string(const SpeedscopeReader *reader) {
-    if (json_peek(reader->json) == JSON_NULL) {
-        json_skip(reader->json);
+    if (json_take_null(reader->json)) {
         return NO_STRING;
     }
     return profile_optional_string(reader->profile, json_string(reader->json));

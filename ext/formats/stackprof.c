@@ -2,12 +2,12 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "model/lines.h"
+#include "model/units.h"
 #include "read/json_profiles.h"
 #include "syntax/ruby_marshal.h"
 
 enum {
     MARSHAL_HEADER_SIZE = 256, /* the counts come before the metadata and the frames */
-    MICROSECONDS_PER_MS = 1000,
 };
 
 /* A row of "frames". Its strings are the reader's. */
@@ -120,8 +120,7 @@ static void read_frame(Stackprof *reader, Json *json, StringId id) {
         } else if (text_is(key, "file")) {
             frame.file = read_string(reader, json);
         } else if (text_is(key, "line")) {
-            int64_t line = json_integer(json);
-            frame.line = line > 0 ? to_line(line) : NO_LINE;
+            frame.line = to_known_line(json_integer(json));
         } else if (text_is(key, "samples")) {
             frame.cost.self = read_count(reader, json);
         } else if (text_is(key, "total_samples")) {
@@ -154,8 +153,7 @@ static void read_frames(Stackprof *reader, Json *json) {
 }
 
 static void read_integers(Stackprof *reader, Json *json, IntegerArray *integers) {
-    if (json_peek(json) == JSON_NULL) {
-        json_skip(json);
+    if (json_take_null(json)) {
         return;
     }
     json_enter_array(json);
@@ -372,12 +370,6 @@ static void add_summary(Stackprof *reader) {
     }
 }
 
-static void add_metric(Profile *profile, const char *name, const char *unit, double period) {
-    Metric *metric = profile_add_metric(profile, text_of(name), text_of(unit));
-    metric->counting = COUNT_BY_PERIOD;
-    metric->period = period;
-}
-
 static void read_stackprof(Reading *reading, Input *input) {
     Stackprof reader = {.task = reading->task,
                         .scratch = reading->scratch,
@@ -392,9 +384,11 @@ static void read_stackprof(Reading *reading, Input *input) {
     Profile *profile = reading_add_profile(reading, reader.raw.count > 0);
     reader.profile = profile;
     buffer_add(&profile->meta, buffer_text(&reader.header->meta));
-    add_metric(profile, "samples", "samples", 1);
+    profile_add_count_metric(profile, "samples");
     if (reader.is_timed && reader.interval > 0) {
-        add_metric(profile, "time", "us", reader.interval);
+        Metric *time = profile_add_metric(profile, text_of("time"), text_of("us"));
+        time->counting = COUNT_BY_PERIOD;
+        time->period = reader.interval;
     }
     if (profile->has_stacks) {
         add_stacks(&reader);

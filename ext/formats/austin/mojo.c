@@ -242,8 +242,7 @@ static void read_frame_definition(Mojo *mojo) {
     if (mojo->is_cut) {
         return;
     }
-    FrameText parts = {string_of(mojo, name), string_of(mojo, file),
-                       line > 0 ? to_line(line) : NO_LINE};
+    FrameText parts = {string_of(mojo, name), string_of(mojo, file), to_known_line(line)};
     FrameId frame = frame_text_intern(mojo->austin.profile, parts);
     *id_map_at(mojo->austin.scratch, &current_process(mojo)->frames, (uint64_t)key) = frame;
 }

@@ -2,8 +2,7 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/austin/austin.h"
-
-static const double MICROSECONDS_PER_MS = 1000;
+#include "model/units.h"
 
 Austin austin_begin(Reading *reading) {
     return (Austin){.input = reading->input,

@@ -58,7 +58,7 @@ static FrameText split_frame(Text text) {
         return (FrameText){text, NO_TEXT, NO_LINE};
     }
     return (FrameText){text_between(colon + 1, text_end(rest)), text_between(rest.ptr, colon),
-                       line > 0 ? to_line(line) : NO_LINE};
+                       to_known_line(line)};
 }
 
 static bool take_frame(Text *stack, Text *frame) {

@@ -68,8 +68,7 @@ static bool creator_opens_profile(Text prefix, Text creator, Text rest) {
 /* `start` is that of a header's line, and `before` the lines above it. */
 static const char *top_of_header(Text prefix, Text before, const char *start) {
     for (int others = 0; others < MOST_COMMAND_LINES && text_take_suffix(&before, "\n");) {
-        const char *newline = text_find_last_char(before, '\n');
-        Text line = text_between(newline ? newline + 1 : before.ptr, text_end(before));
+        Text line = text_last_line(before);
         before.len -= line.len;
         Text key;
         Text value;
@@ -91,8 +90,7 @@ static const char *find_header(Text text, const char *key,
                                bool (*opens_profile)(Text prefix, Text value, Text rest)) {
     Text rest = text;
     for (const char *found; (found = text_find(rest, key));) {
-        const char *newline = text_find_last_char(text_between(rest.ptr, found), '\n');
-        Text prefix = text_between(newline ? newline + 1 : rest.ptr, found);
+        Text prefix = text_last_line(text_between(rest.ptr, found));
         Text value = NO_TEXT;
         rest = text_between(found + strlen(key), text_end(text));
         (void)text_take_field(&rest, '\n', &value);

@@ -9,9 +9,6 @@
 
 enum {
     SAFE_DIGITS = 18, /* so many always fit 63 bits */
-    /* Writers count their aliases up, with gaps. Those within this range go in an array. */
-    DENSE_SPREAD = 16,
-    DENSE_START = 256 * KIB,
 };
 
 /* The clock has been past this since 2001, and no function runs for so long. */
@@ -160,10 +157,6 @@ static ALWAYS_INLINE const char *scan_positions(const CallgrindRun *run, const c
     return at;
 }
 
-static int32_t known_line(int64_t line) {
-    return line > 0 ? to_line(line) : NO_LINE;
-}
-
 static StringId name_or_unknown(const CallgrindRun *run, StringId name) {
     return name == NO_STRING || name == NO_ID ? profile_string(run->graph.profile, text_of("???"))
                                               : name;
@@ -178,7 +171,7 @@ static void open_routine(CallgrindRun *run, int64_t line) {
     /* Xdebug puts a function's cost on its first line, but a built-in's on the line of the call. */
     if (run->writer == WRITER_XDEBUG && !routine->has_costs &&
         !text_is(profile_text(run->graph.profile, routine->name.file), "php:internal")) {
-        routine->line = known_line(line);
+        routine->line = to_known_line(line);
     }
     callgrind_begin_lines(&run->graph, body->routine);
     routine->has_costs = true;
@@ -229,7 +222,7 @@ static uint32_t called_routine(CallgrindRun *run) {
 /* This line of the running routine, in the running file. 0 is callgrind's unknown line. */
 static ALWAYS_INLINE LineId running_line(CallgrindRun *run, int64_t position) {
     RoutineGraph *graph = &run->graph;
-    SourceLine line = {run->body.routine, run->body.source, known_line(position)};
+    SourceLine line = {run->body.routine, run->body.source, to_known_line(position)};
     SourceLine start = start_of_block(line);
     if (!graph->last_block || !is_same_line(graph->last_block->start, start)) {
         graph->last_block = callgrind_find_block(graph, start);
@@ -319,17 +312,8 @@ static inline bool take_alias(Text *text, uint64_t *alias) {
     return true;
 }
 
-static void define_alias(Heap *heap, NameAliases *aliases, uint64_t alias, StringId name) {
-    if (alias < DENSE_START + DENSE_SPREAD * aliases->count++) {
-        array_pad(heap, &aliases->dense, alias + 1, NO_ID);
-        aliases->dense.items[alias] = name;
-    } else {
-        *id_map_at(heap, &aliases->sparse, alias) = name;
-    }
-}
-
 /* A function is called by its number, which keeps it apart from others that have no name. */
-static StringId define_missing_alias(CallgrindRun *run, NameAliases *aliases, uint64_t alias) {
+static StringId define_missing_alias(CallgrindRun *run, Numbering *aliases, uint64_t alias) {
     int64_t line = run->reading->input->line;
     StringId id = NO_STRING;
     if (aliases == &run->body.functions) {
@@ -345,15 +329,12 @@ static StringId define_missing_alias(CallgrindRun *run, NameAliases *aliases, ui
                      "the name of the %s (%" PRIu64 ") was never defined; it is NULL",
                      aliases == &run->body.files ? "file" : "object", alias);
     }
-    define_alias(run->heap, aliases, alias, id);
+    numbering_put(run->heap, aliases, alias, id);
     return id;
 }
 
-static StringId look_up_alias(CallgrindRun *run, NameAliases *aliases, uint64_t alias) {
-    StringId id = alias < aliases->dense.count ? aliases->dense.items[alias] : NO_ID;
-    if (id == NO_ID) {
-        id = id_map_get(&aliases->sparse, alias);
-    }
+static StringId look_up_alias(CallgrindRun *run, Numbering *aliases, uint64_t alias) {
+    StringId id = numbering_get(aliases, alias);
     return id == NO_ID ? define_missing_alias(run, aliases, alias) : id;
 }
 
@@ -391,7 +372,7 @@ static Text expand_mangled(CallgrindRun *run, Text name) {
 }
 
 /* Reads "name", "(12) name" or "(12)". Valgrind's "???" is NO_STRING. */
-static StringId read_name(CallgrindRun *run, NameAliases *aliases, Text text) {
+static StringId read_name(CallgrindRun *run, Numbering *aliases, Text text) {
     uint64_t alias = 0;
     bool has_alias = take_alias(&text, &alias);
     text = text_trim_start(text);
@@ -404,7 +385,7 @@ static StringId read_name(CallgrindRun *run, NameAliases *aliases, Text text) {
     StringId id =
         text_is(text, "???") ? NO_STRING : profile_optional_string(run->graph.profile, text);
     if (has_alias) {
-        define_alias(run->heap, aliases, alias, id);
+        numbering_put(run->heap, aliases, alias, id);
     }
     return id;
 }
@@ -443,7 +424,7 @@ static void read_call(CallgrindRun *run, Text value) {
         body->call_count = UNKNOWN;
     }
     int64_t target = 0;
-    body->call_target = scan_positions(run, value.ptr, &target) ? known_line(target) : NO_LINE;
+    body->call_target = scan_positions(run, value.ptr, &target) ? to_known_line(target) : NO_LINE;
     body->is_in_call = true;
 }
 

@@ -5,6 +5,7 @@
 #include "model/cycles.h"
 #include "model/lines.h"
 #include "read/format.h"
+#include "read/numbering.h"
 
 #define CALLGRIND_MARKER "# callgrind format"
 
@@ -130,18 +131,12 @@ typedef struct {
     double sums[EVENT_LIMIT]; /* of the self costs */
 } CallgrindPart;
 
-/* From the numbers of name compression to StringIds. */
-typedef struct {
-    IdArray dense;
-    IdMap sparse;
-    uint64_t count;
-} NameAliases;
-
 /* What the "key=value" lines have said so far. */
 typedef struct {
-    NameAliases modules;
-    NameAliases files;
-    NameAliases functions;
+    /* From the numbers of name compression to StringIds. */
+    Numbering modules;
+    Numbering files;
+    Numbering functions;
     Buffer expanded;
 
     RoutineName named;    /* by ob=, fl= and fn= */

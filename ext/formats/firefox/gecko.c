@@ -175,19 +175,6 @@ static void read_processes(GeckoFile *file) {
     }
 }
 
-/* Takes `mark` and a number from the end. */
-static bool take_marked_number(Text *text, const char *mark, int64_t *number) {
-    Text rest = *text;
-    while (rest.len && is_digit(rest.ptr[rest.len - 1])) {
-        rest.len--;
-    }
-    if (!parse_unsigned(text_from(*text, rest.len), number) || !text_take_suffix(&rest, mark)) {
-        return false;
-    }
-    *text = rest;
-    return true;
-}
-
 /* Parts the text at its last `mark`. */
 static bool split_last(Text text, const char *mark, Text *before, Text *after) {
     for (Text head = text; head.len; head.len--) {
@@ -206,7 +193,7 @@ static bool parse_script(Profile *profile, Text text, Function *function) {
     int64_t line;
     Text name;
     Text url;
-    if (text_take_suffix(&text, "]") && !take_marked_number(&text, "[", &last)) {
+    if (text_take_suffix(&text, "]") && !take_marked_suffix(&text, "[", &last)) {
         return false;
     }
     if (!text_take_suffix(&text, ")") || !take_number_suffix(&text, &last)) {
@@ -228,7 +215,7 @@ static bool parse_native(Profile *profile, Text text, Function *function) {
     int64_t offset;
     Text name;
     Text module;
-    take_marked_number(&text, " + ", &offset);
+    take_marked_suffix(&text, " + ", &offset);
     if (!text_take_suffix(&text, ")") || !split_last(text, " (in ", &name, &module) ||
         text_find_char(module, ')')) {
         return false;

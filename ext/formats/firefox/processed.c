@@ -151,20 +151,6 @@ static bool read_member(void *state, Json *json, Text key) {
     return true;
 }
 
-/* On Linux a library's codeId is its build id. */
-static BuildId build_id_of(Text hex) {
-    BuildId id = {0};
-    for (; hex.len; hex = text_from(hex, 2)) {
-        Text pair = text_head(hex, 2);
-        uint64_t byte;
-        if (pair.len < 2 || id.size == LONGEST_BUILD_ID || !take_hex(&pair, &byte) || pair.len) {
-            return (BuildId){0};
-        }
-        id.bytes[id.size++] = (uint8_t)byte;
-    }
-    return id;
-}
-
 static StringId keep(FxReader *reader, StringId string) {
     return profile_optional_string(reader->profile, strings_text(&reader->strings, string));
 }
@@ -176,7 +162,8 @@ static MappingId mapping_of(FxReader *reader, FxLibrary *library) {
             .path = keep(reader, library->path),
             .module = keep(reader, library->name),
             .has_relative_addresses = true,
-            .build_id = build_id_of(strings_text(&reader->strings, library->code_id)),
+            /* On Linux a library's codeId is its build id. */
+            .build_id = build_id_of_hex(strings_text(&reader->strings, library->code_id)),
         };
         library->mapping = profile_add_mapping(reader->profile, mapping);
     }

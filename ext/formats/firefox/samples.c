@@ -89,9 +89,7 @@ static FxMetrics add_metrics(const FxReader *reader) {
     Profile *profile = reader->profile;
     FxMetrics metrics = {0};
     if (has[FX_WEIGHT_SAMPLES] || !(has[FX_WEIGHT_MS] || has[FX_WEIGHT_BYTES])) {
-        metrics.samples = add_metric(profile, "samples", "samples", NULL);
-        metrics.samples->counting = COUNT_BY_PERIOD;
-        metrics.samples->period = 1;
+        metrics.samples = profile_add_count_metric(profile, "samples");
     }
     if (metrics.samples || has[FX_WEIGHT_MS]) {
         metrics.time =

@@ -56,20 +56,12 @@ static const char *table_named(Text key) {
     return NULL;
 }
 
-static bool take_null(Json *json) {
-    if (json_peek(json) != JSON_NULL) {
-        return false;
-    }
-    json_skip(json);
-    return true;
-}
-
 double fx_number(Json *json) {
-    return take_null(json) ? NAN : json_number(json);
+    return json_take_null(json) ? NAN : json_number(json);
 }
 
 static Text read_text(Json *json) {
-    return take_null(json) ? NO_TEXT : json_string(json);
+    return json_take_null(json) ? NO_TEXT : json_string(json);
 }
 
 StringId fx_read_string(FxReader *reader) {

@@ -2,6 +2,7 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "formats/ghc/ghc.h"
+#include "model/units.h"
 #include "read/report_text.h"
 
 #define TITLE "Time and Allocation Profiling Report"
@@ -9,7 +10,6 @@
 #define HEADS_MARK "COST CENTRE"
 
 enum {
-    US_PER_MS = 1000,
     NUMBER_PADDING = 3, /* before GHC 8.0, "no." stands at the right of a column of six */
     DATE_WORDS = 5,     /* "Mon Mar  7 09:30 2011" */
 };
@@ -123,7 +123,7 @@ static bool parse_time(Text line, GhcTime *time) {
     }
     time->processors = UNKNOWN;
     if (take_words(&line, "ms")) {
-        return !__builtin_mul_overflow(time->tick_us, US_PER_MS, &time->tick_us);
+        return !__builtin_mul_overflow(time->tick_us, MICROSECONDS_PER_MS, &time->tick_us);
     }
     return take_words(&line, "us") &&
            (!take_words(&line, ",") || take_unsigned(&line, &time->processors));

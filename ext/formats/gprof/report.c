@@ -105,8 +105,9 @@ static void check_index(const GprofReport *report) {
 /* Takes apart "name (file:12)" and "name (file:12 @ 11fd)". */
 static GprofSource source_of(Text label) {
     GprofSource plain = {.name = label, .line = NO_LINE};
-    Text rest = label;
-    const char *colon = text_take_suffix(&rest, ")") ? text_find_last_char(rest, ':') : NULL;
+    const char *bracket = text_find_opening_bracket(label);
+    Text rest = bracket ? text_between(bracket + 1, text_end(label) - 1) : NO_TEXT;
+    const char *colon = text_find_last_char(rest, ':');
     if (!colon) {
         return plain;
     }
@@ -115,19 +116,11 @@ static GprofSource source_of(Text label) {
     if (!take_unsigned(&place, &line) || (place.len && !text_take_prefix(&place, " @ "))) {
         return plain;
     }
-    /* A path can have brackets of its own: "Program Files (x86)". */
-    size_t depth = 0;
-    for (const char *at = colon; at > label.ptr + 1; at--) {
-        if (*at == ')') {
-            depth++;
-        } else if (*at == '(' && depth-- == 0) {
-            return at[-1] != ' '
-                       ? plain
-                       : (GprofSource){text_between(label.ptr, at - 1), text_between(at + 1, colon),
-                                       line ? to_line(line) : NO_LINE, place};
-        }
+    Text name = text_between(label.ptr, bracket);
+    if (!text_take_suffix(&name, " ") || !name.len) {
+        return plain;
     }
-    return plain;
+    return (GprofSource){name, text_between(bracket + 1, colon), to_known_line(line), place};
 }
 
 static GprofSource function_source(const GprofReport *report, const GprofFunction *function) {
@@ -331,16 +324,9 @@ static void set_total(const GprofReport *report, Metric *metric, bool has_flat_t
     }
 }
 
-static void put_known(Buffer *json, const char *key, double value) {
-    if (!isnan(value)) {
-        json_put_number_member(json, key, value);
-    }
-}
-
 static void put_count(Buffer *json, const char *key, int64_t count) {
     if (count != UNKNOWN) {
-        json_put_key(json, text_of(key));
-        buffer_add_integer(json, count);
+        json_put_integer_member(json, key, count);
     }
 }
 
@@ -349,8 +335,10 @@ static StringId describe_function(const GprofReport *report, const GprofFunction
     json->len = 0;
     put_count(json, "cycle", function->cycle);
     put_count(json, "recursive_calls", function->recursive_calls);
-    put_known(json, "self_per_call", function->self_per_call / report->per_call_divisor);
-    put_known(json, "total_per_call", function->total_per_call / report->per_call_divisor);
+    json_put_known_member(json, "self_per_call",
+                          function->self_per_call / report->per_call_divisor);
+    json_put_known_member(json, "total_per_call",
+                          function->total_per_call / report->per_call_divisor);
     if (function->is_spontaneous) {
         json_put_key(json, text_of("spontaneous"));
         buffer_add_string(json, "true");
@@ -430,8 +418,8 @@ static void describe_cycles(const GprofReport *report, const Metric *metric) {
         const GprofFunction *cycle = &report->cycles.items[i];
         json.len = 0;
         put_count(&json, "cycle", cycle->cycle);
-        put_known(&json, "self", metric_scale(metric, cycle->self));
-        put_known(&json, "total", metric_scale(metric, cycle->self + cycle->children));
+        json_put_known_member(&json, "self", metric_scale(metric, cycle->self));
+        json_put_known_member(&json, "total", metric_scale(metric, cycle->self + cycle->children));
         put_count(&json, "calls", cycle->calls);
         put_count(&json, "inner_calls", cycle->recursive_calls);
         buffer_add_char(meta, i ? ',' : '[');
@@ -442,7 +430,7 @@ static void describe_cycles(const GprofReport *report, const Metric *metric) {
 
 static void describe_report(const GprofReport *report, const Metric *metric) {
     Buffer *meta = &report->profile->meta;
-    put_known(meta, "period", metric_scale(metric, report->period));
+    json_put_known_member(meta, "period", metric_scale(metric, report->period));
     put_count(meta, "bytes_per_hit", report->bytes_per_hit);
     if (report->cycles.count) {
         describe_cycles(report, metric);

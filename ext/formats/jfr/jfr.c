@@ -6,12 +6,11 @@
 
 #include "base/json_write.h"
 #include "base/relay.h"
+#include "model/units.h"
 #include "text/blocks.h"
 
 enum {
     READ_VERSION = 2,
-    NS_PER_MS = 1000 * 1000,
-    NS_PER_SECOND = 1000 * NS_PER_MS,
     LARGEST_CHUNK_MIB = 4000, /* so that an offset has 32 bits */
     LEAST_TO_SHARE = MIB,
     MOST_LANES = 3,    /* more would only wait for their turns to append */
@@ -94,17 +93,6 @@ static void check_version(const Input *input) {
     }
 }
 
-/* Memory grows with the bytes that are there, and not with the size that is stated. */
-static bool load_bytes(Input *input, Buffer *bytes, uint64_t size) {
-    bytes->len = 0;
-    while (bytes->len < size && input_need(input, 1)) {
-        Text piece = text_head(input_window(input), (size_t)size - bytes->len);
-        buffer_add(bytes, piece);
-        input->pos += piece.len;
-    }
-    return bytes->len == size;
-}
-
 static void read_header(JfrLane *lane) {
     JfrFile *file = lane->file;
     Task *task = heap_task(lane->heap);
@@ -128,7 +116,7 @@ static void read_header(JfrLane *lane) {
         .checkpoint_offset = header_word(header, AT_CHECKPOINT),
         .start = (double)(int64_t)(header_word(header, AT_START_NS) - file->first_start),
         .start_ticks = header_word(header, AT_START_TICKS),
-        .ticks_per_ns = (double)ticks_per_second / NS_PER_SECOND,
+        .ticks_per_ns = (double)ticks_per_second / NANOSECONDS_PER_SECOND,
     };
     double duration = (double)(int64_t)header_word(header, AT_DURATION_NS);
     file->earliest = fmin(file->earliest, lane->chunk.start);
@@ -158,7 +146,8 @@ static const char *load_chunk(JfrLane *lane) {
         input_fail(input, "a chunk is larger than the limit of %d MiB; record smaller chunks",
                    LARGEST_CHUNK_MIB);
     }
-    if (!load_bytes(input, &lane->bytes, size)) {
+    lane->bytes.len = 0;
+    if (!input_take(input, size, &lane->bytes)) {
         return cut;
     }
     read_header(lane);
@@ -269,12 +258,12 @@ static void read_chunks(JfrFile *file) {
 
 static void describe_recording(const JfrFile *file) {
     Profile *profile = file->profile;
-    profile->clock = (Clock){.origin = file->earliest, .ticks_per_ms = NS_PER_MS};
+    profile->clock = (Clock){.origin = file->earliest, .ticks_per_ms = NANOSECONDS_PER_MS};
     json_put_number_member(&profile->meta, "chunks", (double)file->chunk_count);
     if (file->chunk_count) {
-        profile->duration = (file->latest - file->earliest) / NS_PER_MS;
+        profile->duration = (file->latest - file->earliest) / NANOSECONDS_PER_MS;
         double start = (double)file->first_start + file->earliest;
-        json_put_number_member(&profile->meta, "start_ms", floor(start / NS_PER_MS));
+        json_put_number_member(&profile->meta, "start_ms", floor(start / NANOSECONDS_PER_MS));
     }
 }
 

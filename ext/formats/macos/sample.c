@@ -167,12 +167,10 @@ static IndentedTree begin_tree(Reading *reading, const SampleTitle *title) {
         .scratch = reading->scratch,
         .profile = profile,
         .step = COLUMNS_PER_LEVEL,
-        .metric = profile_add_metric(profile, text_of("samples"), text_of("samples")),
+        .metric = profile_add_count_metric(profile, "samples"),
         .interval = (double)title->interval,
         .context = UNKNOWN_CONTEXT,
     };
-    tree.metric->counting = COUNT_BY_PERIOD;
-    tree.metric->period = 1;
     if (title->interval) {
         tree.time = profile_add_metric(profile, text_of("time"), text_of(title->unit));
         tree.time->counting = COUNT_BY_PERIOD;

@@ -4,15 +4,12 @@
 
 #include "base/number.h"
 #include "formats/macos/macos.h"
+#include "model/units.h"
+#include "read/numbering.h"
 #include "syntax/xml.h"
 
 #define ROOT "<trace-query-result>"
 #define EXPORT_ADVICE "export with --xpath '//run[@number=\"1\"]//table[@schema=\"time-profile\"]'"
-
-enum {
-    NANOSECONDS_PER_MS = 1000000,
-    KEYS_PER_VALUE = 4, /* elements that are not read have ids too */
-};
 
 typedef enum {
     XC_FRAME,
@@ -72,9 +69,7 @@ typedef struct {
     size_t tables;
     ARRAY(XcElement) path;
     ARRAY(XcValue) values;
-    /* xctrace counts its ids from 1, so few need the slower map. */
-    IdArray value_of_key;
-    IdMap value_of_far_key;
+    Numbering value_of_key;
     IdArray frames;    /* of the open backtrace, leaf first */
     IdArray addresses; /* the frames of every text-addresses */
     Buffer name;
@@ -87,8 +82,7 @@ static Bid bid(const Probe *probe) {
         return NO_BID;
     }
     Text before = text_between(probe->head.ptr, root);
-    const char *newline = text_find_last_char(before, '\n');
-    Text line = text_between(newline ? newline + 1 : before.ptr, root);
+    Text line = text_last_line(before);
     if (line.len && !text_starts_with(line, "<?xml")) {
         return NO_BID;
     }
@@ -122,28 +116,17 @@ static void begin_table(XctraceReader *reader, Text schema) {
     reader->metric->counting = COUNT_ONE_EACH;
 }
 
-static uint32_t find_value(const XctraceReader *reader, uint64_t key) {
-    uint32_t index = key < reader->value_of_key.count ? reader->value_of_key.items[key] : NO_ID;
-    return index != NO_ID ? index : id_map_get(&reader->value_of_far_key, key);
-}
-
 static void remember_value(XctraceReader *reader, uint64_t key, XcValue value) {
-    if (find_value(reader, key) != NO_ID) {
+    if (numbering_get(&reader->value_of_key, key) != NO_ID) {
         input_fail(reader->input, "two elements have the id %" PRIu64 "; export the table again",
                    key);
     }
-    uint32_t index = (uint32_t)reader->values.count;
+    numbering_put(reader->scratch, &reader->value_of_key, key, (uint32_t)reader->values.count);
     array_append(reader->scratch, &reader->values, value);
-    if (key / KEYS_PER_VALUE <= index) {
-        array_pad(reader->scratch, &reader->value_of_key, key + 1, NO_ID);
-        reader->value_of_key.items[key] = index;
-    } else {
-        *id_map_at(reader->scratch, &reader->value_of_far_key, key) = index;
-    }
 }
 
 static XcValue look_up(const XctraceReader *reader, XcTag tag, Text reference) {
-    uint32_t index = find_value(reader, (uint64_t)number_in(reader, reference));
+    uint32_t index = numbering_get(&reader->value_of_key, (uint64_t)number_in(reader, reference));
     if (index == NO_ID || reader->values.items[index].tag != tag) {
         input_fail(reader->input, "no earlier <%s> has the id %.*s; export the whole table again",
                    TAG_NAMES[tag], QUOTED(reference));
@@ -218,13 +201,8 @@ static void open_element(void *owner, size_t place, const char **attributes) {
 /* In decimal, where a kernel's address passes INT64_MAX. */
 static uint64_t address_in(const XctraceReader *reader, Text word) {
     uint64_t address = 0;
-    for (size_t i = 0; i < word.len; i++) {
-        uint64_t digit = (uint64_t)(word.ptr[i] - '0');
-        if (!is_digit(word.ptr[i]) || address > (UINT64_MAX - digit) / DECIMAL_BASE) {
-            input_fail(reader->input, "\"%.*s\" is no address; export the table again",
-                       QUOTED(word));
-        }
-        address = address * DECIMAL_BASE + digit;
+    if (!parse_uint64(word, &address)) {
+        input_fail(reader->input, "\"%.*s\" is no address; export the table again", QUOTED(word));
     }
     return address;
 }

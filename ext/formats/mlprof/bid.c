@@ -9,8 +9,7 @@ enum {
 static const char *line_start(Text text, const char *place) {
     Text before = text_between(text.ptr, place);
     before = text_from(before, before.len > NEARBY ? before.len - NEARBY : 0);
-    const char *newline = text_find_last_char(before, '\n');
-    return newline ? newline + 1 : before.ptr;
+    return text_last_line(before).ptr;
 }
 
 static Text text_near(Text text, const char *place) {

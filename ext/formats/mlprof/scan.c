@@ -9,15 +9,6 @@ enum {
     LONGEST_NUMBER = 32,
 };
 
-static bool is_made_of(Text text, const char *characters) {
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] == '\0' || !strchr(characters, text.ptr[i])) {
-            return false;
-        }
-    }
-    return text.len > 0;
-}
-
 static bool take_whole_word(Text *text, const char *word) {
     Text rest = *text;
     if (!text_take_phrase(&rest, word) || (rest.len && !is_space(rest.ptr[0]))) {
@@ -75,7 +66,7 @@ bool mlprof_ends_as_totals(Text line) {
 const char *mlprof_last_number(Text text) {
     Text before = text;
     while (before.len && text.len - before.len < LONGEST_NUMBER &&
-           is_made_of(text_from(before, before.len - 1), "0123456789.,")) {
+           text_is_made_of(text_from(before, before.len - 1), "0123456789.,")) {
         before.len--;
     }
     const char *start = text_end(before);
@@ -84,7 +75,7 @@ const char *mlprof_last_number(Text text) {
     }
     (void)(text_take_suffix(&before, "e") || text_take_suffix(&before, "e+"));
     bool is_end_of_number =
-        before.len && is_made_of(text_from(before, before.len - 1), "0123456789,");
+        before.len && text_is_made_of(text_from(before, before.len - 1), "0123456789,");
     return is_end_of_number ? text_end(text) : start;
 }
 
@@ -106,11 +97,11 @@ bool mlprof_take_heads(Text *text, MlprofLayout *layout) {
 static bool take_rule(Text *text) {
     Text rest = *text;
     Text first = text_take_word(&rest);
-    if (first.len < SHORTEST_RULE || !is_made_of(first, "-")) {
+    if (first.len < SHORTEST_RULE || !text_is_made_of(first, "-")) {
         return false;
     }
     bool has_columns = false;
-    while (is_made_of(text_take_word(&rest), "-")) {
+    while (text_is_made_of(text_take_word(&rest), "-")) {
         has_columns = true;
         *text = rest;
     }
@@ -204,9 +195,9 @@ bool mlprof_could_start_row(Text text) {
         return true; /* the path follows, and can hold spaces */
     }
     text_take_word(&text); /* the path, or the start of a number */
-    return text.len == 0 || is_made_of(text, "0123456789.- \t");
+    return text.len == 0 || text_is_made_of(text, "0123456789.- \t");
 }
 
 bool mlprof_is_dashes(Text text) {
-    return is_made_of(text, "- ");
+    return text_is_made_of(text, "- ");
 }

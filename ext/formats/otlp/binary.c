@@ -1,9 +1,10 @@
 /* One protobuf message, or several, each behind its length. */
+#include <limits.h>
+
 #include "formats/otlp/otlp.h"
 
 enum {
     LENGTH_SIZE = 4,
-    BYTE_BITS = 8,
     FIRST_TAG = DATA_RESOURCES << PROTO_TYPE_BITS | PROTO_BYTES,
     ENOUGH_ENTRIES = 6,
 };
@@ -117,7 +118,7 @@ static bool has_old_sample(ProtoMessage message) {
 static bool take_frame(Text *file, Text *message) {
     size_t length = 0;
     for (size_t i = 0; i < text_head(*file, LENGTH_SIZE).len; i++) {
-        length = length << BYTE_BITS | (unsigned char)file->ptr[i];
+        length = length << CHAR_BIT | (unsigned char)file->ptr[i];
     }
     if (file->len < LENGTH_SIZE || length > file->len - LENGTH_SIZE) {
         return false;
@@ -128,11 +129,8 @@ static bool take_frame(Text *file, Text *message) {
 }
 
 static void read_binary(Reading *reading) {
-    Input *input = reading->input;
     Buffer whole = {.heap = reading->scratch};
-    for (; input_need(input, 1); input->pos = input->end) {
-        buffer_add(&whole, input_window(input));
-    }
+    (void)input_take(reading->input, UINT64_MAX, &whole);
     Text rest = buffer_text(&whole);
     OtlpMessages messages = {0};
     ProtoMessage message = {rest, {reading->task, 0}};

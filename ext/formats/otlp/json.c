@@ -1,7 +1,9 @@
 /* Rewrites the JSON spelling as protobuf. */
-#include "syntax/json.h"
+#include <limits.h>
+
 #include "base/number.h"
 #include "formats/otlp/otlp.h"
+#include "syntax/json.h"
 
 typedef enum {
     AS_VARINT,
@@ -90,7 +92,6 @@ static const OtlpMember MEMBERS[] = {
 
 enum {
     LENGTH_BYTES = 5, /* a varint with room to spare, to fill in later */
-    BYTE_BITS = 8,
 };
 
 typedef struct {
@@ -126,12 +127,7 @@ static uint64_t read_bits(OtlpRewriter *rewriter, OtlpKind kind) {
     Text text = json_string(json);
     Text digits = text;
     bool is_negative = text_take_prefix(&digits, "-");
-    bool is_sound = digits.len > 0;
-    for (size_t i = 0; i < digits.len && is_sound; i++) {
-        is_sound = is_digit(digits.ptr[i]) && !__builtin_mul_overflow(bits, DECIMAL_BASE, &bits) &&
-                   !__builtin_add_overflow(bits, digits.ptr[i] - '0', &bits);
-    }
-    if (!is_sound) {
+    if (!parse_uint64(digits, &bits)) {
         input_fail(rewriter->input, "\"%.*s\" is no whole number of 64 bits; export the file again",
                    QUOTED(text));
     }
@@ -161,7 +157,7 @@ static void put_field(OtlpRewriter *rewriter, const OtlpMember *member) {
         put_varint(out, tag | PROTO_FIXED64);
         uint64_t bits = read_bits(rewriter, member->kind);
         for (size_t i = 0; i < sizeof bits; i++) {
-            buffer_add_char(out, (char)(bits >> BYTE_BITS * i));
+            buffer_add_char(out, (char)(bits >> CHAR_BIT * i));
         }
     } else if (member->kind == AS_STRING) {
         Text text = json_string(rewriter->json);

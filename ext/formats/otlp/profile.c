@@ -3,12 +3,9 @@
 
 #include "base/json_write.h"
 #include "base/number.h"
+#include "base/word.h"
 #include "formats/otlp/otlp.h"
-
-enum {
-    BYTE_BITS = 8,
-    NANOSECONDS_PER_MS = 1000000,
-};
+#include "model/units.h"
 
 typedef struct {
     StringId key;
@@ -64,20 +61,19 @@ static uint64_t number_in(ProtoMessage message, uint32_t number) {
     return next_numbered(&message, number, &field) ? proto_unsigned(&field) : 0;
 }
 
+/* Empty if there is none. */
 static ProtoMessage message_in(ProtoMessage message, uint32_t number) {
     ProtoField field;
-    return next_numbered(&message, number, &field) ? proto_message(&field) : message;
+    bool is_there = next_numbered(&message, number, &field);
+    return is_there ? proto_message(&field) : (ProtoMessage){text_of(""), message.place};
 }
 
 static uint64_t take_fixed(ProtoMessage *run) {
-    uint64_t value = 0;
-    if (run->rest.len < sizeof value) {
+    if (run->rest.len < WORD_SIZE) {
         proto_fail_malformed(run->place);
     }
-    for (size_t i = sizeof value; i > 0; i--) {
-        value = value << BYTE_BITS | (unsigned char)run->rest.ptr[i - 1];
-    }
-    run->rest = text_from(run->rest, sizeof value);
+    uint64_t value = word_at(run->rest.ptr);
+    run->rest = text_from(run->rest, WORD_SIZE);
     return value;
 }
 
@@ -102,11 +98,6 @@ static StringId string_in(const OtlpReader *reader, ProtoMessage message, uint32
 
 /* Stacks. */
 
-static int32_t line_in(ProtoMessage message, uint32_t number) {
-    int64_t line = (int64_t)number_in(message, number);
-    return line ? to_line(line) : NO_LINE;
-}
-
 static void add_frame(OtlpReader *reader, ProtoMessage location, ProtoMessage line,
                       bool is_inlined) {
     Profile *profile = reader->profile;
@@ -120,11 +111,11 @@ static void add_frame(OtlpReader *reader, ProtoMessage location, ProtoMessage li
     }
     Function function = function_named(name);
     function.file = string_in(reader, record, FUNCTION_FILE);
-    function.line = line_in(record, FUNCTION_LINE);
+    function.line = to_known_line((int64_t)number_in(record, FUNCTION_LINE));
     ProtoMessage mapping = entry(reader, TABLE_MAPPINGS, number_in(location, LOCATION_MAPPING));
     function.module = string_in(reader, mapping, MAPPING_FILE_NAME);
     Frame frame = {.function = profile_intern_function(profile, function),
-                   .line = line_in(line, LINE_NUMBER),
+                   .line = to_known_line((int64_t)number_in(line, LINE_NUMBER)),
                    .is_inlined = is_inlined};
     array_append(reader->heap, &reader->location_frames, profile_intern_frame(profile, frame));
 }
@@ -286,23 +277,15 @@ static OtlpType type_in(const OtlpReader *reader, ProtoMessage profile, uint32_t
     return (OtlpType){string_in(reader, type, TYPE_NAME), string_in(reader, type, TYPE_UNIT)};
 }
 
-/* A name that is taken, by another unit, gets the metric's position: "cpu#2". */
 static Metric *metric_of(OtlpReader *reader, OtlpType type) {
     Profile *profile = reader->profile;
-    uint64_t key = (uint64_t)type.name << (sizeof type.unit * BYTE_BITS) | type.unit;
-    uint32_t *index = id_map_at(reader->heap, &reader->metrics, key);
+    uint32_t *index = id_map_at(reader->heap, &reader->metrics, id_pair(type.name, type.unit));
     if (*index == NO_ID) {
         *index = (uint32_t)profile->metrics.count;
         Text name = type.name ? profile_text(profile, type.name) : text_of("value");
         Text unit = profile_text(profile, type.unit);
         bool is_count = text_is(name, "samples") && text_is(unit, "count");
-        reader->text.len = 0;
-        buffer_add(&reader->text, name);
-        while (profile_find_metric(profile, buffer_text(&reader->text))) {
-            buffer_printf(&reader->text, "#%zu", profile->metrics.count + 1);
-        }
-        Metric *metric =
-            profile_add_metric(profile, buffer_text(&reader->text), is_count ? name : unit);
+        Metric *metric = profile_add_distinct_metric(profile, name, is_count ? name : unit);
         if (is_count) {
             metric->counting = COUNT_BY_PERIOD;
             metric->period = 1;

@@ -1,9 +1,6 @@
 /* A recording states no start or end, so its samples give them. */
 #include "formats/perf/perf.h"
-
-enum {
-    NANOSECONDS_PER_MS = 1000000
-};
+#include "model/units.h"
 
 void perf_set_clock(Profile *profile) {
     double first = INFINITY;

@@ -23,7 +23,7 @@ bool perf_is_tracepoint(Text event) {
     if (!colon || text_find_char(text_between(event.ptr, colon), '/')) {
         return false;
     }
-    return !perf_consists_of(text_between(colon + 1, text_end(event)), MODIFIERS);
+    return !text_is_made_of(text_between(colon + 1, text_end(event)), MODIFIERS);
 }
 
 /* Where a CPU has several kinds of cores, each kind has its own PMU. */
@@ -48,8 +48,8 @@ static bool is_sampling_term(Text term) {
 /* Empty for a raw code, which means another event on each PMU. */
 static Text name_among_terms(Text terms) {
     for (Text term; text_take_field(&terms, ',', &term);) {
-        bool is_raw = text_starts_with(term, "r") &&
-                      perf_consists_of(text_from(term, 1), "0123456789abcdefx");
+        bool is_raw =
+            text_starts_with(term, "r") && text_is_made_of(text_from(term, 1), "0123456789abcdefx");
         if (!is_raw && !text_find_char(term, '=') && !is_sampling_term(term)) {
             return term;
         }

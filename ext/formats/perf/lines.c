@@ -75,14 +75,8 @@ static const char *find_path_opening(Text text) {
 
 /* The " (" that matches the bracket with which `text` ends. */
 static const char *find_matching_opening(Text text) {
-    size_t depth = 0;
-    for (size_t i = text.len - 1; i > 0; i--) {
-        depth += text.ptr[i] == ')';
-        if (text.ptr[i] == '(' && --depth == 0) {
-            return text.ptr[i - 1] == ' ' ? text.ptr + i - 1 : NULL;
-        }
-    }
-    return NULL;
+    const char *bracket = text_find_opening_bracket(text);
+    return bracket && bracket > text.ptr && bracket[-1] == ' ' ? bracket - 1 : NULL;
 }
 
 /* False if a module starts and does not end. */
@@ -145,7 +139,7 @@ bool perf_parse_source(Text line, PerfSource *source) {
     if (colon && parse_unsigned(text_between(colon + 1, text_end(text)), &number)) {
         Text file = text_between(text.ptr, colon);
         source->file = file.len && !text_is(file, "??") ? file : NO_TEXT;
-        source->line = number ? to_line(number) : NO_LINE;
+        source->line = to_known_line(number);
         return true;
     }
     const char *plus = text_find_last_char(text, '+');
@@ -227,7 +221,7 @@ static bool parse_pid_and_tid(Text word, int64_t *pid, int64_t *tid) {
 }
 
 static bool is_mode(Text word) {
-    return word.len <= LONGEST_MODE && perf_consists_of(word, "KUHGgMESp");
+    return word.len <= LONGEST_MODE && text_is_made_of(word, "KUHGgMESp");
 }
 
 /* True if the text ends with a field that only a period can follow. */
@@ -308,8 +302,8 @@ static Text without_date(Text origin) {
     PerfField clock = last_field(text);
     PerfField date = last_field(clock.before);
     bool is_date = date.word.len == strlen("2024-05-06") &&
-                   perf_consists_of(date.word, "0123456789-") &&
-                   perf_consists_of(clock.word, "0123456789:.");
+                   text_is_made_of(date.word, "0123456789-") &&
+                   text_is_made_of(clock.word, "0123456789:.");
     return is_date ? date.before : origin;
 }
 
@@ -475,7 +469,7 @@ static bool read_event(Text line, const char *colon, PerfHeading *heading) {
     PerfField field = last_field(text_between(line.ptr, colon + 1));
     Text after = text_between(colon + 1, text_end(line));
     Text next = perf_first_word(after);
-    if (!is_event(field.word) || perf_consists_of(field.word, "0123456789:")) {
+    if (!is_event(field.word) || text_is_made_of(field.word, "0123456789:")) {
         return false;
     }
     if (!perf_is_tracepoint(text_head(field.word, field.word.len - 1)) && next.len &&

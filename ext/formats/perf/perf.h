@@ -84,15 +84,6 @@ static inline Text perf_first_word(Text text) {
     return text_take_word(&text);
 }
 
-static inline bool perf_consists_of(Text word, const char *letters) {
-    for (size_t i = 0; i < word.len; i++) {
-        if (!text_find_char(text_of(letters), word.ptr[i])) {
-            return false;
-        }
-    }
-    return word.len > 0;
-}
-
 bool perf_is_address(Text word);
 bool perf_is_comment(Text line);
 

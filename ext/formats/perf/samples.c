@@ -5,10 +5,10 @@
 #include "base/json_write.h"
 #include "base/number.h"
 #include "base/word.h"
+#include "model/units.h"
 
 enum {
     NANOSECOND_DIGITS = 9,
-    NANOSECONDS_PER_SECOND = 1000000000,
 };
 
 void perf_samples_init(PerfSamples *samples, Heap *heap) {

@@ -74,7 +74,7 @@ static void read_header(PerfData *data, PerfFile *file) {
     }
     if (file->event_size <= SECTION_ENTRY_SIZE || file->records.offset < FILE_HEADER_SIZE ||
         file->records.size >= PERF_NO_END - file->records.offset ||
-        !perf_data_take(data->input, file->records.offset, &file->before)) {
+        !input_take(data->input, file->records.offset, &file->before)) {
         fail_header(data);
     }
     for (size_t feature = 0; feature < FEATURE_COUNT; feature++) {
@@ -124,8 +124,8 @@ static void look_ahead(PerfData *data, PerfFile *file) {
     Heap *heap = heap_child(data->heap);
     Input *again = reading_open_again(data->reading, heap);
     if (again) {
-        (void)perf_data_take(again, end_of_records(file), NULL);
-        (void)perf_data_take(again, UINT64_MAX, &file->after);
+        (void)input_take(again, end_of_records(file), NULL);
+        (void)input_take(again, UINT64_MAX, &file->after);
         file->has_read_after = true;
     }
     heap_release(heap);
@@ -165,12 +165,12 @@ static void read_file(PerfData *data) {
     }
     if (!perf_data_read_records(data, end_of_records(&file))) {
         uint64_t unread = end_of_records(&file) - (uint64_t)input_offset(data->input);
-        if (!perf_data_take(data->input, unread, NULL)) {
+        if (!input_take(data->input, unread, NULL)) {
             return;
         }
     }
     if (!file.has_read_after) {
-        (void)perf_data_take(data->input, UINT64_MAX, &file.after);
+        (void)input_take(data->input, UINT64_MAX, &file.after);
         read_features(data, &file);
     }
 }

@@ -142,8 +142,6 @@ typedef struct {
 
 /* --- records.c --- */
 
-/* Passes over `size` bytes, and adds them to `kept` unless that is NULL. False at an early end. */
-bool perf_data_take(Input *input, uint64_t size, Buffer *kept);
 /* Up to the offset `end`. False if it has stopped before, with a loss. */
 bool perf_data_read_records(PerfData *data, uint64_t end);
 void perf_data_note_losses(PerfData *data);

@@ -139,19 +139,6 @@ static bool read_compressed(PerfData *data, const PerfRecord *record) {
 
 /* --- The run --- */
 
-bool perf_data_take(Input *input, uint64_t size, Buffer *kept) {
-    while (size && input_need(input, 1)) {
-        Text window = input_window(input);
-        window.len = size < window.len ? (size_t)size : window.len;
-        if (kept) {
-            buffer_add(kept, window);
-        }
-        input->pos += window.len;
-        size -= window.len;
-    }
-    return size == 0;
-}
-
 static bool lose_rest(PerfData *data, const char *cause) {
     profile_lose(data->profile, input_offset(data->input), "%s; the samples after it are missing",
                  cause);
@@ -182,7 +169,7 @@ static bool read_next(PerfData *data, uint64_t room) {
     if (record.type == RECORD_TRACING_DATA) {
         /* Its size does not count the data. */
         PerfFields fields = {.rest = record.body};
-        return perf_data_take(input, take_u32(&fields), NULL) || lose_rest(data, CUT);
+        return input_take(input, take_u32(&fields), NULL) || lose_rest(data, CUT);
     }
     return true;
 }

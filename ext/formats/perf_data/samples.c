@@ -4,11 +4,11 @@
 #include "base/json_write.h"
 #include "formats/perf/perf.h"
 #include "formats/perf_data/perf_data.h"
+#include "model/units.h"
 
 #define NO_NUMBER UINT32_MAX /* for a thread or a processor */
 
 enum {
-    NANOSECONDS_PER_SECOND = 1000000000,
     WORDS_OF_BRANCH = 3,
     REGISTERS_ARE_64_BIT = 2,
 };

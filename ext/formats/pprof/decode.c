@@ -13,15 +13,15 @@ typedef struct {
     Buffer labels;
 } PprofDecoder;
 
-static void add_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place, const char *kind,
+static void add_id(PprofFile *file, Numbering *ids, uint64_t id, size_t place, const char *kind,
                    ProtoPlace at) {
     if (id == 0) {
         proto_fail(at, "a %s has no id", kind);
     }
-    if (pprof_find_id(ids, id) != NO_ID) {
+    if (numbering_get(ids, id) != NO_ID) {
         proto_fail(at, "two %ss have the id %" PRIu64, kind, id);
     }
-    pprof_put_id(file, ids, id, place);
+    numbering_put(file->heap, ids, id, (uint32_t)place);
 }
 
 static PprofValueType read_value_type(ProtoMessage message) {

@@ -3,6 +3,7 @@
 #include "formats/pprof/pprof.h"
 #include "base/json_write.h"
 #include "base/number.h"
+#include "model/units.h"
 
 /* A profile.proto has no magic number, so it is known by the shape of its fields. */
 
@@ -110,23 +111,9 @@ static Bid bid(const Probe *probe) {
 
 /* The metrics and the header. */
 
-static const double NANOSECONDS_PER_MS = 1e6;
-
 static bool counts_samples(Text name, Text unit) {
     return (text_is(name, "samples") || text_is(name, "sample")) &&
            (text_is(unit, "count") || text_is(unit, "samples"));
-}
-
-/* A name that is taken gets the type's position: "cpu#2". */
-static Metric *add_metric(const PprofFile *file, Text name, Text unit) {
-    Profile *profile = file->profile;
-    Buffer unique = {.heap = file->heap};
-    buffer_add(&unique, name.len ? name : text_of("value"));
-    while (profile_find_metric(profile, buffer_text(&unique))) {
-        buffer_printf(&unique, "#%zu", profile->metrics.count + 1);
-        task_poll(file->task);
-    }
-    return profile_add_metric(profile, buffer_text(&unique), unit);
 }
 
 static void add_metrics(const PprofFile *file) {
@@ -137,7 +124,8 @@ static void add_metrics(const PprofFile *file) {
         Text name = pprof_text(file, type->type, type->offset);
         Text unit = pprof_text(file, type->unit, type->offset);
         bool is_count = counts_samples(name, unit);
-        profile->default_metric = add_metric(file, name, is_count ? text_of("samples") : unit);
+        profile->default_metric = profile_add_distinct_metric(
+            profile, name.len ? name : text_of("value"), is_count ? text_of("samples") : unit);
         if (is_count && !counts) {
             counts = profile->default_metric;
         }
@@ -166,11 +154,9 @@ static void put_string(const PprofFile *file, const char *key, PprofString index
     }
 }
 
-/* Not through a double, which would round a time in nanoseconds. */
-static void put_integer(Buffer *meta, const char *key, int64_t value) {
+static void put_nonzero(Buffer *meta, const char *key, int64_t value) {
     if (value) {
-        json_put_key(meta, text_of(key));
-        buffer_add_integer(meta, value);
+        json_put_integer_member(meta, key, value);
     }
 }
 
@@ -205,8 +191,8 @@ static void describe_header(const PprofFile *file) {
     if (file->duration_nanos > 0) {
         profile->duration = (double)file->duration_nanos / NANOSECONDS_PER_MS;
     }
-    put_integer(&profile->meta, "time_nanos", file->time_nanos);
-    put_integer(&profile->meta, "period", file->period);
+    put_nonzero(&profile->meta, "time_nanos", file->time_nanos);
+    put_nonzero(&profile->meta, "period", file->period);
     put_string(file, "period_type", file->period_type.type, file->period_type.offset);
     put_string(file, "period_unit", file->period_type.unit, file->period_type.offset);
     put_string(file, "drop_frames", file->drop_frames, NO_POSITION);

@@ -4,6 +4,7 @@
 #define PROFVTAB_FORMATS_PPROF_PPROF_H
 
 #include "read/format.h"
+#include "read/numbering.h"
 #include "syntax/pprof_fields.h"
 #include "syntax/protobuf.h"
 
@@ -48,12 +49,6 @@ typedef struct {
     int64_t offset;
 } PprofLocation;
 
-/* From the file's ids to places in an array. Nearly all writers count from 1. */
-typedef struct {
-    IdArray small;
-    IdMap large;
-} PprofIds;
-
 typedef struct {
     size_t sample;
     size_t size;
@@ -84,16 +79,16 @@ typedef struct {
     ARRAY(PprofFunction) functions;
     ARRAY(PprofLocation) locations;
     ARRAY(PprofLine) lines;
-    PprofIds mapping_ids;
-    PprofIds function_ids;
-    PprofIds location_ids;
+    Numbering mapping_ids;
+    Numbering function_ids;
+    Numbering location_ids;
 
     size_t sample_count;
     size_t values_per_sample;
     ARRAY(RealArray) columns; /* of values, in the profile's heap, for its metrics to take over */
     /* Varints, the ids of locations. Stacks that differ often do so only in the leaf's address. */
     PprofRuns leaves;
-    PprofIds leaf_runs; /* from a location to its run in `leaves` */
+    Numbering leaf_runs; /* from a location to its run in `leaves` */
     PprofRuns callers;
     PprofRuns labels; /* a Sample message with nothing but its labels */
 
@@ -109,14 +104,6 @@ typedef struct {
 } PprofFile;
 
 PprofFile *pprof_file_read(Reading *reading, Profile *profile);
-
-/* NO_ID if there is none. */
-static inline uint32_t pprof_find_id(const PprofIds *ids, uint64_t id) {
-    uint32_t place = id < ids->small.count ? ids->small.items[id] : NO_ID;
-    return place != NO_ID ? place : id_map_get(&ids->large, id);
-}
-
-void pprof_put_id(PprofFile *file, PprofIds *ids, uint64_t id, size_t place);
 
 /* Both fail, at `offset`, if the table has no such string. An empty one is NO_STRING or NO_TEXT. */
 StringId pprof_string(const PprofFile *file, PprofString index, int64_t offset);

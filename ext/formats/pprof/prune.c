@@ -68,7 +68,7 @@ static LocationFate cut_location(const PprofFile *file, PprofLocation *location,
                                  const bool *dropped) {
     for (uint32_t count = location->line_count; count > 0; count--) {
         uint64_t id = file->lines.items[location->first_line + count - 1].function_id;
-        uint32_t at = pprof_find_id(&file->function_ids, id);
+        uint32_t at = numbering_get(&file->function_ids, id);
         if (at == NO_ID || !dropped[at]) {
             continue;
         }
@@ -102,7 +102,7 @@ static Text cut_stack(Pruning *pruning, ProtoMessage ids) {
     pruning->steps.count = 0;
     size_t start = 0;
     for (uint64_t id; proto_next_varint(&ids, &id); start = whole.len - ids.rest.len) {
-        uint32_t at = pprof_find_id(&pruning->file->location_ids, id);
+        uint32_t at = numbering_get(&pruning->file->location_ids, id);
         PruningStep step = {start, whole.len - ids.rest.len,
                             at == NO_ID ? KEPT : pruning->fates[at]};
         array_append(pruning->heap, &pruning->steps, step);
@@ -123,7 +123,7 @@ static void cut_stacks(Pruning *pruning) {
     const PprofRuns leaves = file->leaves;
     const PprofRuns callers = file->callers;
     file->leaves = file->callers = (PprofRuns){0};
-    file->leaf_runs = (PprofIds){0};
+    file->leaf_runs = (Numbering){0};
     for (size_t i = 0; i < leaves.of_samples.count; i++) {
         if (leaves.of_samples.items[i] == NO_STRING) {
             continue;

@@ -46,11 +46,11 @@ void pprof_add_run(PprofFile *file, PprofRuns *runs, size_t sample, Text bytes, 
 /* One id is found faster by its number than by its bytes. */
 static void set_leaf(PprofFile *file, size_t sample, uint64_t id, Text bytes, int64_t offset) {
     PprofRuns *leaves = &file->leaves;
-    StringId run = pprof_find_id(&file->leaf_runs, id);
+    StringId run = numbering_get(&file->leaf_runs, id);
     if (run == NO_ID) {
         run = strings_intern(file->runs_heap, &leaves->runs, bytes);
         array_append(file->runs_heap, &leaves->offsets, offset);
-        pprof_put_id(file, &file->leaf_runs, id, run);
+        numbering_put(file->heap, &file->leaf_runs, id, run);
     }
     set_run(file, leaves, sample, run);
 }

@@ -179,15 +179,10 @@ typedef struct {
     bool lacks_mapping;
 } PprofResolver;
 
-/* The file has 0 for a line that is not known. */
-static int32_t known_line(int64_t line) {
-    return line == 0 ? NO_LINE : to_line(line);
-}
-
 /* No cost depends on a mapping, and pprof too reads on without it. */
 static StringId module_of(PprofResolver *resolver, const PprofLocation *location) {
     const PprofFile *file = resolver->file;
-    uint32_t at = pprof_find_id(&file->mapping_ids, location->mapping_id);
+    uint32_t at = numbering_get(&file->mapping_ids, location->mapping_id);
     if (at != NO_ID) {
         return pprof_string(file, file->mappings.items[at].file, file->mappings.items[at].offset);
     }
@@ -219,7 +214,7 @@ static Function describe_function(PprofResolver *resolver, const PprofFunction *
     StringId system_name = pprof_string(file, record->system_name, record->offset);
     Function function = function_named(name ? name : system_name);
     function.file = pprof_string(file, record->file, record->offset);
-    function.line = known_line(record->start_line);
+    function.line = to_known_line(record->start_line);
     if (system_name && system_name != function.name) {
         function.extra = system_name_extra(resolver, system_name);
     }
@@ -238,7 +233,7 @@ static FunctionId function_of(PprofResolver *resolver, const PprofLocation *loca
     if (id == 0) {
         return intern_by_address(resolver, location, function_named(NO_STRING));
     }
-    uint32_t at = pprof_find_id(&file->function_ids, id);
+    uint32_t at = numbering_get(&file->function_ids, id);
     if (at == NO_ID) {
         proto_fail((ProtoPlace){file->task, location->offset},
                    "a location is in function %" PRIu64 ", which is missing", id);
@@ -286,7 +281,7 @@ static void resolve_location(PprofResolver *resolver, const PprofLocation *locat
     span->first = (uint32_t)resolver->location_frames.count;
     span->count = location->line_count ? location->line_count : 1;
     uint32_t mapping =
-        location->line_count ? NO_ID : pprof_find_id(&file->mapping_ids, location->mapping_id);
+        location->line_count ? NO_ID : numbering_get(&file->mapping_ids, location->mapping_id);
     if (mapping != NO_ID) {
         /* Writers have moved a return address into its call already. */
         FrameId frame = profile_address_frame(resolver->profile, mapping_at(resolver, mapping),
@@ -298,7 +293,7 @@ static void resolve_location(PprofResolver *resolver, const PprofLocation *locat
         PprofLine line =
             location->line_count ? file->lines.items[location->first_line + i] : (PprofLine){0};
         Frame frame = {.function = function_of(resolver, location, line.function_id),
-                       .line = known_line(line.line),
+                       .line = to_known_line(line.line),
                        .is_inlined = i + 1 < span->count};
         array_append(file->heap, &resolver->location_frames,
                      profile_intern_frame(resolver->profile, frame));
@@ -309,7 +304,7 @@ static void resolve_location(PprofResolver *resolver, const PprofLocation *locat
 
 static inline LocationFrames find_span(PprofResolver *resolver, uint64_t id, ProtoPlace place) {
     const PprofFile *file = resolver->file;
-    uint32_t at = pprof_find_id(&file->location_ids, id);
+    uint32_t at = numbering_get(&file->location_ids, id);
     if (at == NO_ID) {
         proto_fail(place, "a sample has location %" PRIu64 ", which is missing", id);
     }

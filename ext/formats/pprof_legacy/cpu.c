@@ -1,11 +1,12 @@
 /* gperftools' CPU profile: machine words, then the memory map as text. */
+#include <limits.h>
+
 #include "base/json_write.h"
 #include "formats/pprof_legacy/legacy.h"
 
 enum {
     HEADER_WORDS = 5,
     PERIOD_WORD = 3,
-    BITS_IN_BYTE = 8,
 };
 
 typedef struct {
@@ -17,7 +18,7 @@ static uint64_t word_at(WordLayout layout, const char *words, size_t index) {
     const uint8_t *bytes = (const uint8_t *)words + index * layout.size;
     uint64_t word = 0;
     for (size_t i = 0; i < layout.size; i++) {
-        word = word << BITS_IN_BYTE | bytes[layout.is_big_endian ? i : layout.size - 1 - i];
+        word = word << CHAR_BIT | bytes[layout.is_big_endian ? i : layout.size - 1 - i];
     }
     return word;
 }

@@ -3,10 +3,10 @@
 #include "base/number.h"
 #include "formats/pprof_legacy/legacy.h"
 #include "model/frame_text.h"
+#include "model/units.h"
 #include "read/report_text.h"
 
 enum {
-    MS_IN_SECOND = 1000,
     /* gperftools leaves out the smallest records when its buffer of 1 MiB is full. */
     NEARLY_FULL_BUFFER = 1000 * KIB,
 };
@@ -214,7 +214,7 @@ static void read_frame(LegacyText *reader, Text line) {
         parts.name = text_trim(text_between(line.ptr, offset));
         line = text_between(offset, text_end(line));
         (void)text_take_word(&line);
-        parts.line = take_number_suffix(&line, &number) && number ? to_line(number) : NO_LINE;
+        parts.line = take_number_suffix(&line, &number) ? to_known_line(number) : NO_LINE;
         parts.file = text_trim(line);
     }
     if (!number && input_line_is_unterminated(reader->legacy.reading->input)) {
@@ -281,7 +281,7 @@ static bool read_setting(LegacyText *reader, Text line) {
     }
     key = text_trim(key);
     if (text_is(key, "cycles/second") && value) {
-        profile->metrics.items[0]->multiplier = MS_IN_SECOND;
+        profile->metrics.items[0]->multiplier = MS_PER_SECOND;
         profile->metrics.items[0]->divisor = (double)value;
         reader->has_clock = true;
     } else if (text_is(key, "sampling period")) {

@@ -9,6 +9,7 @@
  * with it anywhere on the stack, and for a caller, of that call. */
 #include "base/json_write.h"
 #include "formats/pstats/pstats.h"
+#include "model/units.h"
 #include "syntax/marshal.h"
 
 enum {
@@ -155,9 +156,7 @@ static void read_function(PstatsDump *dump, const MarshalValue *key, const Marsh
 /* Python's clock has no finer digits, and printing a double in full costs more than all the rest.
  */
 static double ms_to_the_nanosecond(double seconds) {
-    const double ns_per_second = 1e9;
-    const double ns_per_ms = 1e6;
-    return round(seconds * ns_per_second) / ns_per_ms;
+    return round(seconds * NANOSECONDS_PER_SECOND) / NANOSECONDS_PER_MS;
 }
 
 static void read_call(PstatsDump *dump, EdgeId id, const MarshalValue *call) {

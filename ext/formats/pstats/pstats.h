@@ -13,24 +13,21 @@ static inline Function pstats_function(Profile *profile, StringId name, StringId
     Function function = function_named(has_name ? name : profile_string(profile, text_of("???")));
     Text path = profile_text(profile, file);
     function.file = path.len && !text_is(path, "~") ? file : NO_STRING;
-    function.line = line ? to_line(line) : NO_LINE;
+    function.line = to_known_line(line);
     return function;
 }
 
 /* Starts `json` afresh, as the `extra` of a function or call. */
 static inline void pstats_begin_extra(Buffer *json, int64_t primitive_calls) {
     json->len = 0;
-    json_put_key(json, text_of("primitive_calls"));
-    buffer_add_integer(json, primitive_calls);
+    json_put_integer_member(json, "primitive_calls", primitive_calls);
 }
 
 /* The same for a line of the sampling profiler. */
 static inline void pstats_begin_sampled_extra(Buffer *json, int64_t self, int64_t total) {
     json->len = 0;
-    json_put_key(json, text_of("self_samples"));
-    buffer_add_integer(json, self);
-    json_put_key(json, text_of("total_samples"));
-    buffer_add_integer(json, total);
+    json_put_integer_member(json, "self_samples", self);
+    json_put_integer_member(json, "total_samples", total);
 }
 
 static inline void pstats_mark_sampled(Profile *profile) {

@@ -81,8 +81,7 @@ static Bid bid_on_heads(Text head) {
 
 /* A row that shares its line with the mark before it shows no prefix. */
 static Bid bid_at_row(Text head, const RacketMark *row, const char *end_of_last) {
-    const char *newline = text_find_last_char(text_between(head.ptr, row->text.ptr), '\n');
-    const char *line = newline ? newline + 1 : head.ptr;
+    const char *line = text_last_line(text_between(head.ptr, row->text.ptr)).ptr;
     const char *start = end_of_last > line ? line : with_indentation(head, row->text.ptr);
     return (Bid){BID_FAIR, start, head.ptr};
 }

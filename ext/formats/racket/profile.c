@@ -26,12 +26,6 @@ typedef struct {
     ARRAY(LinkPair) links;   /* by EdgeId */
 } RacketBuilder;
 
-static void put_known(Buffer *meta, const char *key, double value) {
-    if (!isnan(value)) {
-        json_put_number_member(meta, key, value);
-    }
-}
-
 static void add_header(RacketBuilder *builder) {
     const RacketHeader *header = &builder->report->header;
     Metric *metric = builder->metric;
@@ -44,12 +38,12 @@ static void add_header(RacketBuilder *builder) {
         metric->period = header->total / header->samples;
     }
     Buffer *meta = &builder->profile->meta;
-    put_known(meta, "cpu_time", header->cpu_time);
-    put_known(meta, "interval", header->interval);
-    put_known(meta, "threads", header->threads);
-    put_known(meta, "hidden", header->hidden);
-    put_known(meta, "hide_self_pct", header->hide_self_pct);
-    put_known(meta, "hide_local_pct", header->hide_local_pct);
+    json_put_known_member(meta, "cpu_time", header->cpu_time);
+    json_put_known_member(meta, "interval", header->interval);
+    json_put_known_member(meta, "threads", header->threads);
+    json_put_known_member(meta, "hidden", header->hidden);
+    json_put_known_member(meta, "hide_self_pct", header->hide_self_pct);
+    json_put_known_member(meta, "hide_local_pct", header->hide_local_pct);
 }
 
 /* Functions. */

@@ -36,8 +36,7 @@ const char *racket_find_share(Text line, const char *words, const char *ending) 
 
 const char *racket_first_share(Text text, const char *words, const char *ending) {
     for (const char *found; (found = text_find(text, ending));) {
-        const char *newline = text_find_last_char(text_between(text.ptr, found), '\n');
-        text = newline ? text_between(newline + 1, text_end(text)) : text;
+        text = text_between(text_last_line(text_between(text.ptr, found)).ptr, text_end(text));
         Text line;
         (void)text_take_field(&text, '\n', &line);
         const char *start = racket_find_share(line, words, ending);

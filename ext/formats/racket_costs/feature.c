@@ -145,9 +145,7 @@ static const char *times_without_heading(Text text) {
     if (!title) {
         return NULL;
     }
-    Text above = text_trim_end(text_between(text.ptr, title));
-    const char *newline = text_find_last_char(above, '\n');
-    Text line = newline ? text_between(newline + 1, text_end(above)) : above;
+    Text line = text_last_line(text_trim_end(text_between(text.ptr, title)));
     return is_times(line) ? line.ptr : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "formats/trace/trace.h"
 #include "formats/v8/v8.h"
+#include "model/units.h"
 
 /* The CPU profiles that V8 writes into a trace: a Profile event, then ProfileChunk events with the
  * same pid and id. Older tools write one whole, as a CpuProfile event. */
@@ -47,7 +48,7 @@ static void read_args(Trace *trace, const CpuEvent *event, V8Cpu *cpu) {
         if (!json_next_key(json, &key)) {
             depth--;
         } else if (text_is(key, "data") || text_is(key, "cpuProfile")) {
-            if (!v8_take_null(json)) {
+            if (!json_take_null(json)) {
                 json_enter_object(json);
                 depth++;
             }
@@ -91,7 +92,7 @@ static void read_event(CpuGathering *gathering, const CpuEvent *event) {
 static void add_cpu_metrics(Trace *trace) {
     if (!trace->cpu) {
         trace->cpu = v8_add_time_metric(trace->profile);
-        trace->cpu_count = v8_add_count_metric(trace->profile);
+        trace->cpu_count = profile_add_count_metric(trace->profile, "samples");
         trace->profile->default_metric = trace->cpu;
     }
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/trace/trace.h"
+#include "model/units.h"
 
 /* Pairing a trace's B and E events. */
 

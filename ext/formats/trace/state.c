@@ -1,6 +1,7 @@
 /* The clock, the names and the labels of a trace. */
 #include "base/json_write.h"
 #include "formats/trace/trace.h"
+#include "model/units.h"
 
 /* Beyond any clock that counts in 64 bits. */
 static const double LATEST_TIME = 2e19;
@@ -79,8 +80,7 @@ static FrameId read_py_spy_frame(Trace *trace, const TraceSpan *span) {
         if (text_is(key, "filename") && json_peek(json) == JSON_STRING) {
             function.file = profile_optional_string(profile, json_string(json));
         } else if (text_is(key, "line") && json_peek(json) == JSON_NUMBER) {
-            int64_t line = json_integer(json);
-            frame.line = line ? to_line(line) : NO_LINE;
+            frame.line = to_known_line(json_integer(json));
         } else {
             json_skip(json);
         }

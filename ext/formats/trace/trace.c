@@ -3,13 +3,12 @@
 
 #include "base/json_write.h"
 #include "base/number.h"
+#include "model/units.h"
 #include "read/json_profiles.h"
 
 enum {
     LONGEST_TEXT_BELOW = 64 * KIB
 };
-
-static const double NANOSECONDS_PER_MS = 1e6;
 
 /* Its members come in any order. Times are in microseconds, and NAN where it has none. */
 typedef struct {

@@ -6,10 +6,6 @@
 #include "model/builder.h"
 #include "syntax/json.h"
 
-enum {
-    NANOSECONDS_PER_MICROSECOND = 1000
-};
-
 /* A pid or tid, which some writers give as a word. */
 typedef struct {
     int64_t number; /* or UNKNOWN */

@@ -44,9 +44,9 @@ void indented_stack_lose(IndentedStack *stack, const Input *input) {
 }
 
 Text tracer_line_around(Text head, const char *place) {
-    const char *before = text_find_last_char(text_between(head.ptr, place), '\n');
+    Text before = text_last_line(text_between(head.ptr, place));
     const char *after = text_find_char(text_between(place, text_end(head)), '\n');
-    return text_between(before ? before + 1 : head.ptr, after ? after : text_end(head));
+    return text_between(before.ptr, after ? after : text_end(head));
 }
 
 Text tracer_line_without(Text prefix, Text line) {

@@ -4,9 +4,8 @@
 #include "base/number.h"
 #include "formats/v8/v8.h"
 #include "model/lines.h"
+#include "model/units.h"
 #include "read/json_profiles.h"
-
-static const double MICROSECONDS_PER_SECOND = 1e6;
 
 V8Cpu v8_cpu_new(Heap *heap, Profile *profile, V8Frames *frames) {
     return (V8Cpu){
@@ -282,7 +281,7 @@ static void read_cpuprofile(Reading *reading) {
     if (v8_cpu_has_time(&cpu)) {
         target.time = v8_add_time_metric(profile);
     }
-    target.count = v8_add_count_metric(profile);
+    target.count = profile_add_count_metric(profile, "samples");
     v8_add_cpu_samples(&cpu, &target);
     v8_write_extras(frames);
 

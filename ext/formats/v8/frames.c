@@ -58,14 +58,14 @@ V8Frames *v8_frames_new(Heap *heap, Profile *profile) {
 
 static void read_text(Json *json, Buffer *text) {
     text->len = 0;
-    if (!v8_take_null(json)) {
+    if (!json_take_null(json)) {
         buffer_add(text, json_string(json));
     }
 }
 
 /* `first` is the number that the file gives to the first line or column. */
 static int32_t read_position(Json *json, int first) {
-    if (v8_take_null(json)) {
+    if (json_take_null(json)) {
         return NO_LINE;
     }
     int64_t number = json_integer(json);

@@ -73,7 +73,7 @@ static void add_samples(HeapProfile *heap) {
     V8Tree *tree = &heap->tree;
     Profile *profile = tree->profile;
     Metric *space = profile_add_metric(profile, text_of("space"), text_of("bytes"));
-    Metric *count = heap->has_samples ? v8_add_count_metric(profile) : NULL;
+    Metric *count = heap->has_samples ? profile_add_count_metric(profile, "samples") : NULL;
     if (count) {
         space->counting = COUNT_BY_METRIC;
         space->count_metric = count;

@@ -91,7 +91,7 @@ static void read_link(V8NodeReader *reader, uint32_t node, bool other_is_parent)
 }
 
 static bool enter_optional_array(Json *json) {
-    if (v8_take_null(json)) {
+    if (json_take_null(json)) {
         return false;
     }
     json_enter_array(json);
@@ -131,7 +131,7 @@ static double read_self(const V8NodeReader *reader) {
 }
 
 static StringId read_deopt_reason(const V8NodeReader *reader) {
-    Text reason = v8_take_null(reader->json) ? NO_TEXT : json_string(reader->json);
+    Text reason = json_take_null(reader->json) ? NO_TEXT : json_string(reader->json);
     return text_is(reason, "no reason") ? NO_STRING
                                         : profile_optional_string(reader->tree->profile, reason);
 }
@@ -148,7 +148,7 @@ static void read_member(V8NodeReader *reader, V8OpenNode *open, Text key) {
     } else if (text_is(key, "children")) {
         open->is_in_children = enter_optional_array(json);
     } else if (text_is(key, "parent")) {
-        if (!v8_take_null(json)) {
+        if (!json_take_null(json)) {
             read_link(reader, open->node, true);
         }
     } else if (text_is(key, "positionTicks")) {
@@ -280,13 +280,6 @@ void v8_link_tree(V8Tree *tree) {
     if (!is_in_order) {
         check_for_cycles(tree);
     }
-}
-
-Metric *v8_add_count_metric(Profile *profile) {
-    Metric *metric = profile_add_metric(profile, text_of("samples"), text_of("samples"));
-    metric->counting = COUNT_BY_PERIOD;
-    metric->period = 1;
-    return metric;
 }
 
 StackId v8_node_stack(V8Tree *tree, uint32_t node) {

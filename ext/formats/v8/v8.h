@@ -20,15 +20,6 @@ typedef struct {
     bool has_name;
 } CallFrameDraft;
 
-/* Writers other than V8 put null for a member that it leaves out. */
-static inline bool v8_take_null(Json *json) {
-    if (json_peek(json) != JSON_NULL) {
-        return false;
-    }
-    json_skip(json);
-    return true;
-}
-
 V8Frames *v8_frames_new(Heap *heap, Profile *profile);
 
 /* Reads a `callFrame` object. */
@@ -100,15 +91,8 @@ uint32_t v8_need_node(const V8Tree *tree, int64_t id);
 /* The stack that ends in the node; empty for `(root)`. */
 StackId v8_node_stack(V8Tree *tree, uint32_t node);
 
-/* The metric `samples`. */
-Metric *v8_add_count_metric(Profile *profile);
-
 /* cpuprofile.c: a recording of V8's CPU profiler: a .cpuprofile, or the chunks of one in a trace.
  */
-
-enum {
-    MICROSECONDS_PER_MS = 1000
-};
 
 /* Times are in microseconds, and NAN where the file has none. */
 typedef struct {
@@ -126,7 +110,7 @@ typedef struct {
 /* Where a recording's samples go. Recordings can share the metrics. */
 typedef struct {
     Metric *time;  /* from v8_add_time_metric; NULL to leave it out */
-    Metric *count; /* from v8_add_count_metric */
+    Metric *count; /* of samples */
     ContextId context;
     double start_tick; /* the recording's start on the profile's clock */
     double ticks_per_microsecond;

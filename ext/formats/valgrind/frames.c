@@ -2,22 +2,6 @@
 #include "base/number.h"
 #include "formats/valgrind/valgrind.h"
 
-/* The " (" that the last ")" closes, or NULL. Names and paths have brackets of their own. */
-static const char *find_place(Text text) {
-    if (!text_ends_with(text, ")")) {
-        return NULL;
-    }
-    size_t open = 0;
-    for (const char *at = text_end(text) - 1; at > text.ptr; at--) {
-        if (*at == ')') {
-            open++;
-        } else if (*at == '(' && --open == 0) {
-            return at[-1] == ' ' ? at - 1 : NULL;
-        }
-    }
-    return NULL;
-}
-
 /* False if the text in brackets is no place, and so belongs to the name. */
 static bool read_place(Profile *profile, Text place, Function *function, Frame *frame) {
     if (text_take_prefix(&place, "in ")) {
@@ -32,7 +16,7 @@ static bool read_place(Profile *profile, Text place, Function *function, Frame *
     if (!text_is(place, "???")) {
         function->file = profile_optional_string(profile, place);
     }
-    frame->line = line ? to_line(line) : NO_LINE;
+    frame->line = to_known_line(line);
     return true;
 }
 
@@ -45,10 +29,11 @@ FrameId valgrind_frame(Profile *profile, Text text) {
     }
     Function function = function_named(NO_STRING);
     Frame frame = {.line = NO_LINE};
-    const char *place = find_place(text);
-    if (place && read_place(profile, text_between(place + strlen(" ("), text_end(text) - 1),
-                            &function, &frame)) {
-        text = text_between(text.ptr, place);
+    const char *bracket = text_find_opening_bracket(text);
+    Text name = bracket ? text_between(text.ptr, bracket) : NO_TEXT;
+    if (text_take_suffix(&name, " ") &&
+        read_place(profile, text_between(bracket + 1, text_end(text) - 1), &function, &frame)) {
+        text = name;
     }
     bool is_nameless = colon && (!text.len || text_is(text, "???"));
     function.name = profile_string(profile, is_nameless ? address : text);

@@ -38,18 +38,12 @@ typedef struct {
     IdArray frames;
 } Massif;
 
-static const char *start_in(Text line, const char *sign) {
-    (void)line;
-    return sign;
-}
-
 static Bid bid(const Probe *probe) {
     const char *unit = text_find(probe->head, "time_unit: ");
     if (!unit || !text_find(text_between(unit, text_end(probe->head)), "snapshot=0")) {
         return NO_BID;
     }
-    const char *start =
-        report_first_start(text_between(probe->head.ptr, unit), "desc: ", start_in, NULL);
+    const char *start = text_find(text_between(probe->head.ptr, unit), "desc: ");
     return start ? bid_at(BID_STRONG, start) : NO_BID;
 }
 
