@@ -10,8 +10,6 @@
 
 /* The shared frames of a speedscope file. They often come after the stacks, so those are built
  * with the file's own indexes in place of frames, and are rewritten at the end. */
-
-/* Start one with its first four members. */
 typedef struct {
     Heap *heap;
     Input *input;
@@ -22,22 +20,32 @@ typedef struct {
     int64_t wanted_line; /* where that was */
 } SharedFrames;
 
+static StringId read_optional_string(Profile *profile, Json *json) {
+    return json_take_null(json) ? NO_STRING : profile_optional_string(profile, json_string(json));
+}
+
+/* Lines and columns count from 1, and writers put 0, -1 or null for none. */
+static int32_t read_position(Json *json) {
+    if (json_peek(json) != JSON_NUMBER) {
+        json_skip(json);
+        return NO_LINE;
+    }
+    return to_known_line(json_integer(json));
+}
+
 static Function read_frame(const SharedFrames *frames) {
     Json *json = frames->json;
     Function function = function_named(NO_STRING);
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
-        StringId *text = text_is(key, "name")   ? &function.name
-                         : text_is(key, "file") ? &function.file
-                                                : NULL;
-        int32_t *position = text_is(key, "line")  ? &function.line
-                            : text_is(key, "col") ? &function.col
-                                                  : NULL;
-        JsonType type = json_peek(json);
-        if (text && type != JSON_NULL) {
-            *text = profile_optional_string(frames->profile, json_string(json));
-        } else if (position && type == JSON_NUMBER) {
-            *position = to_known_line(json_integer(json));
+        if (text_is(key, "name")) {
+            function.name = read_optional_string(frames->profile, json);
+        } else if (text_is(key, "file")) {
+            function.file = read_optional_string(frames->profile, json);
+        } else if (text_is(key, "line")) {
+            function.line = read_position(json);
+        } else if (text_is(key, "col")) {
+            function.col = read_position(json);
         } else {
             json_skip(json);
         }
@@ -48,8 +56,7 @@ static Function read_frame(const SharedFrames *frames) {
     return function;
 }
 
-/* Reads the value of "shared". */
-static void shared_frames_read(SharedFrames *frames) {
+static void read_shared(SharedFrames *frames) {
     Json *json = frames->json;
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
@@ -69,7 +76,7 @@ static _Noreturn void fail_missing(const SharedFrames *frames, int64_t line, int
                  "frame %" PRId64 " is not in \"shared\"; check that the file is undamaged", index);
 }
 
-static FrameId shared_frames_read_index(SharedFrames *frames) {
+static FrameId read_frame_index(SharedFrames *frames) {
     int64_t index = json_integer(frames->json);
     if ((uint64_t)index >= frames->wanted) {
         frames->wanted_line = input_position(frames->input);
@@ -94,7 +101,7 @@ static FrameId intern_frame(Profile *profile, Function function, bool lines_are_
 }
 
 /* No stack can be added after this. */
-static void shared_frames_resolve(SharedFrames *frames, Text exporter) {
+static void resolve_frames(SharedFrames *frames, Text exporter) {
     if (frames->wanted > frames->listed.count) {
         fail_missing(frames, frames->wanted_line, (int64_t)frames->wanted - 1);
     }
@@ -142,8 +149,8 @@ typedef struct {
 
 /* Each sample is added to `profile`, and its length to `weights` and start to `starts`. Those two
  * belong to `heap`. */
-static EventedStack *events_new(Heap *heap, Input *input, Profile *profile, RealArray *weights,
-                                RealArray *starts) {
+static EventedStack *new_evented_stack(Heap *heap, Input *input, Profile *profile,
+                                       RealArray *weights, RealArray *starts) {
     EventedStack *events = HEAP_NEW(heap, EventedStack);
     *events = (EventedStack){.heap = heap,
                              .input = input,
@@ -215,12 +222,12 @@ static void advance(EventedStack *events, double at) {
     events->now = at;
 }
 
-static void events_open(EventedStack *events, FrameId frame, double at) {
+static void open_frame(EventedStack *events, FrameId frame, double at) {
     advance(events, at);
     push(events, frame, EMPTY_STACK);
 }
 
-static void events_close(EventedStack *events, FrameId frame, double at) {
+static void close_frame(EventedStack *events, FrameId frame, double at) {
     advance(events, at);
     uint32_t *innermost = id_map_at(events->heap, &events->innermost, frame);
     uint32_t place = *innermost;
@@ -237,7 +244,7 @@ static void events_close(EventedStack *events, FrameId frame, double at) {
 }
 
 /* Frames that are still open last until `end`, unless that is NAN, and get a warning. */
-static void events_finish(EventedStack *events, double end) {
+static void finish_events(EventedStack *events, double end) {
     settle(events);
     if (events->open.count == 0) {
         return;
@@ -292,13 +299,6 @@ static _Noreturn void fail_damaged(const SpeedscopeReader *reader, const char *c
     input_fail(reader->input, "%s; check that this is an undamaged speedscope file", cause);
 }
 
-static StringId read_optional_string(const SpeedscopeReader *reader) {
-    if (json_take_null(reader->json)) {
-        return NO_STRING;
-    }
-    return profile_optional_string(reader->profile, json_string(reader->json));
-}
-
 /* Some writers put numbers in quotes. */
 static double read_number(const SpeedscopeReader *reader) {
     if (json_peek(reader->json) != JSON_STRING) {
@@ -319,7 +319,7 @@ static void read_samples(SpeedscopeReader *reader) {
         stack->count = 0;
         json_enter_array(json);
         while (json_next_item(json)) {
-            array_append(reader->heap, stack, shared_frames_read_index(&reader->frames));
+            array_append(reader->heap, stack, read_frame_index(&reader->frames));
         }
         profile_add_sample(reader->profile, profile_intern_stack(reader->profile, EMPTY_STACK,
                                                                  stack->items, stack->count));
@@ -346,7 +346,7 @@ static void read_event(SpeedscopeReader *reader, EventedStack *events) {
             opens = text_is(type, "O");
             closes = text_is(type, "C");
         } else if (text_is(key, "frame")) {
-            frame = shared_frames_read_index(&reader->frames);
+            frame = read_frame_index(&reader->frames);
         } else if (text_is(key, "at")) {
             at = read_number(reader);
         } else {
@@ -357,9 +357,9 @@ static void read_event(SpeedscopeReader *reader, EventedStack *events) {
         fail_damaged(reader, "an event lacks \"at\", \"frame\", or a \"type\" of O or C");
     }
     if (opens) {
-        events_open(events, frame, at);
+        open_frame(events, frame, at);
     } else {
-        events_close(events, frame, at);
+        close_frame(events, frame, at);
     }
 }
 
@@ -367,8 +367,8 @@ static void read_events(SpeedscopeReader *reader, SpeedscopeThread *thread) {
     json_enter_array(reader->json);
     while (json_next_item(reader->json)) {
         if (!thread->events) {
-            thread->events = events_new(thread->heap, reader->input, reader->profile,
-                                        &thread->weights, &thread->starts);
+            thread->events = new_evented_stack(thread->heap, reader->input, reader->profile,
+                                               &thread->weights, &thread->starts);
         }
         read_event(reader, thread->events);
     }
@@ -492,7 +492,7 @@ static void finish_thread(SpeedscopeReader *reader, SpeedscopeThread *thread, bo
         fail_damaged(reader, "a profile has neither \"samples\" nor \"events\"");
     }
     if (thread->events) {
-        events_finish(thread->events, thread->end);
+        finish_events(thread->events, thread->end);
     }
     size_t count = reader->profile->samples.stacks.count - thread->first_sample;
     if (thread->events && count != thread->starts.count) {
@@ -514,9 +514,9 @@ static void read_thread(SpeedscopeReader *reader) {
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
         if (text_is(key, "name")) {
-            thread.name = read_optional_string(reader);
+            thread.name = read_optional_string(reader->profile, reader->json);
         } else if (text_is(key, "unit")) {
-            thread.unit = read_optional_string(reader);
+            thread.unit = read_optional_string(reader->profile, reader->json);
         } else if (text_is(key, "startValue")) {
             thread.start = read_number(reader);
         } else if (text_is(key, "endValue")) {
@@ -546,7 +546,7 @@ static void read_threads(SpeedscopeReader *reader) {
 }
 
 static StringId read_meta_string(const SpeedscopeReader *reader, const char *key) {
-    StringId value = read_optional_string(reader);
+    StringId value = read_optional_string(reader->profile, reader->json);
     if (value) {
         json_put_string_member(&reader->profile->meta, key, profile_text(reader->profile, value));
     }
@@ -558,7 +558,7 @@ static void read_members(SpeedscopeReader *reader) {
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
         if (text_is(key, "shared")) {
-            shared_frames_read(&reader->frames);
+            read_shared(&reader->frames);
         } else if (text_is(key, "profiles")) {
             read_threads(reader);
         } else if (text_is(key, "name")) {
@@ -603,7 +603,7 @@ static void read_speedscope(Reading *reading) {
         .active_thread = UNKNOWN,
     };
     read_members(&reader);
-    shared_frames_resolve(&reader.frames, profile_text(profile, reader.exporter));
+    resolve_frames(&reader.frames, profile_text(profile, reader.exporter));
     Metric *preferred = preferred_metric(&reader);
     profile->default_metric = preferred ? preferred : profile->default_metric;
     double duration = reader.end - reader.start;

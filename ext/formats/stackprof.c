@@ -107,27 +107,41 @@ static void read_lines(Stackprof *reader, Json *json) {
     }
 }
 
+typedef enum {
+    FRAME_NAME,
+    FRAME_FILE,
+    FRAME_LINE,
+    FRAME_SAMPLES,
+    FRAME_TOTAL_SAMPLES,
+    FRAME_EDGES,
+    FRAME_LINES,
+    FRAME_OTHER,
+} FrameMember;
+
+static const char *const FRAME_KEYS[FRAME_OTHER] = {"name",          "file",  "line", "samples",
+                                                    "total_samples", "edges", "lines"};
+
 static void read_frame(Stackprof *reader, Json *json, StringId id) {
     StackprofFrame frame = {.key = id, .line = NO_LINE, .cost = UNKNOWN_COST};
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
-        static const char *const KEYS[] = {"name",          "file",  "line", "samples",
-                                           "total_samples", "edges", "lines"};
-        size_t place = text_place_among(key, KEYS, COUNT_OF(KEYS));
-        key = text_of(place < COUNT_OF(KEYS) && json_peek(json) != JSON_NULL ? KEYS[place] : "");
-        if (text_is(key, "name")) {
+        FrameMember member = (FrameMember)text_place_among(key, FRAME_KEYS, FRAME_OTHER);
+        if (json_take_null(json)) {
+            continue;
+        }
+        if (member == FRAME_NAME) {
             frame.name = read_string(reader, json);
-        } else if (text_is(key, "file")) {
+        } else if (member == FRAME_FILE) {
             frame.file = read_string(reader, json);
-        } else if (text_is(key, "line")) {
+        } else if (member == FRAME_LINE) {
             frame.line = to_known_line(json_integer(json));
-        } else if (text_is(key, "samples")) {
+        } else if (member == FRAME_SAMPLES) {
             frame.cost.self = read_count(reader, json);
-        } else if (text_is(key, "total_samples")) {
+        } else if (member == FRAME_TOTAL_SAMPLES) {
             frame.cost.total = read_count(reader, json);
-        } else if (text_is(key, "edges")) {
+        } else if (member == FRAME_EDGES) {
             read_edges(reader, json);
-        } else if (text_is(key, "lines")) {
+        } else if (member == FRAME_LINES) {
             read_lines(reader, json);
         } else {
             json_skip(json);

@@ -215,8 +215,13 @@ static void begin_item(Buffer *items) {
 
 static void read_sums(CallgrindRun *run, bool is_summary, Text value) {
     CallgrindPart *part = &run->part;
-    *(is_summary ? &part->summary : &part->totals) = value;
-    *(is_summary ? &part->summary_line : &part->totals_line) = run->reading->input->line;
+    if (is_summary) {
+        part->summary = value;
+        part->summary_line = run->reading->input->line;
+    } else {
+        part->totals = value;
+        part->totals_line = run->reading->input->line;
+    }
     /* Older Xdebug wrote its summary inside the record of {main}. */
     part->is_closed = part->has_body && run->writer != WRITER_XDEBUG;
 }
@@ -330,7 +335,7 @@ static bool sums_agree(double stated, double counted) {
     return fabs(stated - counted) <= fabs(stated) * SUM_TOLERANCE;
 }
 
-static void warn_of_sum(CallgrindRun *run, int64_t line, size_t column, double stated) {
+static void note_wrong_sum(CallgrindRun *run, int64_t line, size_t column, double stated) {
     Profile *profile = run->graph.profile;
     Buffer numbers = {.heap = run->heap};
     buffer_add_real(&numbers, run->part.sums[column]);
@@ -352,12 +357,12 @@ static void check_sums(CallgrindRun *run, Text text, int64_t line) {
     }
     for (size_t i = 0; i < run->part.event_count; i++) {
         if (!sums_agree(stated[i], run->part.sums[i])) {
-            warn_of_sum(run, line, i, stated[i]);
+            note_wrong_sum(run, line, i, stated[i]);
         }
     }
 }
 
-static void warn_of_cut(CallgrindRun *run, const char *key) {
+static void lose_end(CallgrindRun *run, const char *key) {
     run->graph.is_cut = true;
     profile_lose(run->graph.profile, run->reading->input->line,
                  "the closing '%s:' line is missing; the profile is cut off, and its costs are "
@@ -366,7 +371,7 @@ static void warn_of_cut(CallgrindRun *run, const char *key) {
 }
 
 /* The lines that named the function may have had costs too. Only "totals:" can rule that out. */
-static void warn_of_unnamed_function(CallgrindRun *run) {
+static void note_unnamed_function(CallgrindRun *run) {
     bool is_loss = !run->part.totals.ptr;
     run->graph.is_cut |= is_loss;
     profile_note(run->graph.profile, is_loss, run->part.unnamed_function_line,
@@ -381,9 +386,9 @@ static void check_part(CallgrindRun *run) {
     if (part->totals.ptr) {
         check_sums(run, part->totals, part->totals_line);
     } else if (run->writer == WRITER_CALLGRIND) {
-        warn_of_cut(run, "totals");
+        lose_end(run, "totals");
     } else if (run->writer != WRITER_OTHER && !part->summary.len) {
-        warn_of_cut(run, "summary");
+        lose_end(run, "summary");
     } else if (run->writer == WRITER_CACHEGRIND) {
         check_sums(run, part->summary, part->summary_line);
     }
@@ -452,7 +457,7 @@ void callgrind_end_part(CallgrindRun *run) {
     }
     check_part(run);
     if (run->part.unnamed_function_line) {
-        warn_of_unnamed_function(run);
+        note_unnamed_function(run);
     }
     describe_part(run);
     heap_free(run->heap, run->part.descriptions.data);

@@ -151,7 +151,7 @@ static bool read_member(void *state, Json *json, Text key) {
     return true;
 }
 
-static StringId keep(FxReader *reader, StringId string) {
+static StringId copy_to_profile(FxReader *reader, StringId string) {
     return profile_optional_string(reader->profile, strings_text(&reader->strings, string));
 }
 
@@ -159,8 +159,8 @@ static MappingId mapping_of(FxReader *reader, FxLibrary *library) {
     if (library->mapping == NO_ID) {
         Mapping mapping = {
             .kind = MAPPING_FILE,
-            .path = keep(reader, library->path),
-            .module = keep(reader, library->name),
+            .path = copy_to_profile(reader, library->path),
+            .module = copy_to_profile(reader, library->name),
             .has_relative_addresses = true,
             /* On Linux a library's codeId is its build id. */
             .build_id = build_id_of_hex(strings_text(&reader->strings, library->code_id)),
@@ -221,7 +221,7 @@ static FrameId make_frame(FxReader *reader, const FxTables *tables, uint32_t row
         }
         file->has_bare_addresses |= library != NULL;
     }
-    function.module = library ? keep(reader, library->name) : NO_STRING;
+    function.module = library ? copy_to_profile(reader, library->name) : NO_STRING;
     function.file = profile_optional_string(profile, file_of(file, tables, index));
     function.line = fx_line(fx_optional(reader, tables, FX_FUNCTION_LINE, index));
     function.col = fx_line(fx_optional(reader, tables, FX_FUNCTION_COLUMN, index));

@@ -64,8 +64,9 @@ double ghc_tree_sum(const GhcTree *tree, int measure) {
 static Metric *add_metric(const GhcTree *tree, int measure) {
     Text name = text_of(measure == GHC_TICKS ? "time" : "alloc");
     double total = tree->totals[measure];
-    const char *unit = isnan(total) ? "percent" : measure == GHC_TICKS ? "us" : "bytes";
-    Metric *metric = profile_add_metric(tree->profile, name, text_of(unit));
+    const char *unit = measure == GHC_TICKS ? "us" : "bytes";
+    Metric *metric =
+        profile_add_metric(tree->profile, name, text_of(isnan(total) ? "percent" : unit));
     metric_state_total(metric, isnan(total) ? PERCENT : total);
     if (isnan(total)) {
         metric_note(tree->profile, metric, false, NO_POSITION,

@@ -66,7 +66,11 @@ static void close_entry(GprofReader *reader) {
     }
     for (size_t i = entry->first_arc; i < report->arcs.count; i++) {
         GprofArc *arc = &report->arcs.items[i];
-        *(i < entry->first_callee ? &arc->callee : &arc->caller) = entry->function;
+        if (i < entry->first_callee) {
+            arc->callee = entry->function;
+        } else {
+            arc->caller = entry->function;
+        }
     }
     *entry = (GprofEntry){.function = NO_ID, .first_arc = report->arcs.count};
 }
@@ -426,8 +430,7 @@ static bool is_half_a_line(const GprofReader *reader, Text text, GprofKind kind)
 
 /* True for a line that starts with two numbers, or with one and ends with an index. */
 static bool is_damaged_row(Text text) {
-    Text last = text;
-    last = text_take_last_word(&last);
+    Text last = text_take_last_word(&(Text){text.ptr, text.len});
     Text first = text_take_word(&text);
     GprofName name;
     bool starts_as_row = report_is_meant_as_number(first) || gprof_take_index(&first, &name);
@@ -481,7 +484,11 @@ static void read_gprof(Reading *reading) {
     clear_heading(&reader.heading);
     for (Text text; input_next_line(reader.input, &text);) {
         GprofLine line;
-        (reader.is_vtune ? gprof_parse_vtune_line : gprof_parse_line)(text, &line);
+        if (reader.is_vtune) {
+            gprof_parse_vtune_line(text, &line);
+        } else {
+            gprof_parse_line(text, &line);
+        }
         if (is_half_a_line(&reader, text, line.kind)) {
             bool is_past_tables =
                 reader.section == IN_INDEX ||

@@ -70,8 +70,8 @@ static void take_calls(Text *text, GprofLine *line) {
         return;
     }
     bool is_recursive = text_take_prefix(&word, "+");
-    if ((is_recursive || text_take_prefix(&word, "/")) ? !parse_unsigned(word, &second)
-                                                       : word.len > 0) {
+    bool has_second = is_recursive || text_take_prefix(&word, "/");
+    if (has_second ? !parse_unsigned(word, &second) : word.len > 0) {
         return;
     }
     line->calls = calls;
@@ -236,11 +236,7 @@ static bool is_vtune_heads(Text text) {
 }
 
 static bool is_rule(Text text) {
-    size_t dashes = 0;
-    while (dashes < text.len && text.ptr[dashes] == '-') {
-        dashes++;
-    }
-    return dashes == text.len && dashes >= SHORTEST_RULE;
+    return text.len >= SHORTEST_RULE && text_is_made_of(text, "-");
 }
 
 static GprofKind only_if(bool is_so, GprofKind kind) {

@@ -132,9 +132,9 @@ static bool parse_row(const DeepCopyReader *reader, Text line, CopiedRow *row) {
     *row = (CopiedRow){.measure = reader->measure, .self = {NAN, 0}};
     for (size_t i = 0; i < reader->columns.cells; i++) {
         Text cell;
-        RoundedCost *cost = !i ? &row->total : i == reader->columns.self ? &row->self : NULL;
+        bool is_cost = i == 0 || i == reader->columns.self;
         if (!text_take_field(&line, '\t', &cell) ||
-            (cost && !parse_cost(cell, &row->measure, cost))) {
+            (is_cost && !parse_cost(cell, &row->measure, i == 0 ? &row->total : &row->self))) {
             return false;
         }
     }

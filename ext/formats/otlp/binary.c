@@ -42,7 +42,7 @@ static bool is_value_type(Text type) {
     bool has_name = false;
     for (ProtoField field; type.len;) {
         if (proto_scan_field(&type, &field) != PROTO_WHOLE || field.type != PROTO_VARINT ||
-            field.number > TYPE_UNIT + 1) {
+            field.number > OLD_TYPE_TEMPORALITY) {
             return false;
         }
         has_name |= field.number == TYPE_NAME;
@@ -79,7 +79,7 @@ static Bid bid(const Probe *probe) {
             return strong_bid_if(field.number == DATA_DICTIONARY && is_dictionary(field.bytes));
         }
         if (has_sample_type(field.bytes)) {
-            return strong_bid_if(true);
+            return bid_at(BID_STRONG, NULL);
         }
     }
     return NO_BID;

@@ -37,12 +37,7 @@ static bool is_sampling_term(Text term) {
                                        "time",   "inherit", "no-inherit", "overwrite"};
     Text key = NO_TEXT;
     (void)text_take_field(&term, '=', &key);
-    for (size_t i = 0; i < sizeof KEYS / sizeof *KEYS; i++) {
-        if (text_is(key, KEYS[i])) {
-            return true;
-        }
-    }
-    return false;
+    return text_is_one_of(key, KEYS, COUNT_OF(KEYS));
 }
 
 /* Empty for a raw code, which means another event on each PMU. */
@@ -94,7 +89,7 @@ static Text spell_quantity(Buffer *out, const PerfEventName *event) {
     buffer_add(out, text_is(event->name, "cpu-cycles") ? text_of("cycles") : event->name);
     size_t bare = out->len;
     Text terms = event->terms;
-    for (Text term; terms.len && text_take_field(&terms, ',', &term);) {
+    for (Text term; text_take_field(&terms, ',', &term);) {
         if (term.ptr != event->name.ptr && !is_sampling_term(term)) {
             buffer_add_char(out, out->len == bare ? '/' : ',');
             buffer_add(out, term);
@@ -105,8 +100,8 @@ static Text spell_quantity(Buffer *out, const PerfEventName *event) {
         buffer_add_char(out, '/');
     }
     for (const char *letter = COUNTING_MODIFIERS; *letter; letter++) {
-        if ((event->modifiers.len && text_find_char(event->modifiers, *letter)) ||
-            (event->inner_modifiers.len && text_find_char(event->inner_modifiers, *letter))) {
+        if (text_find_char(event->modifiers, *letter) ||
+            text_find_char(event->inner_modifiers, *letter)) {
             buffer_add_string(out, has_separator ? "" : ":");
             buffer_add_char(out, *letter);
             has_separator = true;

@@ -12,7 +12,7 @@ typedef struct {
 static bool is_header(Text file) {
     static const char *const EXTENSIONS[] = {".h",   ".hh",  ".hpp", ".hxx", ".h++", ".H",
                                              ".cuh", ".tcc", ".inl", ".ipp", ".inc", ".def"};
-    for (size_t i = 0; i < sizeof EXTENSIONS / sizeof *EXTENSIONS; i++) {
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
         if (text_ends_with(file, EXTENSIONS[i])) {
             return true;
         }

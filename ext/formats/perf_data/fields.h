@@ -146,7 +146,7 @@ static inline uint32_t take_u32(PerfFields *fields) {
 
 /* Strings are padded with NULs. */
 static inline Text before_nul(Text bytes) {
-    const char *nul = bytes.len ? text_find_char(bytes, '\0') : NULL;
+    const char *nul = text_find_char(bytes, '\0');
     return nul ? text_between(bytes.ptr, nul) : bytes;
 }
 

@@ -77,7 +77,7 @@ static unsigned mode_after(uint64_t marker) {
     return marker == MARKER_KERNEL ? MODE_KERNEL : MODE_OTHER;
 }
 
-/* Up to the next marker, where it says that it has stopped. Most frames pass through this loop. */
+/* Returns the place of the next marker, or `end`. Most frames pass through this loop. */
 static const char *push_returns(PerfData *data, const PerfSpace *space, const char *at,
                                 const char *end) {
     FrameId *next = data->stack.items + data->stack.count;

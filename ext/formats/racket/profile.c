@@ -340,8 +340,7 @@ static void check_table(const RacketReport *report, Profile *profile) {
 }
 
 /* `lone_link` is one whose twin in the other block is missing, or NULL. */
-static void warn_of_damage(const RacketReport *report, Profile *profile,
-                           const RacketItem *lone_link) {
+static void note_damage(const RacketReport *report, Profile *profile, const RacketItem *lone_link) {
     check_header(report, profile);
     if (report->row_count) {
         check_table(report, profile);
@@ -381,5 +380,5 @@ void racket_build_profile(RacketReport *report, Profile *profile) {
     /* A doubtful link may be from another block, so it only completes an edge that is known. */
     add_links(&builder, false);
     add_links(&builder, true);
-    warn_of_damage(report, profile, weigh_edges(&builder));
+    note_damage(report, profile, weigh_edges(&builder));
 }

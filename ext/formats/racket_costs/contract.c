@@ -1,6 +1,7 @@
 /* The report of Racket's contract profiler, in its three layouts. */
 #include "base/json_write.h"
 #include "base/number.h"
+#include "base/utf8.h"
 #include "formats/racket_costs/costs.h"
 #include "read/report_text.h"
 
@@ -12,8 +13,6 @@
 enum {
     TIME_COLUMN = 65,
     LOCATION_WIDTH = 64,
-    UTF8_MARK_BITS = 0xC0,
-    UTF8_CONTINUATION = 0x80,
 };
 
 /* The time of all contracts is printed as a whole number. */
@@ -66,13 +65,10 @@ static bool next_line(ContractReader *reader, Text *line) {
 
 /* Racket pads by characters. */
 static Text after_characters(Text text, size_t count) {
-    size_t size = 0;
-    for (; size < text.len; size++) {
-        if (((unsigned char)text.ptr[size] & UTF8_MARK_BITS) != UTF8_CONTINUATION && !count--) {
-            break;
-        }
+    for (; count && text.len; count--) {
+        text = text_from(text, utf8_first_character(text).len);
     }
-    return text_from(text, size);
+    return text;
 }
 
 /* Only the column parts a name that was cut from its time. Where that has moved, a space does. */
@@ -134,12 +130,17 @@ static void set_padded_location(ContractReader *reader, Text line) {
     buffer_add(&reader->location, location);
 }
 
+/* Such a row is other text below the report. */
+static bool is_beyond_sum(const RacketTally *tally, double time) {
+    return racket_tally_is_reached(tally) && !racket_tally_has_room(tally, time);
+}
+
 /* A contract and its time, a location, and a line for each value. */
 static bool read_values(ContractReader *reader, Text line, Buffer *extra) {
     Text name;
     double time = 0;
     if (is_space(line.ptr[0]) || !parse_padded_row(line, &name, &time) ||
-        (racket_tally_is_reached(&reader->tally) && !racket_tally_has_room(&reader->tally, time))) {
+        is_beyond_sum(&reader->tally, time)) {
         return false;
     }
     set_text(&reader->contract, name);
@@ -151,8 +152,7 @@ static bool read_values(ContractReader *reader, Text line, Buffer *extra) {
     }
     for (; has_line; has_line = next_line(reader, &line)) {
         if (!text_starts_with(line, VALUE_INDENT) || !parse_padded_row(line, &name, &time) ||
-            (racket_tally_is_reached(&reader->tally) &&
-             !racket_tally_has_room(&reader->tally, time))) {
+            is_beyond_sum(&reader->tally, time)) {
             unread_line(reader, line);
             break;
         }
@@ -175,7 +175,7 @@ static bool take_time_line(ContractReader *reader, double *time) {
 }
 
 /* "contract @ location", then a time. */
-static bool read_old_entry(ContractReader *reader, Text line, Buffer *extra) {
+static bool read_contract_entry(ContractReader *reader, Text line, Buffer *extra) {
     const char *at = text_find(line, " @ #(struct:srcloc ");
     at = at ? at : text_find(line, " @ ");
     if (!at) {
@@ -236,19 +236,19 @@ static bool read_boundary(ContractReader *reader, Text line, Buffer *extra) {
 
 /* Other text ends the report once the rows have their sum. Before that it is passed over. */
 static void read_entries(ContractReader *reader, Buffer *extra) {
-    bool is_old = false;
+    bool is_by_contract = false;
     for (Text line; next_line(reader, &line);) {
         /* These sections give the same time again. */
         if (text_is(line, "BY CALLEE") || text_is(line, "BY CALLER")) {
             return;
         }
         if (text_is(line, "BY CONTRACT")) {
-            is_old = true;
+            is_by_contract = true;
             continue;
         }
         bool is_own = false;
-        if (is_old) {
-            is_own = read_old_entry(reader, line, extra);
+        if (is_by_contract) {
+            is_own = read_contract_entry(reader, line, extra);
         } else if (text_starts_with(line, "(\"")) {
             is_own = read_boundary(reader, line, extra);
         } else {

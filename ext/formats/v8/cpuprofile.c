@@ -242,9 +242,9 @@ void v8_add_cpu_samples(V8Cpu *cpu, const V8Target *target) {
     share_out_lines(cpu);
 }
 
-/* `depth` is that of the profile's own keys. */
 /* A file that is one recording. */
 
+/* `depth` is that of the profile's own keys. */
 static bool has_profile_at(const JsonOutline *outline, int depth) {
     if (json_outline_has(outline, depth, "head")) {
         return json_outline_has(outline, depth + 1, "hitCount");

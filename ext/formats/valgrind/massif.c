@@ -187,7 +187,7 @@ static void read_lines(Massif *massif) {
         Text key = NO_TEXT;
         (void)text_take_field(&rest, ':', &key);
         size_t heading = text_place_among(key, HEADINGS, COUNT_OF(HEADINGS));
-        if (heading == 0 && massif->snapshots.len) {
+        if (text_is(key, "desc") && massif->snapshots.len) {
             input_unread_line(input, line);
             return;
         }
