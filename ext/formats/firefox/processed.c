@@ -62,7 +62,19 @@ static void read_table(FxReader *reader, FxThread *thread, const char *table) {
     }
 }
 
+/* True, with nothing read, if the next value is of this type. */
+static bool skip_unless(Json *json, JsonType type) {
+    if (json_peek(json) == type) {
+        return true;
+    }
+    json_skip(json);
+    return false;
+}
+
 static void read_units(FxReader *reader) {
+    if (!skip_unless(reader->json, JSON_OBJECT)) {
+        return;
+    }
     json_enter_object(reader->json);
     for (Text key; json_next_key(reader->json, &key);) {
         if (!text_is(key, "threadCPUDelta")) {
@@ -98,9 +110,9 @@ static void read_meta(FxProcessed *file) {
         } else if (text_is(key, "interval")) {
             file->interval = json_number(json);
             json_put_number_member(&file->reader.profile->meta, "interval", file->interval);
-        } else if (text_is(key, "symbolicated") && json_peek(json) == JSON_BOOLEAN) {
-            file->lacks_symbols = !json_boolean(json);
-        } else if (text_is(key, "sampleUnits") && json_peek(json) == JSON_OBJECT) {
+        } else if (text_is(key, "symbolicated")) {
+            file->lacks_symbols = skip_unless(json, JSON_BOOLEAN) && !json_boolean(json);
+        } else if (text_is(key, "sampleUnits")) {
             read_units(&file->reader);
         } else {
             fx_keep_meta(&file->reader, key);

@@ -221,6 +221,10 @@ static TraceFrame read_frame(Trace *trace, Json *json) {
 }
 
 void trace_read_frames(Trace *trace, Json *json) {
+    if (json_peek(json) != JSON_OBJECT) {
+        json_skip(json);
+        return;
+    }
     json_enter_object(json);
     for (Text key; json_next_key(json, &key);) {
         StringId id = trace_keep_text(trace, key);

@@ -128,21 +128,25 @@ static void put_args(Trace *trace, const TraceSpan *span) {
     }
 }
 
-static bool has_key(Text json, const char *key) {
-    for (const char *found; (found = text_find(json, key));) {
-        bool follows_quote = found[-1] == '"';
-        json = text_between(found + strlen(key), text_end(json));
-        if (follows_quote && text_starts_with(json, "\":")) {
-            return true;
-        }
+/* `labels` is an object without its closing brace. The keys of the values in it do not count. */
+static bool has_key(const Trace *trace, Text labels, const char *wanted) {
+    if (!text_find(labels, wanted)) {
+        return false;
     }
-    return false;
+    Heap *heap = heap_child(trace->heap);
+    Json *json = open_members(heap, text_from(labels, strlen("{")));
+    bool is_found = false;
+    for (Text key; !is_found && json_next_key(json, &key); json_skip(json)) {
+        is_found = text_is(key, wanted);
+    }
+    heap_release(heap);
+    return is_found;
 }
 
 /* An arg of the same name keeps its place. */
-static void put_label(Buffer *labels, const char *key, Text value) {
-    if (value.len && !has_key(buffer_text(labels), key)) {
-        json_put_string_member(labels, key, value);
+static void put_label(Trace *trace, const char *key, Text value) {
+    if (value.len && !has_key(trace, buffer_text(&trace->draft), key)) {
+        json_put_string_member(&trace->draft, key, value);
     }
 }
 
@@ -153,9 +157,9 @@ ContextId trace_context(Trace *trace, uint32_t thread_index, const TraceSpan *sp
     trace->draft.len = 0;
     if (span) {
         put_args(trace, span);
-        put_label(&trace->draft, "cat", strings_text(&trace->texts, span->category));
+        put_label(trace, "cat", strings_text(&trace->texts, span->category));
     }
-    put_label(&trace->draft, "process_name",
+    put_label(trace, "process_name",
               profile_text(profile, process->name ? process->name : process->id.word));
     Context context = {
         .pid = process->id.number,

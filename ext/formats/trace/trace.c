@@ -497,7 +497,7 @@ static bool read_trace_member(void *state, Json *json, Text key) {
         read_events(state, json);
     } else if (text_is(key, "samples")) {
         read_samples(state, json);
-    } else if (text_is(key, "stackFrames") && json_peek(json) == JSON_OBJECT) {
+    } else if (text_is(key, "stackFrames")) {
         trace_read_frames(&((TraceReader *)state)->trace, json);
     } else if (text_is(key, "systemTraceEvents")) {
         json_skip(json);

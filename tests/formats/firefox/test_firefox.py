@@ -42,6 +42,14 @@ def test_other_weights_are_no_samples(weight, metric):
     assert rows(f"SELECT metric, total FROM profiles({source})") == [(metric, 5)]
 
 
+@pytest.mark.parametrize("key", ["symbolicated", "sampleUnits"])
+def test_a_null_in_meta_far_from_its_key(key):
+    profile = json.loads(fixture("firefox/v70.json").read_text())
+    profile["meta"][key] = None
+    text = json.dumps(profile).replace(f'"{key}": ', f'"{key}":' + " " * 300_000)
+    assert rows(f"SELECT total FROM profiles({quote(text.encode())})") == [(5,)]
+
+
 @pytest.mark.parametrize("linking", ["-pie", "-no-pie"])
 def test_addresses_count_from_the_first_segment(linking, tmp_path):
     need("cc", "nm")

@@ -65,6 +65,18 @@ def test_labels_and_thread_time():
     assert rows(query) == [("request", 4), ("query", 0.5)]
 
 
+def test_key_inside_an_arg_hides_no_label():
+    trace = source([span("a", 0, 1, cat="io", args={"pet": {"cat": "tabby"}})])
+    assert value(f"SELECT labels FROM samples({trace})") == '{"pet":{"cat":"tabby"},"cat":"io"}'
+
+
+def test_stack_frames_that_are_null_and_far_from_their_key():
+    events = json.dumps([span("a", 0, 1)])
+    text = f'{{"traceEvents":{events},"stackFrames":{" " * 300_000}null}}'
+    meta = json.loads(value(f"SELECT meta FROM profiles({quote(text.encode())})"))
+    assert set(meta) == {"start_us", "events_left_out"}
+
+
 def test_arg_named_like_a_label():
     trace = source([span("a", 0, 1, cat="io", args={"cat": "tabby"})])
     assert value(f"SELECT labels FROM samples({trace})") == '{"cat":"tabby"}'
