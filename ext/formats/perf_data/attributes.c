@@ -12,6 +12,11 @@ enum {
     MOST_EVENTS = 65536,
 };
 
+/* With --no-period, the kernel varies the period to keep a frequency, and does not record it. */
+static bool lacks_periods(const PerfAttributes *event) {
+    return event->flags & EVENT_HAS_FREQUENCY && !(event->fields & HAS_PERIOD);
+}
+
 void perf_data_add_event(PerfData *data, Text attributes, Text ids) {
     if (attributes.len < SMALLEST_ATTRIBUTES || data->events.count == MOST_EVENTS) {
         input_fail(data->input, "the description of an event is damaged; record again");
@@ -25,6 +30,9 @@ void perf_data_add_event(PerfData *data, Text attributes, Text ids) {
     event->fields = take_u64(&fields);
     event->counter_fields = take_u64(&fields);
     event->flags = take_u64(&fields);
+    if (lacks_periods(event)) {
+        event->period = 1;
+    }
     (void)take_bytes(&fields, UNUSED_ATTRIBUTES_SIZE);
     event->branch_kinds = take_u64(&fields);
     event->registers = take_u64(&fields);
@@ -139,7 +147,8 @@ static void add_metric(PerfData *data, const PerfAttributes *event) {
         task_fail(data->task, "this perf keeps --off-cpu samples inside BPF output, which is not "
                               "read; convert the file with: perf script > perf.txt");
     }
-    bool has_periods = event->type != EVENT_TYPE_TRACEPOINT || event->has_weights;
+    bool has_periods =
+        event->has_weights || !(event->type == EVENT_TYPE_TRACEPOINT || lacks_periods(event));
     Metric *metric = perf_add_event_metric(data->profile, &data->text, event->name, has_periods);
     metric->values = event->collected.values;
     metric->sample_ids = event->collected.sample_ids;

@@ -30,7 +30,6 @@ typedef enum {
 /* A record's `misc`. */
 enum {
     MODE_MASK = 7,
-    MODE_UNKNOWN = 0,
     MODE_KERNEL = 1,
     MODE_USER = 2,
     MISC_MAPS_DATA = 1 << 13,

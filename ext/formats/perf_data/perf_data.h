@@ -21,7 +21,7 @@ enum {
 typedef struct {
     uint32_t type;
     uint64_t config;
-    uint64_t period; /* or its frequency */
+    uint64_t period; /* of a sample that has none of its own */
     uint64_t fields;
     uint64_t counter_fields;
     uint64_t flags;

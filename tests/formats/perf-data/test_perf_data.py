@@ -146,6 +146,12 @@ def test_events_are_told_apart_by_id_and_have_their_fixed_periods():
     assert value(f"SELECT labels FROM samples({quote(content)})") == '{"cpu":3}'
 
 
+def test_a_frequency_is_no_period():
+    event = Event(period=200, flags=perf.HAS_FREQUENCY, fields=USUAL & ~perf.PERIOD)
+    content = as_file(event.sample(1), event.sample(1, time=2), events=[event])
+    assert totals(content)[0] == ("cpu-clock", "samples", 2)
+
+
 def test_a_leader_samples_for_its_group():
     layout = {"fields": USUAL | perf.COUNTERS, "counter_fields": 0b11101}
     events = [Event("cycles", 1, **layout), Event("instructions", 2, **layout)]
