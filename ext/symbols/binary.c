@@ -124,6 +124,8 @@ void check_elfutils_memory(Heap *heap) {
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/word.h"
+
 enum {
     LONGEST_SMALL_SECTION = MIB, /* notes and links */
     MOST_SEGMENTS = 256,
@@ -156,25 +158,42 @@ static void read_shared_dwarf_link(Binary *binary, Text link) {
     }
 }
 
-static void count_dwarf(Binary *binary, Elf_Scn *section, const GElf_Shdr *header, Text name) {
-    const uint64_t most_zlib_ratio = 1032;
-    uint64_t size = header->sh_size;
+static bool read_section_start(const Binary *binary, const GElf_Shdr *header, void *out,
+                               size_t size) {
+    return pread(binary->descriptor, out, size, (off_t)header->sh_offset) == (ssize_t)size;
+}
+
+static uint64_t unpacked_size(const Binary *binary, Elf_Scn *section, const GElf_Shdr *header) {
+    /* gelf_getchdr would read the whole section. */
+    Elf64_Chdr wide;
+    bool is_native = gelf_getclass(binary->elf) == ELFCLASS64 &&
+                     elf_getident(binary->elf, NULL)[EI_DATA] == ELFDATA2LSB &&
+                     __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    if (is_native && read_section_start(binary, header, &wide, sizeof wide)) {
+        return wide.ch_size;
+    }
     GElf_Chdr packed;
-    if (text_starts_with(name, ".zdebug")) {
-        size = size > UINT64_MAX / most_zlib_ratio ? UINT64_MAX : size * most_zlib_ratio;
-    } else if (header->sh_flags & SHF_COMPRESSED) {
-        /* gelf_getchdr would read the whole section. */
-        Elf64_Chdr wide;
-        bool is_native = gelf_getclass(binary->elf) == ELFCLASS64 &&
-                         elf_getident(binary->elf, NULL)[EI_DATA] == ELFDATA2LSB &&
-                         __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
-        if (is_native && pread(binary->descriptor, &wide, sizeof wide, (off_t)header->sh_offset) ==
-                             (ssize_t)sizeof wide) {
-            size = wide.ch_size;
-        } else if (size <= heap_task(binary->heap)->memory_limit &&
-                   gelf_getchdr(section, &packed)) {
-            size = packed.ch_size;
-        }
+    bool fits = header->sh_size <= heap_task(binary->heap)->memory_limit;
+    return fits && gelf_getchdr(section, &packed) ? packed.ch_size : header->sh_size;
+}
+
+/* A .zdebug section, as older toolchains pack them, starts with "ZLIB" and a big-endian size. */
+static uint64_t unpacked_gnu_size(const Binary *binary, const GElf_Shdr *header) {
+    char start[sizeof "ZLIB" - 1 + sizeof(uint64_t)];
+    Text size = {start, sizeof start};
+    if (!read_section_start(binary, header, start, sizeof start) ||
+        !text_take_prefix(&size, "ZLIB")) {
+        return header->sh_size;
+    }
+    return __builtin_bswap64(little_endian(size));
+}
+
+static void count_dwarf(Binary *binary, Elf_Scn *section, const GElf_Shdr *header, Text name) {
+    uint64_t size = header->sh_size;
+    if (header->sh_flags & SHF_COMPRESSED) {
+        size = unpacked_size(binary, section, header);
+    } else if (text_starts_with(name, ".zdebug")) {
+        size = unpacked_gnu_size(binary, header);
     }
     if (__builtin_add_overflow(binary->dwarf_size, size, &binary->dwarf_size)) {
         binary->dwarf_size = UINT64_MAX;
@@ -182,9 +201,11 @@ static void count_dwarf(Binary *binary, Elf_Scn *section, const GElf_Shdr *heade
 }
 
 static void read_section(Binary *binary, Elf_Scn *section, const GElf_Shdr *header, Text name) {
+    static const char *const dwarf[] = {".debug_info", ".debug_frame", ".zdebug_info",
+                                        ".zdebug_frame"};
     binary->has_code |= (header->sh_flags & SHF_EXECINSTR) != 0;
     binary->has_symtab |= header->sh_type == SHT_SYMTAB;
-    binary->has_dwarf |= text_is(name, ".debug_info") || text_is(name, ".debug_frame");
+    binary->has_dwarf |= text_is_one_of(name, dwarf, COUNT_OF(dwarf));
     if (header->sh_type == SHT_NOTE && !binary->build_id.size) {
         binary->build_id = build_id_in_notes(small_section(section, header));
     } else if (text_is(name, ".gnu_debuglink")) {

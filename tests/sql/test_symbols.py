@@ -107,6 +107,13 @@ def test_debug_info_gives_inlined_frames(app):
     assert "under a root" in warning("debug_info=1", "SELECT prof_config('root', '.')")
 
 
+@pytest.mark.parametrize("packing", ["zlib-gabi", "zlib-gnu"])
+def test_packed_dwarf_is_read(app, packing):
+    run("objcopy", f"--compress-debug-sections={packing}", "app")
+    record(app)
+    assert names("debug_info=1 strict=1") == ["inner", "work"]
+
+
 def test_split_dwarf_is_not_followed(app):
     build("-gsplit-dwarf")
     record(app)
