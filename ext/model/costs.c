@@ -92,9 +92,12 @@ double percent_of(double part, double whole) {
     if (whole == 0) {
         return NAN;
     }
+    if (part == whole) {
+        return PERCENT;
+    }
     /* Multiplying first keeps round results exact, as in 100 * 7 / 100. */
     double scaled = PERCENT * part;
-    return part == whole ? PERCENT : isinf(scaled) ? part / whole * PERCENT : scaled / whole;
+    return isinf(scaled) ? part / whole * PERCENT : scaled / whole;
 }
 
 Cost function_pcts(const Metric *metric, FunctionId function) {
@@ -196,8 +199,7 @@ void profile_need_samples(Profile *profile) {
     profile->stacks.count = EMPTY_STACK + 1;
     profile->stack_frames.count = 0;
     profile->samples.stacks.count = 0;
-    /* Function, frame and sample share a number, so that a sample's id is the same in any metric.
-     */
+    /* Function, frame and sample share a number, so a sample's id is the same in any metric. */
     for (FunctionId function = 0; function < profile->functions.count; function++) {
         array_append(profile->heap, &profile->frames,
                      (Frame){.function = function, .line = NO_LINE});

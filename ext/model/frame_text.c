@@ -84,9 +84,6 @@ FrameId frame_text_intern(Profile *profile, FrameText parts) {
     Function function = function_named(profile_string(profile, parts.name));
     function.file = profile_optional_string(profile, parts.file);
     FunctionId id = profile_intern_function(profile, function);
-    if (parts.line == NO_LINE) {
-        return profile_plain_frame(profile, id);
-    }
     return profile_intern_frame(profile, (Frame){.function = id, .line = parts.line});
 }
 

@@ -1,4 +1,4 @@
-/* Labels are JSON that a reader has written, so they are compact and valid. */
+/* Labels are JSON that a reader has written with json_write.h, so they are compact and valid. */
 #include "model/labels.h"
 
 #include "base/number.h"
@@ -29,45 +29,22 @@ static Text take_item(Text *items) {
             return item;
         }
     }
-    Text last = *items;
-    *items = text_from(last, last.len);
-    return last;
+    return text_take_head(items, items->len);
 }
 
 static bool take_enclosing(Text *text, const char *opening, const char *closing) {
     return text_take_prefix(text, opening) && text_take_suffix(text, closing);
 }
 
-static bool take_code_unit(Text *string, uint32_t *unit) {
-    if (!text_take_prefix(string, "\\u")) {
-        return false;
-    }
-    Text digits = text_head(*string, CODE_UNIT_DIGITS);
-    *string = text_from(*string, digits.len);
-    uint64_t value = 0;
-    (void)take_hex(&digits, &value);
-    *unit = (uint32_t)value;
-    return true;
-}
-
+/* json_put_string escapes quotes and backslashes, and gives control characters by number. */
 static uint32_t take_escape(Text *string) {
-    static const char letters[] = "bfnrt";
-    static const char controls[] = "\b\f\n\r\t";
-    uint32_t unit = 0;
-    if (!take_code_unit(string, &unit)) {
-        char c = string->ptr[1];
-        *string = text_from(*string, 2);
-        const char *letter = text_find_char(text_of(letters), c);
-        return (unsigned char)(letter ? controls[letter - letters] : c);
+    if (!text_take_prefix(string, "\\u")) {
+        return (unsigned char)text_take_head(string, 2).ptr[1];
     }
-    Text rest = *string;
-    uint32_t low = 0;
-    if (is_high_surrogate(unit) && take_code_unit(&rest, &low) && is_low_surrogate(low)) {
-        *string = rest;
-        return join_surrogates(unit, low);
-    }
-    bool is_character = unit && !is_high_surrogate(unit) && !is_low_surrogate(unit);
-    return is_character ? unit : REPLACEMENT_CHARACTER;
+    Text digits = text_take_head(string, CODE_UNIT_DIGITS);
+    uint64_t code_point = 0;
+    (void)take_hex(&digits, &code_point);
+    return (uint32_t)code_point;
 }
 
 static void add_item(Buffer *out, Text item) {

@@ -40,10 +40,7 @@ void stack_queue_add(StackQueue *queue, size_t place, StackId parent, const Fram
         return;
     }
     uint64_t hash = stack_hash(parent, frames, count);
-    const HashIndex *index = &queue->profile->interning->stacks;
-    if (index->slots) {
-        __builtin_prefetch(&index->slots[(uint32_t)hash & index->mask]);
-    }
+    hash_prefetch(&queue->profile->interning->stacks, hash);
     array_reserve(queue->heap, &queue->frames, queue->frames.count + count);
     memcpy(queue->frames.items + queue->frames.count, frames, count * sizeof *frames);
     queue->frames.count += count;

@@ -6,7 +6,8 @@
 
 enum {
     HEAD_SIZE = 64 * KIB,
-    LARGE_FILE = MIB
+    LARGE_FILE = MIB,
+    SPACE_BEFORE_JSON = KIB, /* after more, the value may be left to the search of a log */
 };
 
 typedef enum {
@@ -94,7 +95,7 @@ static Detection detect_in_bytes(Detector *detector) {
 static Detection detect_json(Detector *detector) {
     Input *input = detector->input;
     input_pass_byte_order_mark(input);
-    (void)input_need(input, KIB);
+    (void)input_need(input, SPACE_BEFORE_JSON);
     Text value = text_trim_start(input_window(input));
     if (!text_starts_with(value, "{") && !text_starts_with(value, "[")) {
         return (Detection){0};
@@ -142,17 +143,17 @@ static Find place_named_format(const Detector *detector, Probe probe) {
 static Find find_in_head(Detector *detector) {
     Finder *finder = detector->finder;
     (void)finder_advance(finder, NULL);
-    Find signed_find = finder_next(finder);
+    Find by_sign = finder_next(finder);
     Probe probe = probe_of_lines(detector->input);
-    if (signed_find.format) {
-        const char *end = log_place(detector->input, signed_find.from);
+    if (by_sign.format) {
+        const char *end = log_place(detector->input, by_sign.from);
         if (end == probe.head.ptr) {
-            return signed_find;
+            return by_sign;
         }
         probe = (Probe){.head = text_between(probe.head.ptr, end), .is_whole = true};
     }
     Offer best = best_offer(SYNTAX_LINES, &probe, detector->named);
-    if (signed_find.format) {
+    if (by_sign.format) {
         /* Rows that have lost their heading can stand above a profile that has its own. */
         if (best.bid.strength < BID_STRONG) {
             Offer rows = best_offer(SYNTAX_REPORT, &probe, detector->named);
@@ -160,7 +161,7 @@ static Find find_in_head(Detector *detector) {
                 return find_of_offer(finder, rows);
             }
         }
-        return best.bid.strength > BID_WEAK ? find_of_offer(finder, best) : signed_find;
+        return best.bid.strength > BID_WEAK ? find_of_offer(finder, best) : by_sign;
     }
     if (best.bid.strength < BID_STRONG) {
         /* Past the head, a report's bid could be on part of a profile that the finder will find.
@@ -235,6 +236,23 @@ static void refuse_prefixed_json(const Detector *detector) {
     }
 }
 
+static _Noreturn void fail_as_unknown(const Detector *detector) {
+    if (detector->is_binary) {
+        fail_not_profile(
+            detector,
+            "this is not a profile in any known format, nor UTF-8 text; if it "
+            "is UTF-16 without a byte-order mark, convert it with "
+            "`iconv -f UTF-16LE -t UTF-8`, or if `formats` lists it, say which with format=NAME");
+    }
+    if (input_has_nuls(detector->input)) {
+        fail_not_profile(detector, "this is not a profile in any known format, or its heading is "
+                                   "lost: the text has NUL bytes, so a part of it is wiped or in "
+                                   "another encoding; save it again");
+    }
+    fail_not_profile(detector, "this is not a profile in any known format; if it is one that "
+                               "the table `formats` lists, say which with format=NAME");
+}
+
 Detection detect_next(Detector *detector, Heap *heap) {
     Detection detection = {0};
     if (detector->stage == STAGE_BYTES) {
@@ -242,33 +260,21 @@ Detection detect_next(Detector *detector, Heap *heap) {
     }
     if (detector->stage == STAGE_JSON) {
         detection = detect_json(detector);
-        bool is_over = detector->has_found && !input_need(detector->input, 1);
-        detector->stage = detection.format ? STAGE_JSON : is_over ? STAGE_END : STAGE_LOG;
+        if (!detection.format) {
+            bool is_over = detector->has_found && !input_need(detector->input, 1);
+            detector->stage = is_over ? STAGE_END : STAGE_LOG;
+        }
     }
     if (detector->stage == STAGE_LOG) {
         detection = detect_in_log(detector, heap);
     }
     if (!detection.format) {
         refuse_prefixed_json(detector);
-    }
-    if (!detection.format && detector->is_binary) {
-        fail_not_profile(
-            detector,
-            "this is not a profile in any known format, nor UTF-8 text; if it "
-            "is UTF-16 without a byte-order mark, convert it with "
-            "`iconv -f UTF-16LE -t UTF-8`, or if `formats` lists it, say which with format=NAME");
-    }
-    if (!detection.format && !detector->has_found && input_has_nuls(detector->input)) {
-        fail_not_profile(detector, "this is not a profile in any known format, or its heading is "
-                                   "lost: the text has NUL bytes, so a part of it is wiped or in "
-                                   "another encoding; save it again");
-    }
-    if (!detection.format && !detector->has_found) {
-        fail_not_profile(detector, "this is not a profile in any known format; if it is one that "
-                                   "the table `formats` lists, say which with format=NAME");
-    }
-    /* In a directory such a file often lies beside its converted form, so it is only skipped. */
-    if (detection.format && detection.format->advice) {
+        if (!detector->has_found) {
+            fail_as_unknown(detector);
+        }
+    } else if (detection.format->advice) {
+        /* In a directory such a file often lies beside its converted form, so it is skipped. */
         fail_not_profile(detector, detection.format->advice);
     }
     detector->has_found = true;

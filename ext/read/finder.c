@@ -1,5 +1,6 @@
 #include "read/finder.h"
 
+#include "base/chunk.h"
 #include "read/signs.h"
 #include "text/log_prefix.h"
 
@@ -102,13 +103,17 @@ static void take_stretch(Finder *finder) {
     finder->searched = start + (int64_t)size;
 }
 
+static Find bid_between(const Finder *finder, const Format *format, int64_t start, int64_t end) {
+    Text rest = text_from_offset(finder, start);
+    Probe probe = {.head = text_head(rest, (size_t)(end - start))};
+    probe.is_whole = finder->is_at_end && probe.head.len == rest.len;
+    return find_of_offer(finder, offer_of(format, &probe));
+}
+
 static Find bid_at_sign(Finder *finder, uint32_t format, int64_t sign) {
     int64_t lowest = later_of(lowest_offset(finder), sign - LOOK_BEHIND + LONGEST_LOG_PREFIX);
     int64_t first = start_of_line(finder, lowest);
-    Text rest = text_from_offset(finder, first);
-    Probe probe = {.head = text_head(rest, (size_t)(sign - first) + LOOK_AHEAD)};
-    probe.is_whole = finder->is_at_end && probe.head.len == rest.len;
-    Find find = find_of_offer(finder, offer_of(format_at(format), &probe));
+    Find find = bid_between(finder, format_at(format), first, sign + LOOK_AHEAD);
     if (find.strength < (finder->named ? BID_WEAK : BID_FAIR)) {
         finder->judged_until[format] = sign + LOOK_AHEAD / 2;
         return (Find){0};
@@ -121,10 +126,7 @@ static Find bid_at_sign(Finder *finder, uint32_t format, int64_t sign) {
 /* The earlier lines that a report needs can go back further than a bid at a sign sees. */
 static Find with_whole_lead(const Finder *finder, Find find) {
     int64_t lowest = lowest_offset(finder);
-    Text rest = text_from_offset(finder, lowest);
-    Probe probe = {.head = text_head(rest, (size_t)(find.start - lowest) + LOOK_AHEAD)};
-    probe.is_whole = finder->is_at_end && probe.head.len == rest.len;
-    Find whole = find_of_offer(finder, offer_of(find.format, &probe));
+    Find whole = bid_between(finder, find.format, lowest, find.start + LOOK_AHEAD);
     if (!whole.format || whole.start > find.start) {
         return find;
     }
@@ -138,11 +140,11 @@ static Find with_whole_lead(const Finder *finder, Find find) {
     return whole;
 }
 
-/* Where the JSON starts that has an object with this brace first, or -1 if it cannot be a value by
- * itself. */
+/* Where a JSON value starts whose first object has this brace: there, or at a "[" before it.
+ * NO_POSITION if it cannot be a value by itself. */
 static int64_t start_of_json(const Finder *finder, int64_t brace) {
     if (!text_starts_with(text_trim_start(text_from_offset(finder, brace + 1)), "\"")) {
-        return -1;
+        return NO_POSITION;
     }
     int64_t lowest = later_of(lowest_offset(finder), brace - LONGEST_LOG_PREFIX);
     Text before =
@@ -152,7 +154,7 @@ static int64_t start_of_json(const Finder *finder, int64_t brace) {
     Text prefix = text_head(text_from_offset(finder, line_start), (size_t)(start - line_start));
     bool is_in_long_line = line_start == start && start > lowest_offset(finder) &&
                            *log_place(finder->log, start - 1) != '\n';
-    return is_in_long_line || text_find_char(prefix, '"') ? -1 : start;
+    return is_in_long_line || text_find_char(prefix, '"') ? NO_POSITION : start;
 }
 
 /* The value that opens on the first of `lines` without their prefix, as far as that goes on. */
@@ -193,10 +195,8 @@ static void note_prefixed_json(Finder *finder, int64_t brace) {
     heap_release(heap);
     if (offer.bid.strength == BID_STRONG && offer.format->read) {
         input_begin_line(finder->log);
-        finder->prefixed_json_line = finder->log->line;
-        for (const char *at = finder->log->pos; at < lines.ptr; at++) {
-            finder->prefixed_json_line += *at == '\n';
-        }
+        size_t lines_before = text_count_char(text_between(finder->log->pos, lines.ptr), '\n');
+        finder->prefixed_json_line = finder->log->line + (int64_t)lines_before;
     }
 }
 
@@ -210,7 +210,7 @@ static Find find_json_before(Finder *finder, int64_t end) {
             break;
         }
         int64_t start = start_of_json(finder, offset_of(finder, brace));
-        if (start < 0) {
+        if (start == NO_POSITION) {
             note_prefixed_json(finder, offset_of(finder, brace));
             continue;
         }

@@ -45,9 +45,10 @@ static FoundFile *add_member(MemberSearch *search, Text name) {
     if (id == NO_STRING) {
         file.error = ENOENT;
     } else {
-        file.is_special = search->list->members.items[id - 1].is_special;
-        file.member_time = search->list->members.items[id - 1].modified;
-        if (search->list->members.items[id - 1].is_second_name) {
+        const ListedMember *member = &search->list->members.items[id - 1];
+        file.is_special = member->is_special;
+        file.member_time = member->modified;
+        if (member->is_second_name) {
             file.archive_fault =
                 "this is a hard link, which is not followed, so its costs are lost; "
                 "pack with tar --hard-dereference, or leave it out with on_error=skip";

@@ -17,9 +17,9 @@ typedef struct {
     Text path;
     Text real_path;
     uint32_t step;
-} SeenDirectory;
+} DirectoryVisit;
 
-typedef ARRAY(SeenDirectory) SeenDirectories;
+typedef ARRAY(DirectoryVisit) DirectoryVisits;
 
 typedef struct {
     Heap *heap; /* for what is found */
@@ -30,9 +30,9 @@ typedef struct {
     Heap *scratch;
     Text pattern;
     WalkSteps steps;
-    SeenDirectories pending;
-    SeenDirectories
-        linked; /* these wait, so that a directory is spelled without links where it can be */
+    DirectoryVisits pending;
+    /* These wait, so that a directory is spelled without links where it can be. */
+    DirectoryVisits linked;
     StringTable directories;
     IdMap visited; /* by real path and step: this ends loops, and keeps the work linear */
 
@@ -54,7 +54,7 @@ static void join_path(Buffer *path, Text directory, Text name) {
     buffer_add(path, name);
 }
 
-static void set_paths(DirectoryWalk *walk, const SeenDirectory *visit, Text name) {
+static void set_paths(DirectoryWalk *walk, const DirectoryVisit *visit, Text name) {
     join_path(&walk->path, visit->path, name);
     join_path(&walk->real_path, visit->real_path, name);
 }
@@ -78,15 +78,15 @@ static Text keep_directory_path(DirectoryWalk *walk, Text path) {
 
 /* Plans to match `step` in the entry at hand. */
 static void add_visit(DirectoryWalk *walk, bool is_link, uint32_t step) {
-    SeenDirectory visit = {.step = step};
+    DirectoryVisit visit = {.step = step};
     visit.path = keep_directory_path(walk, buffer_text(&walk->path));
     visit.real_path = keep_directory_path(walk, buffer_text(&walk->real_path));
-    SeenDirectories *visits = is_link ? &walk->linked : &walk->pending;
+    DirectoryVisits *visits = is_link ? &walk->linked : &walk->pending;
     array_append(walk->scratch, visits, visit);
 }
 
 /* Makes this the entry at hand. `kind` is what the listing said, if anything. */
-static Entry examine(DirectoryWalk *walk, const SeenDirectory *visit, Text name, PathKind kind) {
+static Entry examine(DirectoryWalk *walk, const DirectoryVisit *visit, Text name, PathKind kind) {
     set_paths(walk, visit, name);
     if (text_is(name, ".") || text_is(name, "..")) {
         kind = PATH_LINK;
@@ -110,20 +110,20 @@ static Entry examine(DirectoryWalk *walk, const SeenDirectory *visit, Text name,
 
 /* True for a link to a directory that holds the link. To read all below it would be to leave the
  * tree that was asked for, and to come back in. */
-static bool leads_back_up(DirectoryWalk *walk, const SeenDirectory *visit, const Entry *entry) {
-    if (!entry->is_link) {
-        return false;
-    }
-    Text below = visit->real_path;
-    return text_take_prefix(&below, buffer_string(&walk->real_path)) &&
-           (below.len == 0 || below.ptr[0] == '/' || text_is(buffer_text(&walk->real_path), "/"));
+static bool leads_back_up(DirectoryWalk *walk, const DirectoryVisit *visit, const Entry *entry) {
+    return entry->is_link && root_holds(buffer_string(&walk->real_path), visit->real_path.ptr);
 }
 
-static void add_match(DirectoryWalk *walk, const SeenDirectory *visit, const Entry *entry) {
+/* By the ending of the file at hand, or because the pattern names it as a directory. */
+static bool may_be_archive(const DirectoryWalk *walk, const WalkStep *step) {
+    return has_archive_ending(buffer_text(&walk->path)) || (!step->glob && !step->takes_files);
+}
+
+static void add_match(DirectoryWalk *walk, const DirectoryVisit *visit, const Entry *entry) {
     const WalkStep *step = &walk->steps.items[visit->step];
+    bool is_last_step = visit->step + 1 == walk->steps.count;
     Target target = entry->target;
     if (target.kind == PATH_DIRECTORY) {
-        bool is_last_step = visit->step + 1 == walk->steps.count;
         bool is_loop = step->takes_files && step->glob && leads_back_up(walk, visit, entry);
         if (!is_last_step && !is_loop) {
             add_visit(walk, entry->is_link, visit->step + 1);
@@ -132,9 +132,7 @@ static void add_match(DirectoryWalk *walk, const SeenDirectory *visit, const Ent
         if (!is_missing_error(target.error)) {
             add_found(walk, false, target.error);
         }
-    } else if (target.kind == PATH_FILE && visit->step + 1 < walk->steps.count &&
-               (has_archive_ending(buffer_text(&walk->path)) ||
-                (!step->glob && !step->takes_files))) {
+    } else if (target.kind == PATH_FILE && !is_last_step && may_be_archive(walk, step)) {
         Text inside = text_between(text_end(step->pattern), text_end(walk->pattern));
         add_found(walk, false, 0);
         array_last(walk->files).inside = arena_copy(walk->heap, &walk->found_paths, inside).ptr;
@@ -143,7 +141,7 @@ static void add_match(DirectoryWalk *walk, const SeenDirectory *visit, const Ent
     }
 }
 
-static void consider_listed(DirectoryWalk *walk, const SeenDirectory *visit, Text name,
+static void consider_listed(DirectoryWalk *walk, const DirectoryVisit *visit, Text name,
                             PathKind kind) {
     if (text_is(name, ".") || text_is(name, "..")) {
         return;
@@ -189,7 +187,7 @@ static void close_listing(void *block) {
 }
 
 /* Returns the errno that ended the listing, or 0. */
-static int read_listing(DirectoryWalk *walk, const SeenDirectory *visit, DIR *stream) {
+static int read_listing(DirectoryWalk *walk, const DirectoryVisit *visit, DIR *stream) {
     for (;;) {
         task_poll(heap_task(walk->scratch));
         errno = 0;
@@ -212,7 +210,7 @@ static DIR *open_directory(const char *root, const char *real_path) {
     return stream;
 }
 
-static void list_directory(DirectoryWalk *walk, const SeenDirectory *visit) {
+static void list_directory(DirectoryWalk *walk, const DirectoryVisit *visit) {
     Heap *heap = heap_child(walk->scratch);
     Listing *listing = heap_resource(heap, sizeof *listing, close_listing);
     listing->stream = open_directory(walk->root, visit->real_path.ptr);
@@ -225,7 +223,7 @@ static void list_directory(DirectoryWalk *walk, const SeenDirectory *visit) {
     }
 }
 
-static bool is_first_visit(DirectoryWalk *walk, const SeenDirectory *visit) {
+static bool is_first_visit(DirectoryWalk *walk, const DirectoryVisit *visit) {
     StringId directory = strings_find(&walk->directories, visit->real_path);
     uint32_t *mark = id_map_at(walk->scratch, &walk->visited, id_pair(directory, visit->step));
     bool is_first = *mark == NO_ID;
@@ -234,11 +232,11 @@ static bool is_first_visit(DirectoryWalk *walk, const SeenDirectory *visit) {
 }
 
 /* Visits `start` and all that it leads to without a link. */
-static void visit_tree(DirectoryWalk *walk, SeenDirectory start) {
+static void visit_tree(DirectoryWalk *walk, DirectoryVisit start) {
     array_append(walk->scratch, &walk->pending, start);
     while (walk->pending.count) {
         task_poll(heap_task(walk->scratch));
-        SeenDirectory visit = walk->pending.items[--walk->pending.count];
+        DirectoryVisit visit = walk->pending.items[--walk->pending.count];
         if (!is_first_visit(walk, &visit)) {
             continue;
         }
@@ -255,7 +253,7 @@ static void visit_tree(DirectoryWalk *walk, SeenDirectory start) {
 
 static bool visit_before(const void *a, const void *b, const void *context) {
     (void)context;
-    return text_compare(((const SeenDirectory *)a)->path, ((const SeenDirectory *)b)->path) < 0;
+    return text_compare(((const DirectoryVisit *)a)->path, ((const DirectoryVisit *)b)->path) < 0;
 }
 
 void walk_directory(Heap *heap, const char *root, Text path, Text real_path, Text pattern,
@@ -269,10 +267,10 @@ void walk_directory(Heap *heap, const char *root, Text path, Text real_path, Tex
                           .real_path = {.heap = scratch}};
     walk.pattern = pattern;
     walk.steps = steps_of(scratch, pattern);
-    visit_tree(&walk, (SeenDirectory){path, keep_directory_path(&walk, real_path), 0});
+    visit_tree(&walk, (DirectoryVisit){path, keep_directory_path(&walk, real_path), 0});
     while (walk.linked.count) {
-        SeenDirectories round = walk.linked;
-        walk.linked = (SeenDirectories){0};
+        DirectoryVisits round = walk.linked;
+        walk.linked = (DirectoryVisits){0};
         /* Which of two links spells a directory must not depend on the order of a listing. */
         array_sort(scratch, &round, visit_before, NULL);
         for (size_t i = 0; i < round.count; i++) {

@@ -3,11 +3,10 @@
 #include "base/buffer.h"
 
 size_t stream_take_bytes(Text *bytes, char *out, size_t room) {
-    Text taken = text_head(*bytes, room);
+    Text taken = text_take_head(bytes, room);
     if (taken.len) {
         memcpy(out, taken.ptr, taken.len);
     }
-    *bytes = text_from(*bytes, taken.len);
     return taken.len;
 }
 

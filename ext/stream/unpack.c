@@ -9,8 +9,7 @@
 enum {
     PACKED_BLOCK_SIZE = 32 * KIB,
     GZIP_ONLY = 16, /* added to zlib's window bits */
-    /* A bomb passes both: a share of the memory limit, and a ratio that real profiles stay under.
-     */
+    /* A bomb passes both a share of the memory limit and a ratio that real profiles stay under. */
     BOMB_MEMORY_SHARE = 8,
     BOMB_RATIO = 300,
     XZ_MEMORY_LIMIT = 128 * MIB,
@@ -23,7 +22,7 @@ typedef struct {
     Packing packing;
     char *block;
     Text unused;      /* of `block` */
-    bool is_in_frame; /* a gzip member or zstd frame has begun and not ended */
+    bool is_in_frame; /* a gzip member, zstd frame or xz stream has begun and not ended */
     z_stream gzip;
     lzma_stream xz;
     ZSTD_DStream *zstd;

@@ -8,7 +8,7 @@
 /* libdw gives its handler no argument. */
 static _Thread_local DwarfReader *current_reader;
 
-/* The handler must not return, so this is the one jump that crosses a library. If libdw failed to
+/* The handler must not return, so this jumps across libdw. If libdw failed to
  * grow its table of threads, it has lost the table, and dwarf_end would crash. */
 __attribute__((noreturn)) static void fail_for_memory(void) {
     current_reader->is_unsafe_to_end = !pthread_equal(current_reader->opener, pthread_self());

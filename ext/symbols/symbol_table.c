@@ -31,7 +31,8 @@ void symbol_table_finish(SymbolTable *table) {
         if (range->end != range->start) {
             sized_end = range->end;
         } else if (next != range->start && limit > range->start) {
-            range->end = sized_end ? sized_end : next < limit ? next : limit;
+            uint64_t reach = next < limit ? next : limit;
+            range->end = sized_end ? sized_end : reach;
         }
         sized_end = next == range->start ? sized_end : 0;
     }

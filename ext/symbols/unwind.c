@@ -30,8 +30,16 @@ typedef struct {
 } UnwindAbi;
 
 static const UnwindAbi ABIS[] = {
-    [PROCESSOR_X86_64] = {EM_X86_64, 17, 6, 7, UINT64_MAX},
-    [PROCESSOR_AARCH64] = {EM_AARCH64, 32, 29, 31, UINT64_MAX >> 16},
+    [PROCESSOR_X86_64] = {.machine = EM_X86_64,
+                          .registers = 17,
+                          .frame_pointer = 6,
+                          .stack_pointer = 7,
+                          .address_mask = UINT64_MAX},
+    [PROCESSOR_AARCH64] = {.machine = EM_AARCH64,
+                           .registers = 32,
+                           .frame_pointer = 29,
+                           .stack_pointer = 31,
+                           .address_mask = UINT64_MAX >> 16},
 };
 
 typedef struct {
@@ -90,12 +98,6 @@ static void free_tables(void *block) {
     (void)dwarf_cfi_end(tables->eh_frame);
 }
 
-static void check_memory(const Unwinder *unwinder, bool has_failed) {
-    if (has_failed) {
-        check_elfutils_memory(unwinder->heap);
-    }
-}
-
 static bool is_for_machine(const Binary *binary, const UnwindAbi *abi) {
     GElf_Ehdr header;
     return gelf_getehdr(binary->elf, &header) && header.e_machine == abi->machine;
@@ -105,16 +107,15 @@ static bool is_for_machine(const Binary *binary, const UnwindAbi *abi) {
 static UnwindTables *open_tables(Unwinder *unwinder, const UnwindAbi *abi, MappingId id) {
     Profile *profile = unwinder->profile;
     const Mapping *mapping = profile_mapping(profile, id);
-    Binary *binary = NULL;
-    if (mapping->kind == MAPPING_FILE || mapping->kind == MAPPING_VDSO) {
-        binary = search_open_binary(unwinder->search, unwinder->heap, profile, mapping);
-    }
+    Binary *binary = search_open_binary(unwinder->search, unwinder->heap, profile, mapping);
     UnwindTables *tables = heap_resource(unwinder->heap, sizeof *tables, free_tables);
     if (binary && is_for_machine(binary, abi)) {
         tables->binary = binary;
         errno = 0;
         tables->eh_frame = dwarf_getcfi_elf(binary->elf);
-        check_memory(unwinder, !tables->eh_frame);
+        if (!tables->eh_frame) {
+            check_elfutils_memory(unwinder->heap);
+        }
     } else if (mapping->kind == MAPPING_FILE) {
         profile_warn(profile, NO_POSITION,
                      "stacks cannot be unwound without %s as it was recorded, so they end there; "
@@ -140,7 +141,9 @@ static Dwarf_CFI *debug_frame_of(Unwinder *unwinder, UnwindTables *tables) {
         if (file) {
             tables->reader = dwarf_reader_open(unwinder->heap, file, NULL);
             tables->debug_frame = dwarf_getcfi(tables->reader->dwarf);
-            check_memory(unwinder, !tables->debug_frame);
+            if (!tables->debug_frame) {
+                check_elfutils_memory(unwinder->heap);
+            }
         }
     }
     if (tables->reader) {
@@ -155,10 +158,12 @@ static bool find_frame(Unwinder *unwinder, UnwindTables *tables, Dwarf_CFI *tabl
     tables->frame = NULL;
     Dwarf_Frame *frame = NULL;
     errno = 0;
-    bool is_found = table && dwarf_cfi_addrframe(table, address, &frame) == 0;
-    check_memory(unwinder, !is_found);
-    tables->frame = is_found ? frame : NULL;
-    return is_found;
+    if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0) {
+        check_elfutils_memory(unwinder->heap);
+        return false;
+    }
+    tables->frame = frame;
+    return true;
 }
 
 /* An empty expression has no value. */
@@ -178,7 +183,7 @@ static void read_rules(Unwinder *unwinder, const UnwindAbi *abi, Dwarf_Frame *fr
     errno = 0;
     step->return_register = (unsigned)dwarf_frame_info(frame, NULL, NULL, &step->is_signal);
     if (step->return_register >= abi->registers || dwarf_frame_cfa(frame, &operations, &count)) {
-        check_memory(unwinder, true);
+        check_elfutils_memory(unwinder->heap);
         return;
     }
     step->frame_address = keep_expression(unwinder, operations, count);
@@ -187,7 +192,7 @@ static void read_rules(Unwinder *unwinder, const UnwindAbi *abi, Dwarf_Frame *fr
         Dwarf_Op room[OPERATIONS_OF_SIMPLE_RULE];
         errno = 0;
         if (dwarf_frame_register(frame, (int)number, room, &operations, &count)) {
-            check_memory(unwinder, true);
+            check_elfutils_memory(unwinder->heap);
             return;
         }
         /* libdw calls some unchanged registers undefined, so that counts only for this one. */
@@ -409,9 +414,9 @@ static bool step_by_frame_pointer(UnwindState *state) {
 static bool take_step(const Unwinder *unwinder, UnwindState *state, const UnwindStep *step) {
     uint64_t instruction = state->instruction;
     uint64_t stack_pointer = state->registers.values[state->abi->stack_pointer];
-    if (step->kind == STEP_NONE ||
-        !(step->kind == STEP_BY_RULES ? step_by_rules(unwinder, state, step)
-                                      : step_by_frame_pointer(state))) {
+    bool has_stepped = (step->kind == STEP_BY_RULES && step_by_rules(unwinder, state, step)) ||
+                       (step->kind == STEP_BY_FRAME_POINTER && step_by_frame_pointer(state));
+    if (!has_stepped) {
         return false;
     }
     state->instruction &= state->abi->address_mask;

@@ -77,7 +77,7 @@ bool marshal_take_start(Text *bytes, MarshalType type, uint32_t *size) {
     *size = (uint32_t)little_endian((Text){bytes->ptr + 1, layout.width});
     *bytes = text_from(*bytes, 1 + layout.width);
     if (type == MARSHAL_STRING) {
-        *bytes = text_from(*bytes, text_head(*bytes, *size).len);
+        (void)text_take_head(bytes, *size);
     }
     return true;
 }

@@ -49,7 +49,7 @@ typedef struct {
 
 /* In small letters or in capitals. <Table> and <B> are more likely the arguments of a template. */
 static bool is_spelling_of(Text name, const char *element) {
-    bool is_capitals = name.len > 1 && name.ptr[1] < 'a' && (name.ptr[0] < 'a');
+    bool is_capitals = name.len > 1 && name.ptr[0] < 'a' && name.ptr[1] < 'a';
     size_t i = 0;
     for (; i < name.len && element[i]; i++) {
         int wanted = is_capitals && is_letter(element[i]) ? element[i] - 'a' + 'A' : element[i];
