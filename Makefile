@@ -63,7 +63,13 @@ ADAPTER_SOURCES := $(filter ext/profvtab.c ext/sqlite/%,$(SOURCES))
 CORE_OBJECTS := $(ADAPTER_SOURCES:%.c=$(BUILD)/core/%.o)
 STATIC_OBJECTS := $(CORE_OBJECTS) $(filter-out $(ADAPTER_SOURCES:%.c=$(BUILD)/%.o),$(OBJECTS))
 
+# The command uses the library as any program would. That hides its names, so the few pieces of
+# ext/base that the command needs are linked again.
+COMMAND_QUERIES := $(patsubst %,sql/%.sql,top diff trend regressions compared flame flame_diff)
+COMMAND_BASE := array buffer heap json_write number option_text pages task text utf8 visible
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard ext/cli/*.c)))
+COMMAND_OBJECTS += $(COMMAND_QUERIES:%=$(BUILD)/%.o) $(COMMAND_BASE:%=$(BUILD)/ext/base/%.o)
+ALL_EMBEDDED := $(EMBEDDED) $(COMMAND_QUERIES)
 
 # Debian's Python comes first, because it can load extensions and some others cannot.
 PYTHON ?= $(shell /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/bin/python3 \
@@ -120,12 +126,12 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE) -o $@ $<
 
-$(EMBEDDED:%=$(BUILD)/%.c): $(BUILD)/%.c: %
+$(ALL_EMBEDDED:%=$(BUILD)/%.c): $(BUILD)/%.c: %
 	@mkdir -p $(@D)
 	$(call say,EMBED) { echo 'const char $(subst .,_,$(<F))[] = {'; \
 	  od -A n -v -t o1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0};'; } >$@
 
-$(EMBEDDED:%=$(BUILD)/%.o): %.o: %.c | $(AFTER_DEPS)
+$(ALL_EMBEDDED:%=$(BUILD)/%.o): %.o: %.c | $(AFTER_DEPS)
 	$(call say,CC) $(COMPILE) -o $@ $<
 
 deps:

@@ -9,7 +9,7 @@
 #
 # TESTS picks some of them: make test-plain TESTS='tests/sql/test_cache.py -k evict'
 
-TESTS ?= tests/unit tests/sql tests/formats tests/damage
+TESTS ?= tests/unit tests/sql tests/formats tests/cli tests/damage
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # A sub-make uses every core, unless the caller has said how many to use.

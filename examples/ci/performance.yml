@@ -34,8 +34,10 @@ jobs:
             ./profile.sh >"$RUNNER_TEMP/after-$run.prof"
           done
 
+      # The status is 1 for a regression, and 2 if the profiles cannot be compared.
       - name: Compare them
         run: |
+          set -o pipefail
           cd "$RUNNER_TEMP"
-          export LD_LIBRARY_PATH="$RUNNER_TEMP/profvtab/build"
-          profvtab/examples/ci/check-regression.sh 'before-*.prof' 'after-*.prof'
+          profvtab/build/bin/profvtab gate 'before-*.prof' 'after-*.prof' --output=markdown |
+            tee -a "$GITHUB_STEP_SUMMARY"

@@ -94,6 +94,9 @@ void merged_add_run(Merged *merged, const ScanItem *run) {
     if (work->format && strcmp(work->format->name, item_format(run)->name) != 0) {
         work->format = NULL;
     }
+    if (work->has_stacks && !run->document->profiles.items[run->place.part - 1]->has_stacks) {
+        merger_note_estimate(work->merger);
+    }
     tags_keep_shared(&work->tags, run->tags);
     add_to_identity(&merged->document, run);
     merger_add_run(work->merger, run->name, run->view->profile, run->view->metric);

@@ -5,19 +5,35 @@
 
 #include "base/visible.h"
 
+static void add_notice(Buffer *line, Notice notice) {
+    buffer_add_visible(line, text_head(notice.name, LONGEST_PATH_IN_MESSAGE));
+    if (notice.position != NO_POSITION) {
+        buffer_printf(line, ":%" PRId64, notice.position);
+    }
+    buffer_add_string(line, ": ");
+    buffer_add_visible(line, text_of(notice.message));
+}
+
 static void keep_if_first(Notices *notices, Notice notice, bool is_left_out) {
     if (notices->first) {
         return;
     }
     Buffer line = {.heap = notices->heap};
-    buffer_add_visible(&line, text_head(notice.name, LONGEST_PATH_IN_MESSAGE));
-    if (notice.position != NO_POSITION) {
-        buffer_printf(&line, ":%" PRId64, notice.position);
-    }
-    buffer_add_string(&line, ": ");
-    buffer_add_visible(&line, text_of(notice.message));
+    add_notice(&line, notice);
     notices->first = buffer_string(&line);
     notices->is_first_left_out = is_left_out;
+}
+
+void notices_list(Notices *notices, const char *kind, Notice notice) {
+    if (!notices->lists_all) {
+        return;
+    }
+    Buffer line = {.heap = task_scratch(heap_task(notices->heap))};
+    buffer_printf(&line, "profvtab: %s: ", kind);
+    add_notice(&line, notice);
+    buffer_add_char(&line, '\n');
+    (void)strings_intern(notices->heap, &notices->list, buffer_text(&line));
+    heap_free(line.heap, line.data);
 }
 
 /* Other options can show the profile with more or fewer warnings. The most of them count. */
@@ -36,6 +52,7 @@ void notices_add_warnings(Notices *notices, Notice first, uint32_t part, int64_t
 void notices_add_left_out(Notices *notices, Notice reason) {
     *id_map_at(notices->heap, &notices->files_left_out, reason.file) = 0;
     keep_if_first(notices, reason, true);
+    notices_list(notices, "left out", reason);
 }
 
 void notices_heading(const Notices *notices, char heading[NOTICE_HEADING_SIZE]) {

@@ -205,10 +205,11 @@ static bool handle_fault(Scan *scan, FaultKind kind, int64_t position, const cha
     if (scan->handling == FAULTS_ARE_ITEMS) {
         return true;
     }
+    Notice notice = notice_of(scan, position, message);
     if (item->is_skipped) {
+        notices_list(&scan->scope->snapshot->notices, "skipped", notice);
         return false;
     }
-    Notice notice = notice_of(scan, position, message);
     if (source->options->skips_errors) {
         notices_add_left_out(&scan->scope->snapshot->notices, notice);
         return false;
@@ -355,9 +356,14 @@ static const Warning *worst_warning(const View *view) {
 static void note_warnings(Scan *scan) {
     const View *view = scan->item.view;
     const Warning *first = profile_warning(view->profile, view->metric, 0);
-    notices_add_warnings(&scan->scope->snapshot->notices,
-                         notice_of(scan, first->position, first->message), scan->item.place.part,
-                         profile_warning_count(view->profile, view->metric));
+    Notices *notices = &scan->scope->snapshot->notices;
+    notices_add_warnings(notices, notice_of(scan, first->position, first->message),
+                         scan->item.place.part, profile_warning_count(view->profile, view->metric));
+    size_t count = notices->lists_all ? profile_listed_warnings(view->profile, view->metric) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const Warning *warning = profile_warning(view->profile, view->metric, i);
+        notices_list(notices, "warning", notice_of(scan, warning->position, warning->message));
+    }
 }
 
 /* Gives the item its view, or returns why it can have none. */

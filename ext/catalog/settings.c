@@ -36,7 +36,7 @@ static const struct {
     [SETTING_CACHE_MB] = {0, MOST_MB},
     [SETTING_MAX_MEMORY_MB] = {1, MOST_MB},
     [SETTING_PROGRESS] = {0, 1},
-    [SETTING_WARNINGS] = {0, 1},
+    [SETTING_WARNINGS] = {WARNINGS_NONE, WARNINGS_ALL},
 };
 
 static int64_t between_one_and(int64_t most, int64_t value) {
@@ -66,7 +66,7 @@ Settings settings_default(int64_t container_limit) {
         [SETTING_MAX_MEMORY_MB] =
             between_one_and(DEFAULT_MAX_MEMORY_MB, available / MAX_MEMORY_SHARE_DIVISOR),
         [SETTING_PROGRESS] = 1,
-        [SETTING_WARNINGS] = 1,
+        [SETTING_WARNINGS] = WARNINGS_FIRST,
     }};
 }
 

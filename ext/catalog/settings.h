@@ -14,6 +14,13 @@ typedef enum {
     SETTING_COUNT,
 } Setting;
 
+/* What goes to standard error. */
+enum {
+    WARNINGS_NONE,
+    WARNINGS_FIRST, /* only if it is a terminal */
+    WARNINGS_ALL,
+};
+
 typedef struct {
     int64_t values[SETTING_COUNT];
 } Settings;

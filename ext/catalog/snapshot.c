@@ -32,6 +32,7 @@ Snapshot *snapshot_begin(Catalog *catalog, Heap *owner) {
     snapshot->first_serial = catalog->cache.last_serial + 1;
     snapshot->heap = heap_new(catalog->task);
     snapshot->notices.heap = snapshot->heap;
+    snapshot->notices.lists_all = catalog->settings.values[SETTING_WARNINGS] == WARNINGS_ALL;
     return snapshot;
 }
 

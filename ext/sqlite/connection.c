@@ -130,6 +130,9 @@ static void log_warning(Text line) {
 }
 
 void connection_report(Connection *connection, const Notices *notices) {
+    for (StringId id = 1; id <= notices->list.texts.count; id++) {
+        progress_print_line(&connection->catalog.progress, strings_text(&notices->list, id).ptr);
+    }
     if (!notices->first) {
         return;
     }
@@ -140,7 +143,8 @@ void connection_report(Connection *connection, const Notices *notices) {
         return;
     }
     log_warning(text_trim_end(text_of(line)));
-    if (connection->catalog.settings.values[SETTING_WARNINGS] && isatty(STDERR_FILENO)) {
+    if (connection->catalog.settings.values[SETTING_WARNINGS] == WARNINGS_FIRST &&
+        isatty(STDERR_FILENO)) {
         progress_print_line(&connection->catalog.progress, line);
     }
     sqlite3_free(line);

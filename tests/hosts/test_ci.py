@@ -1,11 +1,11 @@
-"""The regression gate's script, and the steps of the workflow that calls it."""
+"""The regression gate's script, and the steps of the workflow that calls the command."""
 
 import shutil
 
 import pytest
 
 from commands import attempt_installed, run, run_installed
-from harness import BUILD, EXAMPLES, LIBRARY, ROOT, need
+from harness import BUILD, EXAMPLES, LIBRARY, need
 from nightly import NIGHTLY, self_times
 
 SCRIPT = EXAMPLES / "ci" / "check-regression.sh"
@@ -81,7 +81,7 @@ def make_project(directory, *programs):
     [
         (f"cat '{AS_USUAL}' # only a comment is new", 0, "passed"),
         (f"cat '{SLOW}'", 1, "stop-word?"),
-        ("true", 1, "profvtab: "),
+        ("true", 2, "profvtab: "),
     ],
     ids=["same", "slower", "no profile"],
 )
@@ -91,13 +91,16 @@ def test_the_workflow(tmp_path, program, status, message):
     make_project(tmp_path / "project", f"cat '{AS_USUAL}'", program)
     # This stands for the step that clones and builds profvtab.
     (tmp_path / "profvtab").mkdir()
-    for name, target in {"build": BUILD, "examples": EXAMPLES, "sql": ROOT / "sql"}.items():
-        (tmp_path / "profvtab" / name).symlink_to(target)
+    (tmp_path / "profvtab" / "build").symlink_to(BUILD)
+    summary = tmp_path / "summary.md"
 
     workflow = yaml.safe_load((EXAMPLES / "ci" / "performance.yml").read_text())
     steps = {step.get("name"): step.get("run") for step in workflow["jobs"]["gate"]["steps"]}
     runner = {"cwd": tmp_path / "project", "RUNNER_TEMP": str(tmp_path), "LD_LIBRARY_PATH": ""}
     run_installed("bash", "-ec", steps["Profile both sides"], **runner)
-    process = attempt_installed("bash", "-ec", steps["Compare them"], **runner)
+    process = attempt_installed(
+        "bash", "-ec", steps["Compare them"], GITHUB_STEP_SUMMARY=str(summary), **runner
+    )
     assert process.returncode == status, process.stderr
     assert message in process.stdout + process.stderr
+    assert summary.read_text() == process.stdout

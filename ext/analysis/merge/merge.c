@@ -19,6 +19,7 @@ typedef struct {
 } OtherMetric;
 
 struct Merger {
+    bool has_estimates;
     Heap *heap;
     Heap *result_heap;
     Heap *draft_heap;
@@ -204,6 +205,10 @@ static ProfileSum *join_builds(Merger *merger) {
     return joined;
 }
 
+void merger_note_estimate(Merger *merger) {
+    merger->has_estimates = true;
+}
+
 Profile *merger_finish(Merger *merger, bool takes_mean) {
     ProfileSum *sum = is_draft_final(merger) ? spell_draft(merger) : join_builds(merger);
     Profile *merged = sum->profile;
@@ -217,6 +222,10 @@ Profile *merger_finish(Merger *merger, bool takes_mean) {
         profile_warn(merged, NO_POSITION, "%s", merger->warnings.items[i]);
     }
     json_put_number_member(&merged->meta, "runs", merger->builds.run_count);
+    if (merger->has_estimates) {
+        json_put_key(&merged->meta, text_of("estimated"));
+        buffer_add_string(&merged->meta, "true");
+    }
     sum_finish(sum, divisor);
     merged->warnings.count = merger->warning_count;
     heap_release(merger->heap);

@@ -16,4 +16,7 @@ void merger_add_run(Merger *merger, Text name, const Profile *run, const Metric 
  * it knows only the totals. This frees the merger. */
 Profile *merger_finish(Merger *merger, bool takes_mean);
 
+/* Has the result's `meta` say that some run's stacks are estimated. */
+void merger_note_estimate(Merger *merger);
+
 #endif
