@@ -52,7 +52,7 @@ static size_t screen_width(int terminal) {
 
 /* A path says most at its end. */
 static bool has_paths(const GridColumn *column) {
-    static const char *const names[] = {"file", "module", "path", "profile", "changed_at"};
+    static const char *const names[] = {"place", "file", "module", "path", "profile", "changed_at"};
     return text_is_one_of(column->name, names, COUNT_OF(names));
 }
 
@@ -102,6 +102,28 @@ static bool shorten_afresh(Grid *grid, size_t room, size_t least_path, size_t le
     return excess_width(grid, room) == 0;
 }
 
+static bool is_before(const void *a, const void *b, const void *unused) {
+    (void)unused;
+    return text_compare(*(const Text *)a, *(const Text *)b) < 0;
+}
+
+static bool has_namesakes(const Grid *grid) {
+    Heap *heap = grid->database->heap;
+    const GridColumn *column = grid_column(grid, text_of("name"));
+    ARRAY(Text) names = {0};
+    array_start(heap, &names);
+    for (size_t row = 0; column && row < grid->row_count; row++) {
+        array_append(heap, &names, column->cells.items[row].text);
+    }
+    array_sort(heap, &names, is_before, NULL);
+    for (size_t i = 1; i < names.count; i++) {
+        if (text_equal(names.items[i - 1], names.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void fit(Grid *grid, size_t room) {
     Text spare = text_of(grid->style ? grid->style->spare : "");
     while (!shorten_afresh(grid, room, READABLE_PLACE_WIDTH, READABLE_NAME_WIDTH)) {
@@ -111,7 +133,8 @@ static void fit(Grid *grid, size_t room) {
             return;
         }
         GridColumn *column = grid_column(grid, text_is(name, "bars") ? text_of("") : name);
-        if (column) {
+        /* Only their places tell namesakes apart. */
+        if (column && !(text_is(name, "place") && has_namesakes(grid))) {
             column->is_hidden = true;
         }
     }
@@ -168,32 +191,50 @@ static void add_line(Buffer *out, const Grid *grid, size_t line) {
     buffer_add_char(out, '\n');
 }
 
-/* As "file:line" they take less room, and the line outlasts the start of the path. */
-static void join_files_and_lines(Grid *grid) {
+static Text cell_text(const GridColumn *column, size_t row) {
+    return column ? column->cells.items[row].text : NO_TEXT;
+}
+
+/* One column of "file:line", or else the module, takes less room than three. */
+static void join_places(Grid *grid) {
     GridColumn *files = grid_column(grid, text_of("file"));
     GridColumn *lines = grid_column(grid, text_of("line"));
-    if (!grid->style || !files || !lines || files->is_hidden) {
+    GridColumn *modules = grid_column(grid, text_of("module"));
+    if (!grid->style || !files || !lines) {
         return;
     }
     for (size_t row = 0; row < grid->row_count; row++) {
         Buffer place = {.heap = grid->database->heap};
-        Text line = lines->cells.items[row].text;
-        buffer_add(&place, files->cells.items[row].text);
-        buffer_add_string(&place, line.len ? ":" : "");
-        buffer_add(&place, line);
+        buffer_add(&place, cell_text(cell_text(files, row).len ? files : modules, row));
+        buffer_add_string(&place, cell_text(lines, row).len ? ":" : "");
+        buffer_add(&place, cell_text(lines, row));
         files->cells.items[row].text = buffer_text(&place);
+        files->is_hidden &= place.len == 0;
     }
+    files->name = text_of("place");
+    files->is_numeric = false;
     lines->is_hidden = true;
+    if (modules) {
+        modules->is_hidden = true;
+    }
+}
+
+static void add_caption(Buffer *out, Text caption, size_t room) {
+    if (width_of(caption) > room) {
+        (void)add_shortened(out, caption, room, false);
+    } else {
+        buffer_add(out, caption);
+    }
+    buffer_add_string(out, caption.len ? "\n" : "");
 }
 
 void grid_print_aligned(Grid *grid, Destination *destination) {
     Buffer *out = &destination->text;
     learn_widths();
-    join_files_and_lines(grid);
-    fit(grid, destination->is_terminal ? screen_width(destination->descriptor) : SIZE_MAX - GAP);
-    if (grid->caption.len) {
-        buffer_printf(out, "%s\n", buffer_string(&grid->caption));
-    }
+    join_places(grid);
+    size_t room = destination->is_terminal ? screen_width(destination->descriptor) : SIZE_MAX - GAP;
+    fit(grid, room);
+    add_caption(out, buffer_text(&grid->caption), room);
     for (size_t line = 0; line <= grid->row_count; line++) {
         add_line(out, grid, line);
         destination_drain(destination);

@@ -29,18 +29,18 @@ typedef struct {
 
 static const GridStyle *style_of(const Arguments *arguments) {
     static const GridStyle styles[VERB_COUNT] = {
-        [VERB_TOP] = {"self_pct", "module calls total file bars"},
-        [VERB_DIFF] = {"delta_self", "before_total after_total p_total file match bars "
+        [VERB_TOP] = {"self_pct", "calls total place bars"},
+        [VERB_DIFF] = {"delta_self", "before_total after_total p_total place match bars "
                                      "delta_total before_self after_self"},
-        [VERB_TREND] = {NULL, "file growth_pct p_value"},
-        [VERB_GATE] = {NULL, "match file growth_pct"},
+        [VERB_TREND] = {NULL, "place growth_pct p_value"},
+        [VERB_GATE] = {NULL, "match place growth_pct"},
     };
     static const GridStyle by_total[VERB_COUNT] = {
-        [VERB_TOP] = {"total_pct", "module calls self file bars"},
-        [VERB_DIFF] = {"delta_total", "before_self after_self p_value file match bars "
+        [VERB_TOP] = {"total_pct", "calls self place bars"},
+        [VERB_DIFF] = {"delta_total", "before_self after_self p_value place match bars "
                                       "delta_self before_total after_total"},
     };
-    static const GridStyle of_lines = {"self_pct", "module calls total bars"};
+    static const GridStyle of_lines = {"self_pct", "calls total bars"};
     if (arguments->verb == VERB_SQL) {
         return NULL;
     }

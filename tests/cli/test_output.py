@@ -126,3 +126,10 @@ def test_ctrl_c_leaves_no_file(write):
         process.send_signal(signal.SIGINT)
         assert process.wait() == -signal.SIGINT
     assert os.listdir() == ["pipe"]
+
+
+def test_namesakes_keep_their_places_on_a_narrow_terminal(write):
+    path = write("a", "main;f (one.c:1) 3\nmain;f (two.c:2) 1\n")
+    shown = on_terminal("top", path, columns=44)
+    assert max(map(len, shown.splitlines())) <= 44
+    assert "one.c" in shown and "two.c" in shown

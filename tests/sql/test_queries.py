@@ -296,7 +296,9 @@ def test_the_users_tables_and_modes_are_left_alone(write, name):
         write(copy, COUNTS.read_text())
     tables = [f"CREATE TABLE {table} (x)" for table in ("nodes", "edges", "profiles", "tree")]
     schema = "SELECT sql FROM sqlite_schema UNION ALL SELECT sql FROM temp.sqlite_schema"
-    *_, before, _, after = results(*tables, opening("."), schema, *reading(name), schema)
+    sides = {"before": "1", "after": "2"} if name == "regressions" else {}
+    *settings, query = reading(name, **sides)
+    *_, before, _, after = results(*tables, opening("."), *settings, schema, query, schema)
     assert before == after
     assert not any(line.startswith(".") for line in (SQL / f"{name}.sql").read_text().splitlines())
 
