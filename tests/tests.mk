@@ -38,7 +38,7 @@ $(BUILD)/tests/unit/test_json: PROJECT_LIBS += -Wl,--wrap=input_fill
 programs: $(LIBRARY) $(STATIC_LIBRARY) $(COMMAND) $(UNIT_TESTS)
 
 # So that `make -j all test` does not build the libraries twice at once.
-plain-programs: $(if $(filter all demo install deb wheel npm-package,$(MAKECMDGOALS)),all) | $(AFTER_DEPS)
+plain-programs: $(if $(filter all demo install deb bundle wheel npm-package,$(MAKECMDGOALS)),all) | $(AFTER_DEPS)
 	@$(MAKE) -s $(PARALLEL) programs
 
 sanitized-programs: | $(AFTER_DEPS)
@@ -245,6 +245,7 @@ coverage: | $(AFTER_DEPS)
 # make test-hosts    installs profvtab as a new user would, and runs each example in its host
 # make test-install  only the shell and C, which need no more than `make deps-install`
 #
+# The tests of the portable packages need root: they make a bare Debian in $(BUILD)/bare-root.
 # HOST_TESTS picks some: make test-hosts HOST_TESTS=tests/hosts/test_python.py
 
 HOST_TESTS ?= tests/hosts
@@ -253,11 +254,11 @@ HOSTS_CONDA ?= $(abspath $(BUILD))/conda-hosts
 INSTALL_PACKAGES := git dpkg-dev pkg-config g++
 HOST_PACKAGES := $(INSTALL_PACKAGES) ruby ruby-sqlite3 libdbd-sqlite3-perl racket
 HOST_PACKAGES += default-jre-headless chromium chromium-driver python3-selenium
-HOST_PACKAGES += python3-yaml python3-venv python3-pandas python3-matplotlib mypy
+HOST_PACKAGES += python3-yaml python3-venv python3-pandas python3-matplotlib mypy debootstrap
 HOST_CONDA_PACKAGES := datasette pyspark pyarrow nodejs=20
 
 .PHONY: deps-hosts test-hosts
-deps-hosts: deps
+deps-hosts: deps deps-portable
 	@.ci/install-packages $(HOST_PACKAGES)
 	@micromamba $(if $(wildcard $(HOSTS_CONDA)/conda-meta),install,create) \
 	    -q -y -p $(HOSTS_CONDA) -c conda-forge $(HOST_CONDA_PACKAGES)
@@ -265,6 +266,7 @@ deps-hosts: deps
 # conda's programs come last, so that they hide none of the system's.
 test-hosts: plain-programs
 	@PATH="$$PATH:$(HOSTS_CONDA)/bin" HOSTS_CONDA='$(HOSTS_CONDA)' \
+	    PORTABLE_CONDA='$(PORTABLE_CONDA)' \
 	    $(RUN_TESTS) $(PLAIN_RUN) -- -rs $(HOST_TESTS)
 
 .PHONY: deps-install test-install

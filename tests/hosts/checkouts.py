@@ -1,8 +1,13 @@
 """Copies of the checkout, from which to build packages."""
 
+import os
 import shutil
 
 import harness
+from commands import VERSION, run
+
+# Where `make deps-portable` puts patchelf and auditwheel.
+PORTABLE_CONDA = os.environ.get("PORTABLE_CONDA", str(harness.BUILD / "conda-portable"))
 
 
 def copy_checkout(directory):
@@ -12,10 +17,21 @@ def copy_checkout(directory):
 
 
 def copy_built_checkout(directory):
-    """The same, with the library under test in build/, so that make compiles nothing."""
+    """The same, with the objects under test in build/, so that make has only to link them."""
     checkout = copy_checkout(directory)
-    (checkout / "build").mkdir()
-    shutil.copy(harness.LIBRARY, checkout / "build")
-    makefile = checkout / "Makefile"
-    makefile.write_text("override OBJECTS :=\n" + makefile.read_text())
+    for name in ("ext", "core"):
+        shutil.copytree(harness.BUILD / name, checkout / "build" / name)
+    (checkout / "build" / "conda-portable").symlink_to(PORTABLE_CONDA)
     return checkout
+
+
+def make_wheel(directory, *variables):
+    checkout = copy_built_checkout(directory)
+    run("make", "wheel", *variables, cwd=checkout)
+    [wheel] = checkout.glob("build/profvtab-*.whl")
+    return wheel
+
+
+def make_npm_package(checkout):
+    run("make", "npm-package", cwd=checkout)
+    return checkout / "build" / f"profvtab-{VERSION}.tgz"

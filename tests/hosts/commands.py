@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, ROOT, TIMEOUT_SECONDS
+from nightly import LATEST
 
 VERSION = re.search(r'PROFVTAB_VERSION "(.*)"', (ROOT / "include/profvtab.h").read_text())[1]
 
@@ -45,6 +46,12 @@ run_installed = partial(run, LD_LIBRARY_PATH=BUILD)
 def conda_program(name):
     path = Path(os.environ.get("HOSTS_CONDA", BUILD / "conda-hosts")) / "bin" / name
     return path if path.exists() else pytest.skip(f"not installed: {path}")
+
+
+def check_the_command(*command, report=LATEST, **options):
+    # The report's row: [11] 2368(78.0%)  2359(77.7%) stop-word?
+    _, hottest, *_ = run(*command, "top", report, "--output=csv", **options).splitlines()
+    assert "stop-word?" in hottest and "2359" in hottest
 
 
 def make(*arguments, **options):

@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from commands import VERSION, attempt, make, run
+from commands import VERSION, attempt, check_the_command, make, run
 from harness import BUILD, LIBRARY, ROOT, SQLITE3, need, quote
 from nightly import LATEST
 
 SHELL = (SQLITE3, "-init", os.devnull, "-bail", ":memory:")
 QUICK_BUILD = "CFLAGS=-O0"
 INSTALLED = {
+    "bin/profvtab",
+    "share/man/man1/profvtab.1",
     "include/profvtab.h",
     "lib/libprofvtab.a",
     "lib/libprofvtab.so",
@@ -42,6 +44,7 @@ def check_the_shell(prefix, **variables):
     # The report's row: [11] 2368(78.0%)  2359(77.7%) stop-word?
     assert "stop-word?" in hottest
     assert [float(number) for number in hottest.split("|")[3:6]] == [2359, 77.7, 2368]
+    check_the_command(prefix / "bin/profvtab")
 
 
 def is_loadable():
@@ -167,11 +170,12 @@ def test_the_package_depends_on_what_the_library_links(package):
         "liblzma5",
         "libnettle8",
         "libpcre2-8-0",
+        "libsqlite3-0",
         "libzstd1",
         "zlib1g",
     }
     entries = [line.split()[:2] for line in run("dpkg-deb", "--contents", package).splitlines()]
-    assert {mode for mode, _ in entries} == {"drwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"}
+    assert {mode for mode, _ in entries} == {"drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"}
     assert {owner for _, owner in entries} == {"root/root"}
 
 
@@ -179,5 +183,6 @@ def test_dpkg_installs_the_package(package, machine):
     try:
         run("dpkg", "--install", package)
         check_the_shell(Path("/usr"))
+        assert "/usr/share/man/man1/profvtab.1.gz" in run("dpkg", "--listfiles", "profvtab").split()
     finally:
         run("dpkg", "--purge", "profvtab")

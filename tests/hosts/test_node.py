@@ -1,53 +1,23 @@
 """The Node package, installed with npm into a new project that uses better-sqlite3 12."""
 
-import fcntl
 import json
 import shutil
 import tarfile
-from pathlib import Path
 
 import pytest
 
 import harness
-from checkouts import copy_built_checkout
-from commands import VERSION, attempt, run
+from checkouts import copy_built_checkout, make_npm_package
+from commands import VERSION, attempt, check_the_command, run
 from nightly import NIGHTLY, nightly_runs
+from node_projects import new_project, node_tools
 
-FILES = ["index.d.ts", "index.js", "package.json", "profvtab.so"]
-NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--ignore-scripts"]
-TOOLS = ["better-sqlite3@12", "@types/better-sqlite3@7", "@types/node@20", "typescript@5"]
-
-
-def install_tools(directory):
-    """Compiles better-sqlite3 against this Node's own headers, so that only npm is needed."""
-    (directory / "package.json").write_text("{}")
-    run(*NPM_INSTALL, *TOOLS, cwd=directory)
-    prefix = Path(run("node", "-p", "process.execPath").strip()).parent.parent
-    run(
-        *["npm", "run", "build-release"],
-        cwd=directory / "node_modules" / "better-sqlite3",
-        npm_config_nodedir=str(prefix),
-        JOBS="max",
-        CFLAGS="-O0",
-        CXXFLAGS="-O0",
-    )
+FILES = {"index.d.ts", "index.js", "bin/profvtab", "lib/profvtab.so", "licenses/libarchive.txt"}
 
 
 @pytest.fixture(scope="module")
 def tools():
-    """A node_modules with TOOLS. It takes minutes to make, so it is kept between runs."""
-    harness.need("node", "npm", "g++")
-    directory = harness.BUILD / "node-tools"
-    directory.mkdir(exist_ok=True)
-    wanted = " ".join([run("node", "--version").strip(), *TOOLS])
-    with (directory / "installed").open("a+") as stamp:
-        fcntl.flock(stamp, fcntl.LOCK_EX)
-        stamp.seek(0)
-        if stamp.read() != wanted:
-            stamp.truncate(0)
-            install_tools(directory)
-            stamp.write(wanted)
-    return directory / "node_modules"
+    return node_tools()
 
 
 @pytest.fixture(scope="module")
@@ -58,16 +28,7 @@ def checkout(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def package(checkout):
-    run("make", "npm-package", cwd=checkout)
-    return checkout / "build" / f"profvtab-{VERSION}.tgz"
-
-
-def new_project(directory, package, tools):
-    (directory / "package.json").write_text("{}")
-    run(*NPM_INSTALL, "--offline", package, cwd=directory, npm_config_cache=str(directory / "npm"))
-    for name in ("better-sqlite3", "@types"):
-        (directory / "node_modules" / name).symlink_to(tools / name)
-    return directory
+    return make_npm_package(checkout)
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +51,7 @@ def test_example(project):
 
 def test_package_has_the_library_the_version_and_its_platform(package):
     with tarfile.open(package) as archive:
-        assert sorted(archive.getnames()) == [f"package/{name}" for name in FILES]
+        assert set(archive.getnames()) >= {f"package/{name}" for name in FILES}
         manifest = json.load(archive.extractfile("package/package.json"))
     system, processor = run("node", "-p", "process.platform + ' ' + process.arch").split()
     assert (manifest["version"], manifest["os"], manifest["cpu"]) == (
@@ -101,13 +62,28 @@ def test_package_has_the_library_the_version_and_its_platform(package):
     assert "scripts" not in manifest
 
 
-def test_plain_npm_pack(checkout, tools, tmp_path):
+def test_the_project_has_the_command(project):
+    check_the_command(project / "node_modules" / ".bin" / "profvtab")
+
+
+def test_plain_npm_pack(checkout, package, tools, tmp_path):
     source = checkout / "ext" / "bindings" / "node"
     before = sorted(source.iterdir())
     run("npm", "pack", "--pack-destination", tmp_path, cwd=source)
     assert sorted(source.iterdir()) == before
-    [package] = tmp_path.glob("profvtab-*.tgz")
-    check_example(new_project(tmp_path, package, tools))
+    packed = tmp_path / f"profvtab-{VERSION}.tgz"
+    with tarfile.open(packed) as plain, tarfile.open(package) as made:
+        assert sorted(plain.getnames()) == sorted(made.getnames())
+    check_example(new_project(tmp_path, packed, tools))
+
+
+def test_plain_npm_pack_refuses_another_version_than_the_librarys(tmp_path):
+    harness.need("npm")
+    source = copy_built_checkout(tmp_path) / "ext" / "bindings" / "node"
+    run("npm", "pkg", "set", "version=0.0.1", cwd=source)
+    process = attempt("npm", "pack", cwd=source)
+    assert process.returncode != 0
+    assert f"package.json to {VERSION}" in process.stderr
 
 
 @pytest.mark.parametrize(
@@ -125,7 +101,7 @@ def test_each_way_to_import(project, kind, imports):
         console.log(db.prepare('SELECT prof_version()').pluck().get());
         console.log(profvtab.getLoadablePath());"""
     output = run("node", f"--input-type={kind}", "-e", imports + code, cwd=project)
-    library = project.resolve() / "node_modules" / "profvtab" / "profvtab.so"
+    library = project.resolve() / "node_modules" / "profvtab" / "lib" / "profvtab.so"
     assert output.splitlines() == [VERSION, str(library)]
 
 

@@ -4,6 +4,8 @@ import base64
 import csv
 import hashlib
 import json
+import runpy
+import shutil
 import sys
 import sysconfig
 import zipfile
@@ -12,8 +14,8 @@ from importlib.util import find_spec
 import pytest
 
 import harness
-from checkouts import copy_built_checkout, copy_checkout
-from commands import VERSION, attempt, run
+from checkouts import copy_checkout, make_wheel
+from commands import VERSION, attempt, check_the_command, run
 from nightly import NIGHTLY, nightly_runs
 
 EXAMPLE = harness.EXAMPLES / "python" / "plot_function.py"
@@ -48,14 +50,13 @@ def check_main_job(python):
     path, _, rows = next(nightly_runs())
     code = f"print(json.dumps(profvtab.connect().execute({query!r}, [{str(path)!r}]).fetchone()))"
     assert tuple(answer(python, code)) == max(rows, key=lambda row: row[1])
+    check_the_command(python.parent / "profvtab")
 
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    checkout = copy_built_checkout(tmp_path_factory.mktemp("wheel"))
-    run("make", "wheel", cwd=checkout)
-    [path] = checkout.glob("build/profvtab-*.whl")
-    return path
+    """As it comes out with no patchelf. test_portable.py has the other kind."""
+    return make_wheel(tmp_path_factory.mktemp("wheel"), "PATCHELF=")
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +98,14 @@ def test_install_without_a_compiler_says_what_to_install(python, tmp_path):
 def test_wheel_is_for_this_platform_and_any_python(wheel):
     platform = sysconfig.get_platform().replace("-", "_")
     assert wheel.name == f"profvtab-{VERSION}-py3-none-{platform}.whl"
+
+
+@pytest.mark.parametrize(
+    ("release", "tag"), [("10.15", "10_15"), ("10.15.7", "10_15"), ("11", "11_0"), ("14.5", "14_0")]
+)
+def test_the_tag_for_macos(release, tag):
+    backend = runpy.run_path(harness.ROOT / "ext/bindings/python/build_backend.py")
+    assert backend["macos_tag"](release, "x86_64") == f"macosx_{tag}_x86_64"
 
 
 def test_wheel_records_every_file(wheel):
@@ -160,18 +169,6 @@ db.execute('SELECT load_extension(?)', [library])"""
     assert failure(python, code) == "sqlite3.OperationalError: not authorized"
 
 
-def test_a_python_that_cannot_load_extensions_is_told_what_to_do(python):
-    code = """
-class WithoutExtensions(sqlite3.Connection):
-    @property
-    def enable_load_extension(self):
-        raise AttributeError
-profvtab.connect(factory=WithoutExtensions)"""
-    message = failure(python, code)
-    assert message.startswith(f"sqlite3.NotSupportedError: profvtab: this Python ({python}) cannot")
-    assert "--enable-loadable-sqlite-extensions" in message
-
-
 def test_a_python_with_an_old_sqlite_is_told_what_to_do(python):
     code = """
 sqlite3.sqlite_version, sqlite3.sqlite_version_info = '3.39.4', (3, 39, 4)
@@ -190,6 +187,119 @@ def test_types_reach_a_checker(python, tmp_path):
     output = attempt("mypy", "--python-executable", python, "-c", code, cwd=tmp_path).stdout
     assert "sqlite3.Connection" in output.replace(".dbapi2", "")
     assert 'Argument 1 to "load" has incompatible type "str"' in output
+
+
+# ---- A Python that is built without enable_load_extension
+
+# The real thing, where python3 is one, and otherwise a Python that has had the method taken out.
+WITHOUT_LOADING = """
+import gc
+gc.get_referents(sqlite3.Connection.__dict__)[0].pop('enable_load_extension', None)
+
+def has_profvtab(db):
+    return db.execute("SELECT count(*) FROM pragma_module_list WHERE name = 'nodes'").fetchone()[0]
+
+def is_registered():
+    import _sqlite3, ctypes
+    ours = ctypes.CDLL(str(pathlib.Path(profvtab.loadable_path()).with_name('one_thread.so')))
+    sqlite = ctypes.CDLL(getattr(_sqlite3, '__file__', None))
+    return sqlite.sqlite3_cancel_auto_extension(ours.profvtab_on_open)
+"""
+
+
+@pytest.fixture(scope="module")
+def without_loading(wheel, tmp_path_factory):
+    """Gives a function that runs code in such a Python, and returns what it prints."""
+    harness.need("python3")
+    directory = tmp_path_factory.mktemp("unpacked")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(directory)
+
+    def run_code(code, **variables):
+        program = PRELUDE + WITHOUT_LOADING + code
+        return run("python3", "-c", program, PYTHONPATH=directory, **variables).splitlines()
+
+    return run_code
+
+
+def test_connect_needs_no_enable_load_extension(without_loading):
+    code = """
+db = profvtab.connect()
+profvtab.load(db)
+print(*db.execute('SELECT total FROM profiles(?)', [b'main;a 3\\nmain;b 4\\n']).fetchone())
+print(has_profvtab(sqlite3.connect(':memory:')), is_registered())
+try:
+    db.execute('SELECT load_extension(?)', [profvtab.loadable_path()])
+except sqlite3.OperationalError as error:
+    print(error)"""
+    assert without_loading(code) == ["7.0", "0 0", "not authorized"]
+
+
+def test_another_threads_connection_is_left_alone(without_loading):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+def meanwhile():
+    print(has_profvtab(sqlite3.connect(':memory:')), has_profvtab(profvtab.connect()))
+def factory(*arguments, **options):
+    ThreadPoolExecutor().submit(meanwhile).result()
+    print(has_profvtab(profvtab.connect()))
+    return sqlite3.Connection(*arguments, **options)
+print(has_profvtab(profvtab.connect(factory=factory)), is_registered())"""
+    assert without_loading(code) == ["0 1", "1", "1 0"]
+
+
+def test_many_threads_connect_at_once(without_loading):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+def count(connect):
+    return sum(has_profvtab(connect(':memory:')) for _ in range(200))
+print(*ThreadPoolExecutor(4).map(count, [profvtab.connect, sqlite3.connect] * 2), is_registered())"""
+    assert without_loading(code) == ["200 0 200 0 0"]
+
+
+def test_nothing_stays_registered_after_a_failure(without_loading):
+    code = """
+def interrupted(*arguments, **options):
+    raise KeyboardInterrupt
+for options in ({'database': '/absent/history.db'}, {'factory': interrupted}):
+    try:
+        profvtab.connect(**options)
+    except BaseException as error:
+        print(type(error).__name__, has_profvtab(sqlite3.connect(':memory:')), is_registered())"""
+    assert without_loading(code) == ["OperationalError 0 0", "KeyboardInterrupt 0 0"]
+
+
+@pytest.mark.parametrize("when", ["first", "afterwards"])
+def test_connect_finds_pythons_sqlite_among_two(without_loading, tmp_path, when):
+    other = tmp_path / "libother.so"
+    shutil.copy(run("cc", "-print-file-name=libsqlite3.so").strip(), other)
+    # Under its own SONAME, the copy would be the process's only SQLite.
+    other.write_bytes(other.read_bytes().replace(b"libsqlite3.so.0\0", b"libanother.so.0\0"))
+    code = f"""
+import ctypes
+ctypes.CDLL({str(other)!r}, ctypes.RTLD_GLOBAL)
+print(has_profvtab(profvtab.connect()))"""
+    assert without_loading(code, LD_PRELOAD=other if when == "first" else "") == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("profvtab.load(sqlite3.connect(':memory:'))", "open it with profvtab.connect()"),
+        ("sys.modules['ctypes'] = None; profvtab.connect()", "nor ctypes"),
+        (
+            "import profvtab._automatic as a; a._sqlites = list; profvtab.connect()",
+            "has a SQLite that takes no extensions",
+        ),
+    ],
+)
+def test_what_cannot_work_is_told_what_to_do(without_loading, code, advice):
+    caught = f"try: {code}\nexcept sqlite3.NotSupportedError as error: print(error)"
+    [message] = without_loading(caught)
+    assert advice in message and "--enable-loadable-sqlite-extensions" in message
+
+
+# ---- The example
 
 
 def plot(python, function, directory):

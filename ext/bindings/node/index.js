@@ -3,7 +3,7 @@
 const path = require("node:path");
 
 function getLoadablePath() {
-  return path.join(__dirname, "profvtab.so");
+  return path.join(__dirname, "lib", "profvtab.so");
 }
 
 function load(db) {

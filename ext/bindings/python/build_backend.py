@@ -8,6 +8,8 @@ import hashlib
 import os
 import platform
 import re
+import shlex
+import shutil
 import stat
 import subprocess
 import sys
@@ -49,7 +51,7 @@ def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:
     with tempfile.TemporaryDirectory() as build:
-        return write_wheel(compile_library(Path(build)), Path(wheel_directory))
+        return Path(shutil.copy(make_wheel(Path(build)), wheel_directory)).name
 
 
 def prepare_metadata_for_build_wheel(
@@ -62,19 +64,21 @@ def prepare_metadata_for_build_wheel(
     return directory.name
 
 
-def compile_library(build: Path) -> Path:
-    library = build / "profvtab.so"
-    command = ["make", "-s", f"-j{os.cpu_count() or 1}", f"BUILD={build}", f"LIBRARY={library}"]
+def make_wheel(build: Path) -> Path:
+    # What pip compiles is for this machine, so it bundles no libraries.
+    variables = [f"BUILD={build}", f"PYTHON={shlex.quote(sys.executable)}", "PATCHELF="]
+    command = ["make", "-s", f"-j{os.cpu_count() or 1}", *variables, "wheel"]
     try:
-        subprocess.run([*command, str(library)], cwd=ROOT, check=True)
+        subprocess.run(command, cwd=ROOT, check=True)
     except (OSError, subprocess.CalledProcessError):
         sys.exit(
-            "profvtab: the library did not compile; install make, a C compiler and the headers of "
-            "SQLite, zlib, zstd, libiberty, expat, PCRE2 and xxHash. "
-            "On Debian or Ubuntu: apt-get install make gcc libexpat1-dev "
-            "libc6-dev libsqlite3-dev zlib1g-dev libzstd-dev libxxhash-dev libpcre2-dev libiberty-dev"
+            "profvtab: the library did not compile; install make, a C compiler and the headers "
+            "that docs/install.md lists. On Debian or Ubuntu: apt-get install make gcc libc6-dev "
+            "libsqlite3-dev libarchive-dev libbz2-dev libdw-dev libelf-dev libexpat1-dev "
+            "libiberty-dev liblzma-dev libpcre2-dev libxxhash-dev libzstd-dev nettle-dev zlib1g-dev"
         )
-    return library
+    [wheel] = build.glob("profvtab-*.whl")
+    return wheel
 
 
 def version() -> str:
@@ -87,12 +91,22 @@ def dist_info() -> str:
     return f"profvtab-{version()}.dist-info"
 
 
-def platform_tag() -> str:
-    """Not manylinux, which would promise that the library does not need the system's libzstd."""
+def macos_tag(release: str, machine: str) -> str:
+    """Since macOS 11, only the first number of a release counts."""
+    major, minor, *_ = [*release.split("."), "0"]
+    return f"macosx_{major}_{minor if major == '10' else 0}_{machine}"
+
+
+def platform_tag(bundle: Path) -> str:
+    oldest_glibc = bundle / "oldest-glibc"
+    if oldest_glibc.exists():
+        return (
+            f"manylinux_{oldest_glibc.read_text().strip().replace('.', '_')}_{platform.machine()}"
+        )
     if sys.platform == "darwin":
         # Python's own tag may say universal2, but the library is built for this machine alone.
         release = os.environ.get("MACOSX_DEPLOYMENT_TARGET") or platform.mac_ver()[0]
-        return f"macosx_{release.split('.')[0]}_0_{platform.machine()}"
+        return macos_tag(release, platform.machine())
     return re.sub(r"[-.]", "_", sysconfig.get_platform())
 
 
@@ -101,13 +115,23 @@ def record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest.decode()},{len(content)}\n"
 
 
-def write_wheel(library: Path, directory: Path) -> str:
-    # The library does not link to Python, so one wheel serves every version of it.
-    tag = f"py3-none-{platform_tag()}"
+def files_in(directory: Path, prefix: str, pattern: str = "*") -> dict[str, bytes]:
+    return {f"{prefix}/{path.name}": path.read_bytes() for path in sorted(directory.glob(pattern))}
+
+
+def write_wheel(bundle: Path, one_thread: Path, directory: Path) -> Path:
+    # Nothing links to Python, so one wheel serves every version of it.
+    tag = f"py3-none-{platform_tag(bundle)}"
+    data = f"profvtab-{version()}.data"
+    commands = files_in(bundle / "bin", f"{data}/scripts")
     files = {
-        "profvtab/__init__.py": (HERE / "profvtab" / "__init__.py").read_bytes(),
+        **files_in(HERE / "profvtab", "profvtab", "*.py"),
         "profvtab/py.typed": b"",
-        "profvtab/lib/profvtab.so": library.read_bytes(),
+        **files_in(bundle / "lib", "profvtab/lib"),
+        "profvtab/lib/one_thread.so": one_thread.read_bytes(),
+        **commands,
+        **files_in(bundle / "man", f"{data}/data/share/man/man1"),
+        **files_in(bundle / "licenses", f"{dist_info()}/licenses"),
         f"{dist_info()}/METADATA": METADATA.format(version=version()).encode(),
         f"{dist_info()}/WHEEL": WHEEL.format(tag=tag).encode(),
     }
@@ -120,14 +144,15 @@ def write_wheel(library: Path, directory: Path) -> str:
         for name, content in files.items():
             # An entry's date is fixed, so the same files give the same wheel.
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = (stat.S_IFREG | 0o644) << 16
+            entry.external_attr = (stat.S_IFREG | (0o755 if name in commands else 0o644)) << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return wheel.name
+    return wheel
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Packs a compiled library as a wheel.")
-    parser.add_argument("library", type=Path)
+    parser = argparse.ArgumentParser(description="Packs compiled files as a wheel.")
+    parser.add_argument("bundle", type=Path, help="what ext/packaging/make_bundle.py has made")
+    parser.add_argument("one_thread", type=Path, help="one_thread.c, compiled")
     parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
-    print(arguments.directory / write_wheel(arguments.library, arguments.directory))
+    print(write_wheel(arguments.bundle, arguments.one_thread, arguments.directory))
