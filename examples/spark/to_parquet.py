@@ -1,11 +1,14 @@
 """A Spark job: turns a directory of profiles into Parquet tables, and lists the bad files.
 
-spark-submit to_parquet.py build/profvtab.so examples/profiles /tmp/tables
+spark-submit to_parquet.py build/profvtab-*.whl examples/profiles build/tables
 """
 
 # mypy: disable-error-code="import"
 import argparse
+import shutil
 import sqlite3
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path, PurePosixPath
@@ -22,11 +25,32 @@ Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 
 
+def ship(spark: SparkSession, package: Path, scratch: str) -> str:
+    """Sends profvtab to the executors, and returns the name by which SparkFiles finds it."""
+    if package.suffix != ".whl":
+        spark.sparkContext.addFile(str(package))
+        return package.name
+    # Spark knows a zip file by its suffix.
+    archive = Path(scratch, "profvtab.zip")
+    shutil.copyfile(package, archive)
+    spark.sparkContext.addArchive(str(archive))
+    return archive.name
+
+
 def connect(library: str) -> sqlite3.Connection:
-    db = sqlite3.connect(":memory:")
+    """Takes the path of an unpacked wheel, or of the bare extension."""
+    db: sqlite3.Connection
+    if Path(library).is_dir():
+        if library not in sys.path:
+            sys.path.insert(0, library)
+        import profvtab
+
+        db = profvtab.connect()
+    else:
+        db = sqlite3.connect(":memory:")
+        db.enable_load_extension(True)
+        db.load_extension(library)
     db.row_factory = sqlite3.Row
-    db.enable_load_extension(True)
-    db.load_extension(library)
     # Spark runs a task on each core already, and the cache need hold only the file at hand.
     db.execute("SELECT prof_config('threads', 1), prof_config('cache_mb', 256)").fetchall()
     return db
@@ -86,7 +110,9 @@ def read_partition(
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path, help="profvtab.so, built for the executors' system")
+    parser.add_argument(
+        "library", type=Path, help="the wheel, or a profvtab.so that executors can load"
+    )
     parser.add_argument("input", help="a directory that every executor can read, or its URI")
     parser.add_argument("output", help="gets a directory for each table")
     parser.add_argument("--options", default="", help="for reading, such as metric=alloc_space")
@@ -96,22 +122,20 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    library = arguments.library.resolve()
-    schemas = {table: schema(str(library), table) for table in TABLES}
     location = arguments.input if "://" in arguments.input else Path(arguments.input).resolve()
     files, directory = fs.FileSystem.from_uri(location)
     paths = list_files(files, directory)
     if not paths:
         raise SystemExit(f"{arguments.input} has no files; name a directory of profiles")
 
-    with SparkSession.builder.appName("profvtab").getOrCreate() as spark:
-        spark.sparkContext.addFile(str(library))
+    session = SparkSession.builder.appName("profvtab")
+    with tempfile.TemporaryDirectory() as scratch, session.getOrCreate() as spark:
+        shipped = ship(spark, arguments.library.resolve(), scratch)
+        schemas = {table: schema(SparkFiles.get(shipped), table) for table in TABLES}
         # Kept on the executors' disks, so that a file is parsed once for all four tables.
         parsed = (
             spark.sparkContext.parallelize(paths, arguments.partitions)
-            .mapPartitions(
-                lambda part: read_partition(part, files, library.name, arguments.options)
-            )
+            .mapPartitions(lambda part: read_partition(part, files, shipped, arguments.options))
             .persist(StorageLevel.DISK_ONLY)
         )
         for table in TABLES:

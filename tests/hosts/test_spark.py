@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from checkouts import make_wheel
 from commands import conda_program, run_installed
-from harness import EXAMPLES, LIBRARY, fixture, need, quote, rows
+from harness import EXAMPLES, LIBRARY, fixtures, need, quote, rows
 from nightly import NIGHTLY
 
 # Starting three JVMs takes minutes on a small, busy machine.
@@ -39,7 +40,7 @@ print(json.dumps({t: pyarrow.parquet.read_table(f"{sys.argv[1]}/{t}").to_pylist(
 def make_profiles(directory):
     shutil.copytree(EXAMPLES / "profiles", directory, ignore=shutil.ignore_patterns("shop"))
     for name in ("pprof", "cpuprofile", "callgrind"):
-        shutil.copytree(fixture(name), directory / name)
+        shutil.copytree(fixtures(name), directory / name)
     report = (NIGHTLY / "2026-12-01.txt").read_bytes()
     files = {
         "_copy #1.txt": report,
@@ -79,7 +80,8 @@ def submit(directory, python):
     command = [directory / "spark" / "bin" / "spark-submit"]
     for key, value in CLUSTER.items():
         command += ["--conf", f"{key}={value}"]
-    command += [EXAMPLES / "spark" / "to_parquet.py", LIBRARY, "in", "out", "--partitions", "2"]
+    wheel = make_wheel(directory)
+    command += [EXAMPLES / "spark" / "to_parquet.py", wheel, "in", "out", "--partitions", "2"]
     with (directory / "stdout").open("w") as stdout, (directory / "stderr").open("w") as stderr:
         job = subprocess.Popen(
             command, cwd=directory, env=environment, stdout=stdout, stderr=stderr, process_group=0
@@ -131,14 +133,14 @@ def test_the_tables_are_the_shells_and_bad_files_are_listed(tmp_path):
 
     check_same_as_shell(tables, tmp_path / "in")
     assert {(Path(row["path"]).name, row["severity"]) for row in tables["problems"]} == {
-        ("cut.txt", "warning"),
+        ("cut.txt", "error"),
         ("broken.gz", "error"),
         ("empty.txt", "error"),
         ("notes.txt", "error"),
     }
     assert "files, 4 with problems" in (tmp_path / "stdout").read_text()
-    shipped = (tmp_path / "spark" / "work").glob(f"*/*/{LIBRARY.name}")
-    assert {copy.parent.name for copy in shipped} == {"0", "1"}
+    shipped = (tmp_path / "spark" / "work").glob("*/*/profvtab.zip/profvtab/lib/profvtab.so")
+    assert {copy.parents[3].name for copy in shipped} == {"0", "1"}
 
 
 # An executor's work, with no cluster. The limit on a BLOB is lowered from its 1 GB.
