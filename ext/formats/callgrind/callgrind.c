@@ -164,11 +164,9 @@ static void read_last_line(CallgrindReader *reader, Text line) {
         !has_all_of_several_costs(&run->part, line)) {
         return;
     }
-    size_t key_len = 0;
-    while (key_len < line.len && is_letter(line.ptr[key_len])) {
-        key_len++;
-    }
-    if (run->header.events.len && text_starts_with(text_from(line, key_len), "=")) {
+    Text after_key = line;
+    (void)text_take_while(&after_key, is_letter);
+    if (run->header.events.len && text_starts_with(after_key, "=")) {
         run->body.is_in_call = run->part.has_body;
         return;
     }

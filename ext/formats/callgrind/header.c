@@ -15,14 +15,14 @@ static const double TEN_NANOSECONDS_PER_MS = 1e5;
 
 /* Events, as metrics. */
 
+static bool is_in_event_name(char c) {
+    return !is_space(c) && !strchr("=:+", c);
+}
+
 static Text take_event_name(Text *text) {
     *text = text_trim_start(*text);
-    size_t len = 0;
-    while (len < text->len && !is_space(text->ptr[len]) && !strchr("=:+", text->ptr[len])) {
-        len++;
-    }
-    Text name = text_head(*text, len);
-    *text = text_trim_start(text_from(*text, len));
+    Text name = text_take_while(text, is_in_event_name);
+    *text = text_trim_start(*text);
     return name;
 }
 

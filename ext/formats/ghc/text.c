@@ -222,7 +222,7 @@ static bool take_numbers(Text *line, GhcColumns columns, GhcLine *row) {
 
 static bool can_be_module(Text word) {
     bool is_lower = word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
-    return !is_lower && (is_letter(word.ptr[0]) || (unsigned char)word.ptr[0] > INT8_MAX);
+    return !is_lower && (is_letter(word.ptr[0]) || !is_ascii(word.ptr[0]));
 }
 
 /* Paths can hold spaces, and so can the labels that plugins make. A module's name cannot. */

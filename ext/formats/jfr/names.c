@@ -62,8 +62,7 @@ static void add_type(Buffer *out, Text *descriptor, bool keeps_package) {
     while (text_take_prefix(descriptor, "[")) {
         dimensions++;
     }
-    Text name = text_head(*descriptor, 1);
-    *descriptor = text_from(*descriptor, name.len);
+    Text name = text_take_head(descriptor, 1);
     if (text_is(name, "L") && text_take_field(descriptor, ';', &name)) {
         name = without_identity(name);
         add_dotted(out, keeps_package ? name : without_package(name));

@@ -79,11 +79,8 @@ static bool is_margin(char c) {
 }
 
 static bool parse_row(Text line, SampleRow *row) {
-    row->indent = 0;
-    while (row->indent < line.len && is_margin(line.ptr[row->indent])) {
-        row->indent++;
-    }
-    row->label = text_trim_end(text_from(line, row->indent));
+    row->indent = text_take_while(&line, is_margin).len;
+    row->label = text_trim_end(line);
     return take_unsigned(&row->label, &row->count) && text_take_prefix(&row->label, " ");
 }
 

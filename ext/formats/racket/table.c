@@ -2,6 +2,7 @@
  * name. Line ends part them where the report still has its own. Where it has not, the names that
  * the links spell and the shape of a source do. */
 #include "base/number.h"
+#include "base/utf8.h"
 #include "formats/racket/racket.h"
 #include "model/place.h"
 
@@ -11,14 +12,12 @@
 
 enum {
     ROW_WIDTH = 50, /* what sources are cut to fit, unless #:truncate-source says otherwise */
-    UTF8_TAIL_MASK = 0xC0,
-    UTF8_TAIL = 0x80,
 };
 
 static size_t width_of(Text text) {
     size_t width = 0;
     for (size_t i = 0; i < text.len && width <= ROW_WIDTH; i++) {
-        width += ((unsigned char)text.ptr[i] & UTF8_TAIL_MASK) != UTF8_TAIL;
+        width += !utf8_is_continuation(text.ptr[i]);
     }
     return width;
 }

@@ -66,7 +66,7 @@ static bool next_line(ContractReader *reader, Text *line) {
 /* Racket pads by characters. */
 static Text after_characters(Text text, size_t count) {
     for (; count && text.len; count--) {
-        text = text_from(text, utf8_first_character(text).len);
+        (void)utf8_take_character(&text);
     }
     return text;
 }

@@ -8,21 +8,20 @@ static bool is_indented(Text line) {
     return line.len && is_space(line.ptr[0]) && text_trim(line).len;
 }
 
+static bool is_in_name(char c) {
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
 static bool take_map_name(Text *line, Text *name) {
-    if (!text_starts_with(*line, "@")) {
+    Text rest = *line;
+    if (!text_take_prefix(&rest, "@")) {
         return false;
     }
-    size_t end = 1;
-    while (end < line->len &&
-           (is_letter(line->ptr[end]) || is_digit(line->ptr[end]) || line->ptr[end] == '_')) {
-        end++;
-    }
-    Text key = text_from(*line, end);
-    if (!text_take_prefix(&key, "[")) {
+    *name = text_take_while(&rest, is_in_name);
+    if (!text_take_prefix(&rest, "[")) {
         return false;
     }
-    *name = text_between(line->ptr + 1, line->ptr + end);
-    *line = key;
+    *line = rest;
     return true;
 }
 
