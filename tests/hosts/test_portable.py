@@ -196,6 +196,6 @@ def test_the_npm_package_runs_in_a_bare_debian(root, tmp_path):
     check_the_command("chroot", root, "/node_modules/.bin/profvtab", report="/report.txt")
     copy_node(root)
     connect = "const db = require('better-sqlite3')(':memory:');"
-    check_the_plain_library_fails(root, "node", "-e", "process.dlopen({}, '/plain.so')")
+    check_the_plain_library_fails(root, "node", "-e", "process.dlopen(module, '/plain.so')")
     code = "require('profvtab').load(db); console.log(db.prepare(process.argv[1]).pluck().get())"
     assert run("chroot", root, "node", "-e", connect + code, query, PATH=PATH) == ANSWER
