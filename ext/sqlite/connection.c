@@ -131,7 +131,10 @@ static void log_warning(Text line) {
 
 void connection_report(Connection *connection, const Notices *notices) {
     for (StringId id = 1; id <= notices->list.texts.count; id++) {
-        progress_print_line(&connection->catalog.progress, strings_text(&notices->list, id).ptr);
+        const char *listed = strings_text(&notices->list, id).ptr;
+        char *reworded = connection->wording ? connection->wording->reword(listed) : NULL;
+        progress_print_line(&connection->catalog.progress, reworded ? reworded : listed);
+        free(reworded);
     }
     if (!notices->first) {
         return;

@@ -4,6 +4,7 @@
 
 #include <sqlite3ext.h>
 
+#include "base/notice_wording.h"
 #include "catalog/catalog.h"
 #include "catalog/notices.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t last_statement_number;
     bool must_plan_again; /* until a cursor opens: see row_values.h */
     int64_t last_poll_ms;
+    const NoticeWording *wording; /* or NULL */
 } Connection;
 
 /* NULL if there is no memory. The caller has the one reference. */

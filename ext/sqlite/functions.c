@@ -56,6 +56,12 @@ static void configure_root(const ScalarCall *call) {
 
 static void prof_config(void *argument) {
     const ScalarCall *call = argument;
+    const NoticeWording *wording =
+        sqlite3_value_pointer(call->values[call->count - 1], NOTICE_WORDING_POINTER);
+    if (wording) {
+        call->registration->connection->wording = wording;
+        return;
+    }
     Text key = value_text(call->task, call->values[0]);
     if (text_is(key, "root")) {
         configure_root(call);
