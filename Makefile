@@ -65,7 +65,7 @@ STATIC_OBJECTS := $(CORE_OBJECTS) $(filter-out $(ADAPTER_SOURCES:%.c=$(BUILD)/%.
 
 # The command uses the library as any program would. That hides its names, so the few pieces of
 # ext/base that the command needs are linked again.
-COMMAND_QUERIES := $(patsubst %,sql/%.sql,top diff trend regressions compared flame flame_diff)
+COMMAND_QUERIES := $(patsubst %,sql/%.sql,top diff sides trend regressions compared flame flame_diff)
 COMMAND_BASE := array buffer heap json_write number option_text pages task text utf8 visible
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard ext/cli/*.c)))
 COMMAND_OBJECTS += $(COMMAND_QUERIES:%=$(BUILD)/%.o) $(COMMAND_BASE:%=$(BUILD)/ext/base/%.o)

@@ -7,7 +7,9 @@ WITH reading(source, options) AS (
            'merge=sum stacks=estimate names=distinct spelling=simple ' || coalesce(:options, '')
 ),
 picture(options) AS MATERIALIZED (
-    SELECT format('title="%w%s" unit="%w"', coalesce(:title, 'Flame graph of ' || metric),
+    SELECT format('title="%w%s" unit="%w"',
+                  coalesce(:title, 'Flame graph of ' || metric
+                                   || coalesce(' in ' || nullif(meta ->> 'runs', 1) || ' runs', '')),
                   iif(meta ->> 'estimated', ' (estimated stacks)', ''), coalesce(unit, ''))
            || coalesce(' width=' || :width, '')
       FROM reading r CROSS JOIN prof_profiles(r.source, r.options)

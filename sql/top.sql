@@ -19,7 +19,7 @@ SELECT n.name, n.self, n.self_pct, n.total, n.total_pct, n.calls, n.module, n.fi
        -- The name of a merged profile is its source, and then any tags of per=.
        iif(p.path = r.source AND p.meta ->> 'runs',
            nullif(substr(p.profile, length(p.path) + 2), ''), p.profile) AS profile,
-       n.metric, n.unit
+       n.metric, nullif(p.meta ->> 'runs', 1) AS runs, n.unit
   FROM reading r
  CROSS JOIN prof_profiles(r.source, r.options) p
  CROSS JOIN prof_nodes(r.source, r.options) n

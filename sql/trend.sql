@@ -13,5 +13,6 @@ SELECT name, spark,
            changed_at ->> 'profile') AS changed_at,
        before, after, growth_pct, p_value, is_cause, file, line, measure, unit
   FROM reading r CROSS JOIN prof_trend(r.source, r.options)
+ WHERE changed_at NOT NULL
  ORDER BY is_cause DESC, abs(after - before) DESC, name, file, line
  LIMIT coalesce(nullif(CAST(coalesce(:limit, 20) AS INTEGER), 0), -1);

@@ -13,7 +13,7 @@ enum {
     USUAL_SCREEN_WIDTH = 80,
     READABLE_PLACE_WIDTH = 14,
     READABLE_NAME_WIDTH = 24,
-    LEAST_TEXT_WIDTH = 4,
+    LEAST_TEXT_WIDTH = 8,
 };
 
 static const char ELLIPSIS[] = "…";
@@ -80,7 +80,7 @@ static void shorten_texts(Grid *grid, size_t room, size_t least_path, size_t lea
         for (size_t i = 0; i < grid->columns.count; i++) {
             GridColumn *column = &grid->columns.items[i];
             size_t least = has_paths(column) ? least_path : least_name;
-            bool may_shrink = !column->is_hidden && !column->is_numeric && !column->is_bar;
+            bool may_shrink = !column->is_hidden && !column->is_numeric && !column->is_picture;
             if (may_shrink && column->width > least + most_slack) {
                 widest = column;
                 most_slack = column->width - least;
@@ -93,13 +93,24 @@ static void shorten_texts(Grid *grid, size_t room, size_t least_path, size_t lea
     }
 }
 
-/* True if the grid then fits. */
-static bool shorten_afresh(Grid *grid, size_t room, size_t least_path, size_t least_name) {
+static void measure_all(Grid *grid) {
     for (size_t i = 0; i < grid->columns.count; i++) {
         measure(&grid->columns.items[i]);
     }
+}
+
+/* True if the grid then fits. */
+static bool shorten_afresh(Grid *grid, size_t room, size_t least_path, size_t least_name) {
+    measure_all(grid);
     shorten_texts(grid, room, least_path, least_name);
     return excess_width(grid, room) == 0;
+}
+
+/* Lines that wrap anyway had better be whole. */
+static void shorten_if_that_fits(Grid *grid, size_t room) {
+    if (!shorten_afresh(grid, room, LEAST_TEXT_WIDTH, LEAST_TEXT_WIDTH)) {
+        measure_all(grid);
+    }
 }
 
 static bool is_before(const void *a, const void *b, const void *unused) {
@@ -107,13 +118,23 @@ static bool is_before(const void *a, const void *b, const void *unused) {
     return text_compare(*(const Text *)a, *(const Text *)b) < 0;
 }
 
+static Text cell_text(const GridColumn *column, size_t row) {
+    return column ? column->cells.items[row].text : NO_TEXT;
+}
+
+/* Within one profile. No cell holds a line feed. */
 static bool has_namesakes(const Grid *grid) {
     Heap *heap = grid->database->heap;
     const GridColumn *column = grid_column(grid, text_of("name"));
+    const GridColumn *profiles = grid_column(grid, text_of("profile"));
     ARRAY(Text) names = {0};
     array_start(heap, &names);
     for (size_t row = 0; column && row < grid->row_count; row++) {
-        array_append(heap, &names, column->cells.items[row].text);
+        Buffer name = {.heap = heap};
+        buffer_add(&name, cell_text(profiles, row));
+        buffer_add_char(&name, '\n');
+        buffer_add(&name, cell_text(column, row));
+        array_append(heap, &names, buffer_text(&name));
     }
     array_sort(heap, &names, is_before, NULL);
     for (size_t i = 1; i < names.count; i++) {
@@ -129,7 +150,7 @@ static void fit(Grid *grid, size_t room) {
     while (!shorten_afresh(grid, room, READABLE_PLACE_WIDTH, READABLE_NAME_WIDTH)) {
         Text name = text_take_word(&spare);
         if (name.len == 0) {
-            shorten_texts(grid, room, LEAST_TEXT_WIDTH, LEAST_TEXT_WIDTH);
+            shorten_if_that_fits(grid, room);
             return;
         }
         GridColumn *column = grid_column(grid, text_is(name, "bars") ? text_of("") : name);
@@ -191,10 +212,6 @@ static void add_line(Buffer *out, const Grid *grid, size_t line) {
     buffer_add_char(out, '\n');
 }
 
-static Text cell_text(const GridColumn *column, size_t row) {
-    return column ? column->cells.items[row].text : NO_TEXT;
-}
-
 /* One column of "file:line", or else the module, takes less room than three. */
 static void join_places(Grid *grid) {
     GridColumn *files = grid_column(grid, text_of("file"));
@@ -219,13 +236,21 @@ static void join_places(Grid *grid) {
     }
 }
 
+/* What it loses is the start of its first value, which is the profile's path if there is one. */
 static void add_caption(Buffer *out, Text caption, size_t room) {
+    const char *space = text_find_char(caption, ' ');
+    size_t label_width = space ? (size_t)(space + 1 - caption.ptr) : 0;
+    if (label_width < room) {
+        buffer_add(out, text_head(caption, label_width));
+        caption = text_from(caption, label_width);
+        room -= label_width;
+    }
     if (width_of(caption) > room) {
         (void)add_shortened(out, caption, room, false);
     } else {
         buffer_add(out, caption);
     }
-    buffer_add_string(out, caption.len ? "\n" : "");
+    buffer_add_char(out, '\n');
 }
 
 void grid_print_aligned(Grid *grid, Destination *destination) {
@@ -234,7 +259,9 @@ void grid_print_aligned(Grid *grid, Destination *destination) {
     join_places(grid);
     size_t room = destination->is_terminal ? screen_width(destination->descriptor) : SIZE_MAX - GAP;
     fit(grid, room);
-    add_caption(out, buffer_text(&grid->caption), room);
+    if (grid->caption.len) {
+        add_caption(out, buffer_text(&grid->caption), room);
+    }
     for (size_t line = 0; line <= grid->row_count; line++) {
         add_line(out, grid, line);
         destination_drain(destination);

@@ -1,5 +1,8 @@
 #include "cli/arguments.h"
 
+#include <strings.h>
+#include <unistd.h>
+
 #include "base/number.h"
 #include "base/option_text.h"
 
@@ -38,7 +41,7 @@ void arguments_add_options(Buffer *options, const Arguments *arguments, FlagKind
 bool arguments_compare(const Arguments *arguments) {
     Verb verb = arguments->verb;
     return (verb == VERB_DIFF || verb == VERB_GATE || verb == VERB_FLAME) &&
-           arguments->sources.count == 2;
+           arguments->sources.count == 2 && !argument_is_on(arguments, "add");
 }
 
 static _Noreturn PRINTF_LIKE(2, 3) void refuse(const CommandLine *line, const char *format, ...) {
@@ -64,6 +67,18 @@ static bool is_bit(const char *word) {
     return strcmp(word, "0") == 0 || strcmp(word, "1") == 0;
 }
 
+/* A second --hide would silently undo the first. */
+static void keep_value(CommandLine *line, const Flag *flag, Text name, const char *value) {
+    const char **kept = &line->arguments.values[flag - FLAGS];
+    if (strcmp(flag->key, "set") == 0) {
+        parameters_add(line->heap, &line->arguments.parameters, value);
+    } else if (*kept && strcmp(*kept, value) != 0) {
+        refuse(line, "%.*s has two values; give one%s", QUOTED(name),
+               text_is(text_of(flag->value), "RE") ? ", such as 'A|B' to match either" : "");
+    }
+    *kept = value;
+}
+
 static void take_flag(CommandLine *line, const char *word) {
     bool is_long = word[1] == '-';
     Text name = {word, is_long ? strcspn(word, "=") : 2};
@@ -81,7 +96,7 @@ static void take_flag(CommandLine *line, const char *word) {
     if (value && !flag->value && !is_bit(value)) {
         refuse(line, "%.*s takes no value but 0 or 1", QUOTED(name));
     }
-    line->arguments.values[flag - FLAGS] = value ? value : "1";
+    keep_value(line, flag, name, value ? value : "1");
 }
 
 /* SQL can start with a comment, but then has more than one line. */
@@ -98,13 +113,33 @@ static void check_whole_number(const CommandLine *line, const char *key) {
     }
 }
 
+static bool out_ends_with(const Arguments *arguments, const char *ending) {
+    const char *path = argument_value(arguments, "out");
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcasecmp(dot, ending) == 0;
+}
+
+static OutputForm form_of_out(const Arguments *arguments) {
+    static const char *const endings[] = {
+        [OUTPUT_CSV] = ".csv", [OUTPUT_JSON] = ".json", [OUTPUT_MARKDOWN] = ".md"};
+    for (OutputForm form = OUTPUT_CSV; form < COUNT_OF(endings); form++) {
+        if (out_ends_with(arguments, endings[form])) {
+            return form;
+        }
+    }
+    return OUTPUT_TABLE;
+}
+
 static OutputForm chosen_form(const CommandLine *line) {
     static const char *const forms[] = {[OUTPUT_TABLE] = "table",
                                         [OUTPUT_CSV] = "csv",
                                         [OUTPUT_JSON] = "json",
                                         [OUTPUT_MARKDOWN] = "markdown"};
     const char *value = argument_value(&line->arguments, "output");
-    size_t form = value ? text_place_among(text_of(value), forms, COUNT_OF(forms)) : OUTPUT_TABLE;
+    if (!value) {
+        return form_of_out(&line->arguments);
+    }
+    size_t form = text_place_among(text_of(value), forms, COUNT_OF(forms));
     if (form == COUNT_OF(forms)) {
         refuse(line, "bad value '%s' for --output; use table, csv, json or markdown, or -o FILE",
                value);
@@ -120,7 +155,17 @@ static void check_values(const CommandLine *line) {
     if (sort && strcmp(sort, "self") != 0 && strcmp(sort, "total") != 0) {
         refuse(line, "bad value '%s' for --sort; use self or total", sort);
     }
-    if (arguments->verb == VERB_FLAME && !arguments_compare(arguments) &&
+}
+
+static void check_picture(const CommandLine *line) {
+    static const char *const other_pictures[] = {".png", ".jpg", ".jpeg", ".pdf"};
+    const Arguments *arguments = &line->arguments;
+    for (size_t i = 0; i < COUNT_OF(other_pictures); i++) {
+        if (out_ends_with(arguments, other_pictures[i])) {
+            refuse(line, "a flame graph is SVG, not %s; use -o FILE.svg", other_pictures[i]);
+        }
+    }
+    if (!arguments_compare(arguments) &&
         (argument_value(arguments, "per") || argument_is(arguments, "merge", "none"))) {
         refuse(line, "a flame graph is of one merged profile; in place of --per or --merge=none, "
                      "use --root-frame=TAG");
@@ -158,6 +203,10 @@ static void take_statements(CommandLine *line) {
     }
     arguments->statements = *arguments->sources.items++;
     arguments->sources.count--;
+    if (access(arguments->statements, F_OK) == 0) {
+        refuse(line, "%s is a path; give the SQL first, or a file of it with --file",
+               arguments->statements);
+    }
 }
 
 Arguments arguments_parse(Heap *heap, int count, char **words) {
@@ -183,6 +232,9 @@ Arguments arguments_parse(Heap *heap, int count, char **words) {
     }
     arguments->form = chosen_form(&line);
     check_values(&line);
+    if (arguments->verb == VERB_FLAME) {
+        check_picture(&line);
+    }
     check_sources(&line);
     return *arguments;
 }

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "cli/flags.h"
+#include "cli/parameters.h"
 
 typedef enum {
     OUTPUT_TABLE,
@@ -18,6 +19,7 @@ typedef struct {
     const char **values;    /* for each of FLAGS; NULL if it is not given */
     const char *statements; /* of `sql`, unless they are in a file */
     ARRAY(const char *) sources;
+    SqlParameters parameters; /* of `sql` */
 } Arguments;
 
 /* Any other name fails. */

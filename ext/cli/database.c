@@ -1,5 +1,7 @@
 #include "cli/database.h"
 
+#include "base/number.h"
+
 static void check(const Database *database, int result) {
     if (result != SQLITE_OK && result != SQLITE_ROW && result != SQLITE_DONE) {
         task_fail(heap_task(database->heap), "%s", sqlite3_errmsg(database->handle));
@@ -39,6 +41,35 @@ Prepared *query_new(Database *database, const char *sql) {
 
 void query_free(Prepared *query) {
     heap_free(query->database->heap, query);
+}
+
+void database_reword_notices(Database *database, NoticeWording *wording) {
+    Prepared *query = query_new(database, "SELECT prof_config('warnings', ?)");
+    check(database, sqlite3_bind_pointer(query->handle, 1, wording, NOTICE_WORDING_POINTER, NULL));
+    (void)query_step(query);
+    query_free(query);
+}
+
+static int bind_value(sqlite3_stmt *handle, int index, const SqlParameter *parameter) {
+    int64_t integer = 0;
+    double real = 0;
+    if (parameter->is_number && parse_integer(text_of(parameter->value), &integer)) {
+        return sqlite3_bind_int64(handle, index, integer);
+    }
+    if (parameter->is_number && parse_real(text_of(parameter->value), &real)) {
+        return sqlite3_bind_double(handle, index, real);
+    }
+    return sqlite3_bind_text(handle, index, parameter->value, -1, SQLITE_STATIC);
+}
+
+void query_bind(Prepared *query, const SqlParameters *parameters) {
+    for (int i = 1; i <= sqlite3_bind_parameter_count(query->handle); i++) {
+        const SqlParameter *parameter =
+            parameter_named(parameters, sqlite3_bind_parameter_name(query->handle, i));
+        if (parameter) {
+            check(query->database, bind_value(query->handle, i, parameter));
+        }
+    }
 }
 
 bool query_step(Prepared *query) {

@@ -3,6 +3,8 @@
 #define PROFVTAB_CLI_DATABASE_H
 
 #include "base/buffer.h"
+#include "base/notice_wording.h"
+#include "cli/parameters.h"
 #include "profvtab.h"
 
 typedef struct {
@@ -20,10 +22,16 @@ Database *database_open(Heap *heap);
 
 void database_run(Database *database, const char *sql);
 
+/* `wording` must outlast the database. */
+void database_reword_notices(Database *database, NoticeWording *wording);
+
 /* Prepares the first statement, and moves `*sql` past it. */
 Prepared *query_take(Database *database, const char **sql);
 Prepared *query_new(Database *database, const char *sql);
 void query_free(Prepared *query);
+
+/* Any other parameter of the query stays NULL. */
+void query_bind(Prepared *query, const SqlParameters *parameters);
 
 /* False after the last row. */
 bool query_step(Prepared *query);

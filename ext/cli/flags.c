@@ -44,10 +44,12 @@ enum {
 const Flag FLAGS[] = {
     OWN(TOP | DIFF | TREND | GATE, "limit", "N", "rows to show; 0 for all (20; gate: all)", 'n'),
     OWN(TOP | DIFF, "sort", "self|total", "the cost to sort by (self)", 0),
+    OWN(FLAME, "add", NULL, "add the sources up, even if there are two", 0),
     OWN(FLAME, "title", "TEXT", "the picture's heading", 0),
     OWN(FLAME, "width", "N", "its width in pixels (the window's)", 0),
     OWN(SQL, "file", "FILE", "read the statements from a file", 'f'),
-    OWN(ALL & ~FLAME, "output", "FORM", "table, csv, json or markdown (table)", 0),
+    OWN(SQL, "set", "NAME=VALUE", "give :NAME a value; repeat it for others", 0),
+    OWN(ALL & ~FLAME, "output", "FORM", "table, csv, json or markdown (as -o ends)", 0),
     OWN(ALL, "out", "FILE", "write to this file, whole or not at all", 'o'),
     OWN(ALL, "show_sql", NULL, "only print the query, as a script for sqlite3", 0),
     OWN(ALL, "help", NULL, "print this", 'h'),

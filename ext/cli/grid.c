@@ -95,7 +95,7 @@ static bool is_uniform(const GridColumn *column) {
 }
 
 static void hide_if_uniform(Grid *grid, GridColumn *column) {
-    static const char *const captions[] = {"profile", "metric", "measure", "unit"};
+    static const char *const captions[] = {"profile", "metric", "runs", "measure", "unit"};
     Text first = column->cells.items[0].text;
     bool suits_caption = text_is_one_of(column->name, captions, COUNT_OF(captions));
     column->is_hidden = (suits_caption || first.len == 0) && is_uniform(column);
@@ -113,7 +113,7 @@ static void add_bars(Grid *grid, const GridColumn *of) {
     if (!(largest > 0 && isfinite(largest))) {
         return;
     }
-    GridColumn bars = {.name = text_of(""), .is_bar = true};
+    GridColumn bars = {.name = text_of(""), .is_picture = true};
     Prepared *draw = query_new(grid->database, "SELECT prof_bar(?, 10)");
     for (size_t row = 0; row < grid->row_count; row++) {
         double share = fabs(of->cells.items[row].number) / largest;
@@ -133,15 +133,20 @@ static void apply_style(Grid *grid) {
         round_numbers(grid->database->heap, &grid->columns.items[i]);
         hide_if_uniform(grid, &grid->columns.items[i]);
     }
+    GridColumn *sparks = grid_column(grid, text_of("spark"));
+    if (sparks) {
+        sparks->is_picture = true;
+    }
     const GridColumn *with_bars = grid_column(grid, text_of(grid->style->bar_of));
     if (with_bars) {
         add_bars(grid, with_bars);
     }
 }
 
-Grid grid_read(Prepared *query, const GridStyle *style) {
+Grid grid_read(Prepared *query, const GridStyle *style, Text caption) {
     Heap *heap = query->database->heap;
     Grid grid = {.database = query->database, .style = style, .caption.heap = heap};
+    buffer_add_visible(&grid.caption, caption);
     for (int i = 0; i < sqlite3_column_count(query->handle); i++) {
         Buffer name = {.heap = heap};
         buffer_add_visible(&name, text_of(sqlite3_column_name(query->handle, i)));
@@ -162,9 +167,11 @@ Grid grid_read(Prepared *query, const GridStyle *style) {
     return grid;
 }
 
-static void add_markdown_cell(Buffer *out, Prepared *escape, Text text) {
+/* A number needs no escape: "<0.0001" starts no tag. */
+static void add_markdown_cell(Buffer *out, Prepared *escape, GridCell cell) {
+    bool is_plain = cell.is_number || cell.text.len == 0;
     buffer_add_string(out, "| ");
-    buffer_add(out, text.len ? query_call_with_text(escape, text) : text);
+    buffer_add(out, is_plain ? cell.text : query_call_with_text(escape, cell.text));
     buffer_add_char(out, ' ');
 }
 
@@ -178,7 +185,7 @@ void grid_print_markdown(const Grid *grid, Destination *destination) {
     Buffer rule = {.heap = out->heap};
     for (const GridColumn *column = grid->columns.items; column < end; column++) {
         if (!column->is_hidden) {
-            add_markdown_cell(out, escape, column->name);
+            add_markdown_cell(out, escape, (GridCell){.text = column->name});
             buffer_add_string(&rule, column->is_numeric ? "|---:" : "|---");
         }
     }
@@ -186,7 +193,7 @@ void grid_print_markdown(const Grid *grid, Destination *destination) {
     for (size_t row = 0; row < grid->row_count; row++) {
         for (const GridColumn *column = grid->columns.items; column < end; column++) {
             if (!column->is_hidden) {
-                add_markdown_cell(out, escape, column->cells.items[row].text);
+                add_markdown_cell(out, escape, column->cells.items[row]);
             }
         }
         buffer_add_string(out, "|\n");

@@ -22,7 +22,7 @@ typedef struct {
     Text name;
     ARRAY(GridCell) cells;
     bool is_numeric;
-    bool is_bar;
+    bool is_picture; /* bars or sparks, which would mislead if they were shortened */
     bool is_hidden;
     size_t width; /* on the screen, once it is aligned */
 } GridColumn;
@@ -35,7 +35,8 @@ typedef struct {
     Buffer caption; /* what all rows have in common */
 } Grid;
 
-Grid grid_read(Prepared *query, const GridStyle *style);
+/* The grid's caption starts with `caption`, which may be empty. */
+Grid grid_read(Prepared *query, const GridStyle *style, Text caption);
 
 /* NULL if there is none. */
 GridColumn *grid_column(const Grid *grid, Text name);

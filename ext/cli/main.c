@@ -22,7 +22,8 @@ typedef struct {
     Arguments arguments;
     Database *database;
     Destination *destination;
-    const char *compared; /* by the gate */
+    Text compared;        /* by `gate` or `diff` */
+    Text caution;         /* about that */
     bool speaks_of_flags; /* in place of the library's options */
     int status;
 } Command;
@@ -32,7 +33,7 @@ static const GridStyle *style_of(const Arguments *arguments) {
         [VERB_TOP] = {"self_pct", "calls total place bars"},
         [VERB_DIFF] = {"delta_self", "before_total after_total p_total place match bars "
                                      "delta_total before_self after_self"},
-        [VERB_TREND] = {NULL, "place growth_pct p_value"},
+        [VERB_TREND] = {NULL, "place growth_pct spark p_value"},
         [VERB_GATE] = {NULL, "match place growth_pct"},
     };
     static const GridStyle by_total[VERB_COUNT] = {
@@ -75,22 +76,47 @@ static size_t print_records(Command *command, Prepared *query) {
                                                  : print_json(command->destination, query);
 }
 
+/* Returns the number of rows. */
+static size_t print_rows(Command *command, Prepared *query, bool is_first) {
+    if (!is_for_people(command->arguments.form)) {
+        return print_records(command, query);
+    }
+    Grid grid = grid_read(query, style_of(&command->arguments), command->compared);
+    buffer_add_string(&command->destination->text, is_first ? "" : "\n");
+    print_grid(command, &grid);
+    return grid.row_count;
+}
+
 static void print_statements(Command *command, const char *sql) {
-    Destination *destination = command->destination;
     for (bool is_first = true; *sql;) {
         Prepared *query = query_take(command->database, &sql);
+        query_bind(query, &command->arguments.parameters);
         if (sqlite3_column_count(query->handle) == 0) {
             (void)query_step(query);
-        } else if (is_for_people(command->arguments.form)) {
-            Grid grid = grid_read(query, style_of(&command->arguments));
-            buffer_add_string(&destination->text, is_first ? "" : "\n");
-            print_grid(command, &grid);
-            is_first = false;
         } else {
-            (void)print_records(command, query);
+            (void)print_rows(command, query, is_first);
+            is_first = false;
         }
         query_free(query);
-        destination_flush(destination);
+        destination_flush(command->destination);
+    }
+}
+
+/* For `top`, `diff` and `trend`. */
+static void print_functions(Command *command, const char *sql) {
+    size_t count = print_rows(command, query_new(command->database, sql), true);
+    destination_flush(command->destination);
+    if (command->caution.len) {
+        Buffer line = {.heap = command->heap};
+        buffer_add_string(&line, "warning: ");
+        buffer_add(&line, command->caution);
+        say(command->heap, buffer_text(&line));
+    }
+    if (count == 0) {
+        say(command->heap,
+            text_of(command->arguments.verb == VERB_TREND
+                        ? "no rows: nothing changes, or the series has only one position"
+                        : "no rows: there are no samples, or the flags keep none"));
     }
 }
 
@@ -105,17 +131,32 @@ static void add_only_value(Buffer *text, Database *database, const char *sql) {
 
 static void find_compared(void *argument) {
     Command *command = argument;
-    Buffer compared = {.heap = command->heap};
-    add_only_value(&compared, command->database,
-                   script_of_compared(command->heap, &command->arguments));
-    command->compared = buffer_string(&compared);
+    Heap *heap = command->heap;
+    Prepared *query = query_new(command->database, script_of_compared(heap, &command->arguments));
+    Buffer room = {.heap = heap};
+    if (query_step(query)) {
+        command->compared = heap_text(heap, query_text(query, 0, &room));
+        if (sqlite3_column_count(query->handle) > 1) {
+            command->caution = heap_text(heap, query_text(query, 1, &room));
+        }
+    }
+    query_free(query);
+}
+
+/* This comes before the comparison, since it leaves the runs in the cache and that does not. The
+ * comparison then meets the same warnings, and has the better words for the same errors. */
+static bool try_to_find_compared(Command *command) {
+    database_run(command->database, "SELECT prof_config('warnings', 0)");
+    bool has_found = task_try(&command->task, find_compared, command);
+    database_run(command->database, "SELECT prof_config('warnings', 2)");
+    return has_found;
 }
 
 static Text verdict(Command *command, size_t regressions) {
     command->status = regressions ? EXIT_REGRESSED : EXIT_ANSWERED;
     Buffer line = {.heap = command->heap};
     buffer_add_string(&line, regressions ? "regressed: " : "passed: ");
-    buffer_add_visible(&line, text_of(command->compared));
+    buffer_add_visible(&line, command->compared);
     return buffer_text(&line);
 }
 
@@ -128,16 +169,11 @@ static void print_verdict(Command *command, Text line) {
 }
 
 static void judge(Command *command, const char *sql) {
-    /* This comes first, since it leaves the runs in the cache and the gate does not. The gate then
-     * meets the same warnings, and has the better words for the same errors. */
-    database_run(command->database, "SELECT prof_config('warnings', 0)");
-    bool knows_runs = task_try(&command->task, find_compared, command);
+    bool knows_runs = try_to_find_compared(command);
     Fault fault = command->task.fault;
-    database_run(command->database, "SELECT prof_config('warnings', 2)");
-
     Prepared *query = query_new(command->database, sql);
     bool has_grid = is_for_people(command->arguments.form);
-    Grid grid = has_grid ? grid_read(query, style_of(&command->arguments)) : (Grid){0};
+    Grid grid = has_grid ? grid_read(query, style_of(&command->arguments), NO_TEXT) : (Grid){0};
     size_t regressions = has_grid ? grid.row_count : print_records(command, query);
     if (!knows_runs) {
         task_fail(&command->task, "%s", fault.message);
@@ -166,13 +202,34 @@ static void name_standard_input(Command *command) {
     }
 }
 
+/* An unquoted glob may have given another number of sources than was meant. */
+static void say_what_is_drawn(Command *command) {
+    const Arguments *arguments = &command->arguments;
+    const char *const *sources = arguments->sources.items;
+    Buffer line = {.heap = command->heap};
+    if (arguments_compare(arguments)) {
+        buffer_printf(&line, "drew the change from %s to %s; --add adds them up instead",
+                      sources[0], sources[1]);
+    } else if (arguments->sources.count > 2 && !argument_is_on(arguments, "add")) {
+        buffer_printf(&line, "added up %zu sources; for a change, give two and quote their globs",
+                      arguments->sources.count);
+    }
+    if (line.len && isatty(STDERR_FILENO)) {
+        say(command->heap, buffer_text(&line));
+    }
+}
+
 static void answer(Command *command) {
+    static NoticeWording in_terms_of_flags = {copy_in_terms_of_flags};
     Arguments *arguments = &command->arguments;
     if (arguments->verb == VERB_FLAME && command->destination->is_terminal) {
         task_fail(&command->task, "a picture is not for a terminal; add -o FILE.svg");
     }
     command->database = database_open(command->heap);
     command->speaks_of_flags = arguments->verb != VERB_SQL;
+    if (command->speaks_of_flags) {
+        database_reword_notices(command->database, &in_terms_of_flags);
+    }
     database_run(command->database, script_of_settings(command->heap, arguments));
     name_standard_input(command);
     database_run(command->database, "SELECT prof_config('warnings', 2)");
@@ -183,8 +240,14 @@ static void answer(Command *command) {
         judge(command, sql);
     } else if (arguments->verb == VERB_FLAME) {
         add_only_value(&command->destination->text, command->database, sql);
-    } else {
+        say_what_is_drawn(command);
+    } else if (arguments->verb == VERB_SQL) {
         print_statements(command, sql);
+    } else {
+        if (arguments->verb == VERB_DIFF) {
+            (void)try_to_find_compared(command);
+        }
+        print_functions(command, sql);
     }
 }
 
@@ -209,6 +272,7 @@ static void run_verb(Command *command) {
     if (argument_value(arguments, "file")) {
         arguments->statements = read_statements(command->heap, argument_value(arguments, "file"));
     }
+    parameters_check_use(&command->task, &arguments->parameters, arguments->statements);
     open_destination(command);
     if (argument_is_on(arguments, "show_sql")) {
         name_standard_input(command);

@@ -8,13 +8,8 @@
 #include "base/visible.h"
 
 /* The build makes these of the files in sql/. */
-extern const char top_sql[], diff_sql[], trend_sql[], regressions_sql[], compared_sql[],
-    flame_sql[], flame_diff_sql[];
-
-typedef struct {
-    const char *name;
-    const char *value; /* or NULL */
-} SqlParameter;
+extern const char top_sql[], diff_sql[], sides_sql[], trend_sql[], regressions_sql[],
+    compared_sql[], flame_sql[], flame_diff_sql[];
 
 static bool is_fit_to_print(Text text) {
     while (text.len) {
@@ -99,15 +94,15 @@ static const char *options_of(Heap *heap, const Arguments *arguments, bool with_
 
 static const char *filled_in(Heap *heap, const char *query, const Arguments *arguments) {
     const SqlParameter parameters[] = {
-        {":source", all_sources(heap, arguments)},
-        {":before", side(heap, arguments, 0)},
-        {":after", side(heap, arguments, 1)},
-        {":reading", options_of(heap, arguments, false)},
-        {":options", options_of(heap, arguments, true)},
-        {":limit", argument_value(arguments, "limit")},
-        {":sort", argument_value(arguments, "sort")},
-        {":title", argument_value(arguments, "title")},
-        {":width", argument_value(arguments, "width")},
+        {":source", .value = all_sources(heap, arguments)},
+        {":before", .value = side(heap, arguments, 0)},
+        {":after", .value = side(heap, arguments, 1)},
+        {":reading", .value = options_of(heap, arguments, false)},
+        {":options", .value = options_of(heap, arguments, true)},
+        {":limit", .value = argument_value(arguments, "limit")},
+        {":sort", .value = argument_value(arguments, "sort")},
+        {":title", .value = argument_value(arguments, "title")},
+        {":width", .value = argument_value(arguments, "width")},
     };
     Text rest = text_of(query);
     /* The comment at the top is about the parameters. */
@@ -163,7 +158,7 @@ const char *script_of_verb(Heap *heap, const Arguments *arguments) {
 }
 
 const char *script_of_compared(Heap *heap, const Arguments *arguments) {
-    return filled_in(heap, compared_sql, arguments);
+    return filled_in(heap, arguments->verb == VERB_GATE ? compared_sql : sides_sql, arguments);
 }
 
 /* The library that was built or installed with this command, or else its bare name. */
@@ -183,11 +178,29 @@ static const char *library_to_load(Heap *heap) {
     return "profvtab";
 }
 
+/* The shell's `.parameter set` has quoting of its own, so this fills its table with SQL. */
+static void add_parameters(Buffer *script, const SqlParameters *parameters) {
+    buffer_add_string(script, parameters->count ? ".parameter init\n" : "");
+    for (size_t i = 0; i < parameters->count; i++) {
+        const SqlParameter *parameter = &parameters->items[i];
+        buffer_add_string(script, "REPLACE INTO temp.sqlite_parameters VALUES (");
+        add_literal(script, parameter->name);
+        buffer_add_string(script, ", ");
+        if (parameter->is_number) {
+            buffer_add_string(script, parameter->value);
+        } else {
+            add_literal(script, parameter->value);
+        }
+        buffer_add_string(script, ");\n");
+    }
+}
+
 void script_add_for_shell(Buffer *script, const Arguments *arguments) {
     Heap *heap = script->heap;
     Text query = text_trim_end(text_of(script_of_verb(heap, arguments)));
     buffer_printf(script, ".load '%s'\n%s%s", library_to_load(heap),
                   script_of_settings(heap, arguments), script_of_opening(heap, arguments));
+    add_parameters(script, &arguments->parameters);
     buffer_add(script, query);
     /* On a line of its own, since the last may end with a comment. */
     buffer_add_string(script, text_ends_with(query, ";") ? "\n" : "\n;\n");

@@ -10,7 +10,7 @@ const char *script_of_settings(Heap *heap, const Arguments *arguments);
 const char *script_of_opening(Heap *heap, const Arguments *arguments);
 const char *script_of_verb(Heap *heap, const Arguments *arguments);
 
-/* The query that says what the gate compares. */
+/* The query that says what `gate` or `diff` compares. */
 const char *script_of_compared(Heap *heap, const Arguments *arguments);
 
 /* All that sqlite3 needs to give the same rows. */

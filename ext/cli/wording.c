@@ -1,5 +1,7 @@
 #include "cli/wording.h"
 
+#include <stdlib.h>
+
 enum {
     MEANING_COLUMN = 31
 };
@@ -7,7 +9,7 @@ enum {
 static const char ABOUT_SOURCES[] =
     "A source is a file, directory, archive or quoted glob, or - for standard input.\n";
 
-void add_flag_name(Buffer *text, const Flag *flag) {
+static void add_flag_name(Buffer *text, const Flag *flag) {
     buffer_add_string(text, "--");
     for (const char *c = flag->key; *c; c++) {
         buffer_add(text, *c == '_' ? text_of("-") : (Text){c, 1});
@@ -93,16 +95,20 @@ static const Flag *take_flag(Text said, Text *message) {
     if (!text_ends_with(said, " ") || text_ends_with(said, "such as ")) {
         return NULL;
     }
-    if (text_take_prefix(&rest, "option ") || text_ends_with(said, "raise ")) {
+    bool is_called_option = text_take_prefix(&rest, "option ");
+    if (is_called_option || text_ends_with(said, "raise ")) {
         flag = take_key(&rest, "");
     } else if (!starts_with_path(rest)) {
         flag = take_key(&rest, "=");
     }
-    if (!flag || flag->kind == FLAG_OF_COMMAND) {
+    if (!flag || (flag->kind == FLAG_OF_COMMAND && !is_called_option)) {
         return NULL;
     }
     if (!flag->value) {
         (void)text_take_prefix(&rest, "=1");
+    }
+    if (text_starts_with(rest, "= ") || text_starts_with(rest, "=;")) {
+        rest = text_from(rest, 1);
     }
     *message = rest;
     return flag;
@@ -115,9 +121,31 @@ void add_in_terms_of_flags(Buffer *text, Text message) {
             add_flag_name(text, flag);
         } else if (text_take_prefix(&message, "the table `problems` says why")) {
             buffer_add_string(text, "the lines above say why");
+        } else if (text_take_prefix(&message, "use `nodes` without")) {
+            buffer_add_string(text, "do without");
         } else {
             buffer_add_char(text, message.ptr[0]);
             message = text_from(message, 1);
         }
     }
+}
+
+typedef struct {
+    Task task;
+    const char *message;
+    char *copy;
+} Rewording;
+
+static void reword(void *argument) {
+    Rewording *rewording = argument;
+    Buffer text = {.heap = task_scratch(&rewording->task)};
+    add_in_terms_of_flags(&text, text_of(rewording->message));
+    rewording->copy = strdup(buffer_string(&text));
+}
+
+char *copy_in_terms_of_flags(const char *message) {
+    Rewording rewording = {.message = message};
+    task_init(&rewording.task, SIZE_MAX, NULL, NULL);
+    (void)task_try(&rewording.task, reword, &rewording);
+    return rewording.copy;
 }

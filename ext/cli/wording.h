@@ -5,13 +5,13 @@
 #include "base/buffer.h"
 #include "cli/flags.h"
 
-/* As in "--on-error". */
-void add_flag_name(Buffer *text, const Flag *flag);
-
 void add_overview(Buffer *text);
 void add_help(Buffer *text, Verb verb);
 
 /* Adds one of the library's messages, with "--on-error=skip" where it has "on_error=skip". */
 void add_in_terms_of_flags(Buffer *text, Text message);
+
+/* The same for a callback, which may not fail: from malloc, or NULL. */
+char *copy_in_terms_of_flags(const char *message);
 
 #endif

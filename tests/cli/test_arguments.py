@@ -58,6 +58,15 @@ def test_the_forms_of_a_flag(write):
         (["top", SLOW, "--focus=x"], "add --stacks=estimate"),
         (["top", "thread=1/\x1b"], "profvtab: thread=1/␛: no such file"),
         (["diff", SLOW, SLOW, SLOW], "put a glob in quotes"),
+        (["top", SLOW, "--hide=a", "--hide", "b"], "--hide has two values; give one, such as"),
+        (["top", SLOW, "--per=x"], "no tag 'x' for --per; "),
+        (["flame", SLOW, "--width=5"], "bad value '5' for --width"),
+        (["flame", SLOW, "-o", "flame.PNG"], "is SVG, not .png"),
+        (["sql", SLOW], "is a path; give the SQL first"),
+        (["sql", "SELECT :ab", "--set", "a=1"], "the SQL has no parameter :a;"),
+        (["sql", "SELECT :a", "--set", "a"], "use NAME=VALUE"),
+        (["sql", "SELECT :a", "--set=a=1", "--set=a=2"], ":a is set twice"),
+        (["sql", "SELECT :a", "--set", "a=1.10"], "Write 1.1 for the number, or \"'1.10'\""),
         (["diff", "-", "-"], "only once"),
         (["sql"], "give some SQL"),
         (["sql", "SELECT 1", "--metric=x"], "there are none"),
@@ -136,3 +145,11 @@ def test_every_warning_reaches_standard_error_once(write, verb):
 def test_advice_speaks_of_flags(write):
     write("cut", f"{STACKS}main;x nan\n{STACKS}")
     assert "; --partial reads" in refusal("top", "cut")
+
+
+def test_warnings_speak_of_flags(write):
+    write("runs/cpu", STACKS)
+    write("runs/format=1/notes", "These are words.\n")
+    said = attempt("top", "runs").stderr.decode()
+    assert said.startswith("profvtab: skipped: runs/format=1/notes: ")
+    assert said.endswith(" with --format=NAME\n")

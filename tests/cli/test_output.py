@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from command import COMMAND, SLOW, STACKS, attempt, on_terminal, output, records, refusal
+from command import COMMAND, SLOW, STACKS, USUAL, attempt, on_terminal, output, records, refusal
 
 LONG_NAME = "start_" + "関数e\u0301" * 30 + "_end"
 
@@ -42,6 +42,36 @@ def test_a_table_fits_the_terminal(write, columns):
     name, cost, *_ = lines[1].split()
     assert name.startswith("st") and "…" in name and name.endswith("nd")
     assert cost == "123456789"
+
+
+def test_a_caption_keeps_its_labels(write):
+    caption, *_ = on_terminal("top", write("long" * 20, STACKS), columns=50).splitlines()
+    assert caption == "profile: …longlong, metric: samples, unit: samples"
+
+
+def test_a_spark_is_whole_or_left_out(write):
+    for run in range(12):
+        write(f"r/{run}", f"main;a_function_with_a_long_name {300 if run < 6 else 900}\n")
+    assert "██████  r/6" in on_terminal("trend", "r", columns=100)
+    narrow = on_terminal("trend", "r", columns=64)
+    assert "█" not in narrow and "a_function_" in narrow
+
+
+def test_a_table_that_cannot_fit_is_not_cut():
+    query = f"SELECT '{LONG_NAME}' a, {', '.join(['123456789'] * 9)}"
+    assert LONG_NAME in on_terminal("sql", query)
+
+
+def test_the_ending_of_a_file_chooses_the_form(write):
+    for name, expected in ("a.csv", "x\n1\n"), ("a.json", '[{"x":1}]\n'), ("a.md", "| x |\n"):
+        output("sql", "SELECT 1 x", "-o", name)
+        assert Path(name).read_text().startswith(expected)
+    output("sql", "SELECT 1 x", "-o", "a.json", "--output=csv")
+    assert Path("a.json").read_text() == "x\n1\n"
+
+
+def test_markdown_leaves_numbers_readable():
+    assert "| <0.0001 |" in output("diff", USUAL, SLOW, "--output=markdown")
 
 
 def test_nothing_is_cut_in_a_pipe(write):
@@ -133,3 +163,9 @@ def test_namesakes_keep_their_places_on_a_narrow_terminal(write):
     shown = on_terminal("top", path, columns=44)
     assert max(map(len, shown.splitlines())) <= 44
     assert "one.c" in shown and "two.c" in shown
+
+
+def test_a_function_in_two_profiles_is_no_namesake(write):
+    for name in "ab":
+        write(name, "a_function_of_some_length (some/long/path.c:1) 3\n")
+    assert "a_function_of_some_length" in on_terminal("top", "a", "b", "--merge=none", columns=62)

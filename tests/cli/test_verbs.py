@@ -15,6 +15,7 @@ from command import (
     STACKS,
     USUAL,
     attempt,
+    on_terminal,
     output,
     records,
     refusal,
@@ -78,6 +79,35 @@ def test_diff_compares_with_the_mean(write):
     assert list(first.values())[:4] == ["work", 40, 15, -25]
 
 
+def test_tables_say_how_many_runs_they_show(write):
+    for run in range(102):
+        write(f"runs/{run}", STACKS)
+    assert "runs before: over 100, runs after: 1," in output("diff", "runs", write("a", "f 1\n"))
+    assert output("top", NIGHTLY).startswith("metric: time, runs: 4, unit: ms\n")
+    process = attempt("diff", USUAL, SLOW)
+    assert process.stdout.startswith(b"metric: time, runs before: 3, runs after: 1, unit: ms\n")
+    assert process.stderr == b""
+
+
+def test_diff_warns_of_sides_that_mislead(write):
+    write("runs/1", "main;work 1\n")
+    write("runs/2", STACKS)
+    assert b"runs/2: this profile is on both sides" in attempt("diff", "runs", "./runs/2").stderr
+    write("idle", "main;work 0\n")
+    assert b"warning: idle: it has no samples" in attempt("diff", "runs", "idle").stderr
+
+
+def test_an_answer_without_rows_says_why(write):
+    write("a", STACKS)
+    for arguments, cause in (
+        (["top", "a", "--focus=typo"], b"the flags keep none"),
+        (["trend", "a"], b"only one position"),
+    ):
+        process = attempt(*arguments, "--output=json")
+        assert json.loads(process.stdout) == []
+        assert cause in process.stderr
+
+
 def test_trend_names_the_step(write):
     for version, cost in enumerate([300, 300, 300, 900, 900], start=8):
         write(f"runs/v={version}/cpu", f"main;work {cost}\nmain;rest 1000\n")
@@ -133,6 +163,10 @@ def test_only_two_sources_are_a_change(write):
     paths = [write(name, STACKS) for name in "abc"]
     assert "Total 120 samples" in texts_of(output("flame", *paths))
     assert "Before 40 samples, after 40 samples" in output("flame", *paths[:2])
+    added = texts_of(output("flame", "a", "b", "--add"))
+    assert {"Flame graph of samples in 2 runs", "Total 80 samples"} <= set(added)
+    assert "the change from a to b; --add" in on_terminal("flame", "a", "b", "-o", "f.svg")
+    assert "added up 3 sources" in on_terminal("flame", *paths, "-o", "f.svg")
     assert "--root-frame" in refusal("flame", "a", "--merge=none")
 
 
@@ -145,6 +179,16 @@ def test_sql_runs_each_statement_on_the_open_set(write):
     assert "no such column: y" in refusal("sql", "SELECT y")
 
 
+def test_sql_takes_parameters(write):
+    given = ["a=5", ":b=0.5", "c=2026-12-04", "d='007'", "e=", "f=x=y"]
+    query = "SELECT :a a, :b b, :c c, :d d, :e e, :f f, :g g, ? h"
+    (row,) = records("sql", query, *(f"--set={assignment}" for assignment in given))
+    assert list(row.values()) == [5, 0.5, "2026-12-04", "007", "", "x=y", None, None]
+    recipe = ROOT / "sql" / "calls.sql"
+    (row,) = records("sql", "-f", recipe, "--set", "function=rest", write("a", STACKS))
+    assert (row["relation"], row["total"]) == ("called by", 10)
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -155,6 +199,7 @@ def test_sql_runs_each_statement_on_the_open_set(write):
         ["flame", "b", "--title=it's"],
         ["flame", USUAL, SLOW],
         ["sql", "SELECT name, self FROM nodes -- all", "b", "--hide=rest"],
+        ["sql", "SELECT :a a, :b b, :c c", "--set=a=it's\n", "--set=b=-0.5", "--set=c='1'"],
     ],
     ids=lambda arguments: arguments[0],
 )
@@ -181,6 +226,7 @@ def test_the_examples_of_the_manual(tmp_path):
     for directory in NIGHTLY, SHOP:
         (profiles / directory.name).symlink_to(directory)
     (tmp_path / "build").symlink_to(BUILD)
+    (tmp_path / "sql").symlink_to(ROOT / "sql")
     page = (ROOT / "docs" / "command.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True)
