@@ -379,7 +379,7 @@ static const char *take_view(Scan *scan, Profile *profile) {
     }
     Shape shape = shape_of_item(scan);
     if (shape.slice.unit.len && !item_format(item)->lacks_unit) {
-        return "unit= is for folded stacks, and this format states its own unit";
+        return "unit= is for counts of unknown meaning, and this format states its own unit";
     }
     const char *refusal = slice_refusal(&shape.slice, profile, metric);
     if (refusal) {

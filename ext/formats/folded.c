@@ -1,6 +1,6 @@
 /* Folded stacks, as FlameGraph's stackcollapse scripts write them: "main;parse;read 12". */
+#include "base/common_prefix.h"
 #include "base/number.h"
-#include "base/word.h"
 #include "model/frame_text.h"
 #include "read/report_text.h"
 #include "read/split.h"
@@ -20,7 +20,6 @@ enum {
     LONGEST_FOOTER = 512, /* in bytes */
     LONGEST_TITLE = 100,  /* in lines */
     PAIRS_THAT_SHOW_A_CUT = 3,
-    LONG_STEP = 128, /* bytes that are compared at once */
 };
 
 /* One line. */
@@ -307,24 +306,6 @@ static FrameId frame_of(FoldedReader *reader, Text text) {
         array_append(reader->scratch, &reader->frame_of_text, frame);
     }
     return reader->frame_of_text.items[id - 1];
-}
-
-static size_t common_prefix_size(Text a, Text b) {
-    size_t limit = a.len < b.len ? a.len : b.len;
-    size_t size = 0;
-    while (size + LONG_STEP <= limit && memcmp(a.ptr + size, b.ptr + size, LONG_STEP) == 0) {
-        size += LONG_STEP;
-    }
-    for (; size + WORD_SIZE <= limit; size += WORD_SIZE) {
-        Word difference = word_at(a.ptr + size) ^ word_at(b.ptr + size);
-        if (difference) {
-            return size + first_flagged(difference);
-        }
-    }
-    while (size < limit && a.ptr[size] == b.ptr[size]) {
-        size++;
-    }
-    return size;
 }
 
 /* The semicolon of "&amp;" or "&lt;" is part of a name. */

@@ -2,11 +2,7 @@
 
 #include <math.h>
 
-#include "base/word.h"
-
-enum {
-    COMPARED_AT_ONCE = 32
-};
+#include "base/common_prefix.h"
 
 static const StackValues NO_VALUES = {{NAN, NAN}};
 
@@ -23,24 +19,6 @@ StackTree *stack_tree_new(Heap *heap, int value_count) {
     return tree;
 }
 
-static size_t shared_length(Text a, Text b) {
-    size_t most = a.len < b.len ? a.len : b.len;
-    size_t at = 0;
-    while (at + COMPARED_AT_ONCE <= most && memcmp(a.ptr + at, b.ptr + at, COMPARED_AT_ONCE) == 0) {
-        at += COMPARED_AT_ONCE;
-    }
-    for (; at + WORD_SIZE <= most; at += WORD_SIZE) {
-        Word difference = word_at(a.ptr + at) ^ word_at(b.ptr + at);
-        if (difference) {
-            return at + first_flagged(difference);
-        }
-    }
-    while (at < most && a.ptr[at] == b.ptr[at]) {
-        at++;
-    }
-    return at;
-}
-
 /* Puts `stack` in place of the oldest, with the steps that it shares with the nearest other. */
 static RecentStack *start_recent(StackTree *tree, Text stack) {
     RecentStack *started = &tree->recent[tree->oldest];
@@ -49,7 +27,7 @@ static RecentStack *start_recent(StackTree *tree, Text stack) {
     size_t shared = 0;
     for (const RecentStack *other = tree->recent; other < tree->recent + RECENT_STACK_COUNT;
          other++) {
-        size_t length = other == started ? 0 : shared_length(stack, buffer_text(&other->text));
+        size_t length = other == started ? 0 : common_prefix_size(stack, buffer_text(&other->text));
         if (length > shared) {
             nearest = other;
             shared = length;

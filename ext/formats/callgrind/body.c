@@ -35,7 +35,7 @@ static inline bool ends_word(char c) {
     return is_blank(c) || ends_line(c);
 }
 
-static Text word_at(const char *at) {
+static Text token_at(const char *at) {
     const char *end = at;
     while (!ends_word(*end)) {
         end++;
@@ -56,7 +56,7 @@ static inline const char *scan_digits(const char *at, uint64_t *value) {
 
 /* Hexadecimal, negative, fractional or long, or cachegrind's "." for 0. */
 static const char *scan_unusual_cost(const CallgrindRun *run, const char *at, double *cost) {
-    Text word = word_at(at);
+    Text word = token_at(at);
     Text rest = word;
     uint64_t hex = 0;
     if (text_is(word, ".")) {
@@ -107,7 +107,7 @@ bool callgrind_parse_sums(CallgrindRun *run, Text text, double sums[EVENT_LIMIT]
 }
 
 static const char *scan_address(const char *at, uint64_t *value) {
-    Text digits = word_at(at);
+    Text digits = token_at(at);
     return take_hex(&digits, value) ? digits.ptr : NULL;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     bool is_big_endian;
 } WordLayout;
 
-static uint64_t word_at(WordLayout layout, const char *words, size_t index) {
+static uint64_t nth_word(WordLayout layout, const char *words, size_t index) {
     const uint8_t *bytes = (const uint8_t *)words + index * layout.size;
     uint64_t word = 0;
     for (size_t i = 0; i < layout.size; i++) {
@@ -31,9 +31,9 @@ static WordLayout layout_of(Text head) {
                                          {sizeof(uint32_t), true}};
     for (size_t i = 0; i < COUNT_OF(LAYOUTS); i++) {
         WordLayout layout = LAYOUTS[i];
-        if (head.len >= HEADER_WORDS * layout.size && word_at(layout, head.ptr, 0) == 0 &&
-            word_at(layout, head.ptr, 1) == 3 && word_at(layout, head.ptr, 2) == 0 &&
-            word_at(layout, head.ptr, PERIOD_WORD) && word_at(layout, head.ptr, 4) == 0) {
+        if (head.len >= HEADER_WORDS * layout.size && nth_word(layout, head.ptr, 0) == 0 &&
+            nth_word(layout, head.ptr, 1) == 3 && nth_word(layout, head.ptr, 2) == 0 &&
+            nth_word(layout, head.ptr, PERIOD_WORD) && nth_word(layout, head.ptr, 4) == 0) {
             return layout;
         }
     }
@@ -48,7 +48,7 @@ static bool take_word(Input *input, WordLayout layout, uint64_t *word) {
     if (!input_need(input, layout.size)) {
         return false;
     }
-    *word = word_at(layout, input->pos, 0);
+    *word = nth_word(layout, input->pos, 0);
     input->pos += layout.size;
     task_step(input->task);
     return true;
@@ -110,7 +110,7 @@ static void read_cpu(Reading *reading) {
     if (!layout.size) {
         input_fail(input, "this lacks the header of gperftools' CPU profile; check the file");
     }
-    double period = (double)word_at(layout, input->pos, PERIOD_WORD);
+    double period = (double)nth_word(layout, input->pos, PERIOD_WORD);
     input->pos += HEADER_WORDS * layout.size;
 
     Profile *profile = reading_add_profile(reading, true);
