@@ -11,7 +11,8 @@ from harness import BUILD, PRELOAD, TIMEOUT_SECONDS, host_environment, need, she
 @pytest.mark.skipif(bool(PRELOAD), reason="sanitizers add variables of their own")
 def test_the_only_writable_global_is_sqlites():
     need("nm")
-    objects = sorted((BUILD / "ext").rglob("*.o"))
+    # The command has a process of its own.
+    objects = sorted(path for path in (BUILD / "ext").rglob("*.o") if path.parent.name != "cli")
     listing = subprocess.check_output(["nm", "--format=sysv", *objects], text=True)
     symbols = [line.split("|") for line in listing.splitlines() if "|" in line]
     writable = [
