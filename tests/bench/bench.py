@@ -33,7 +33,7 @@ DUCKDB_QUERY = """
     SELECT name, sum(if(name = leaf, count, 0))::BIGINT AS self, sum(count)::BIGINT AS total
       FROM (SELECT unnest(list_distinct(frames)) AS name, frames[-1] AS leaf, count FROM lines)
      GROUP BY name ORDER BY self DESC LIMIT 20"""
-FLAME_QUERY = "SELECT prof_flamegraph(stack, value) AS svg FROM samples('{}')"
+FLAME_QUERY = "SELECT prof_flamegraph(stack, value) AS svg FROM samples('{}', '{}')"
 KEY_QUERY = """SELECT key, sum(self) AS self, sum(total) AS total FROM nodes('{}', '{}')
                 GROUP BY key ORDER BY self DESC, key LIMIT 20"""
 PERF_REPORT = ["perf", "report", "--stdio", "-g", "none"]
@@ -113,13 +113,18 @@ def pprof():
 
 
 def flame_graph():
-    ours, top = best_in_turn(sql(FLAME_QUERY.format("pprof.pb.gz")), sql(top_query("pprof.pb.gz")))
-    [(svg,)] = rows_of(ours)
+    path = "pprof.pb.gz"
     # The recorder gives each sample a millisecond.
-    total = f"{samples_in('pprof.pb.gz'):,}"
-    if not re.search(rf"<title>all\b[^<]*{total}", svg):
-        raise SystemExit(f"the flame graph's root is not {total} wide")
-    report_slower("a flame graph of the pprof file", ours, "its top 20", top, 2)
+    total = f"{samples_in(path):,}"
+    for label, options in [
+        ("a flame graph of the pprof file", ""),
+        ("with `merge=sum`", "merge=sum"),
+    ]:
+        ours, top = best_in_turn(sql(FLAME_QUERY.format(path, options)), sql(top_query(path)))
+        [(svg,)] = rows_of(ours)
+        if not re.search(rf"<title>all\b[^<]*{total}", svg):
+            raise SystemExit(f"the flame graph's root is not {total} wide")
+        report_slower(label, ours, "its top 20", top, 2)
 
 
 def callgrind():

@@ -74,6 +74,10 @@ def merged(source):
     return top_query(source, "merge=sum")
 
 
+def flame_graph(source):
+    return FLAME_QUERY.format(source, "")
+
+
 def by_key(source):
     return KEY_QUERY.format(source, "")
 
@@ -97,7 +101,7 @@ def big_files():
     ]:
         report_growth(f"{label}, repeated", top_query, name, repeated(name))
     report_growth("pprof, repeated", top_query, "pprof.pb.gz", "pprof-x10.pb.gz")
-    report_growth("its flame graph", FLAME_QUERY.format, "pprof.pb.gz", "pprof-x10.pb.gz")
+    report_growth("its flame graph", flame_graph, "pprof.pb.gz", "pprof-x10.pb.gz")
     run_once(["node", HERE / "cpuprofile_answer.js", "tsc.cpuprofile", "tenth.cpuprofile"])
     report_growth("cpuprofile, from a tenth", top_query, "tenth.cpuprofile", "tsc.cpuprofile")
     blobs = as_blob(FUNCTIONS_IN_BLOB), as_blob(FACTOR * FUNCTIONS_IN_BLOB)
