@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, error, fixture, quote, results, rows, run_in, shell, value
+from harness import EMULATOR, LIBRARY, error, fixture, quote, results, rows, run_in, shell, value
 
 OTHER_LINES = Path(__file__).resolve().with_name("other_lines.c")
 
@@ -212,6 +212,7 @@ def test_a_second_load_takes_over_the_name():
     assert value(load, "SELECT prof_open('folded')", "SELECT count(*) FROM lines") == 5
 
 
+@pytest.mark.skipif(bool(EMULATOR), reason="the compiler is for another processor")
 @pytest.mark.parametrize("order", [("other", "ours"), ("ours", "other"), ("other", "ours", "ours")])
 def test_another_module_called_lines_keeps_its_name(order, tmp_path):
     run_in(tmp_path, "cc", "-shared", "-fPIC", OTHER_LINES, "-o", "other.so")

@@ -20,7 +20,7 @@ def test_the_only_writable_global_is_sqlites():
         for name, *_, section in symbols
         if section.startswith((".data", ".bss", ".tdata", ".tbss", "*COM*"))
         and not section.startswith(".data.rel.ro")
-        and not name.startswith("$")  # Arm marks where data starts
+        and not name.startswith(("$", ".LANCHOR"))  # Arm marks where data starts
     ]
     # libdw's handler for lack of memory takes no argument, so each thread notes whom it serves.
     assert [name for name in writable if name != "current_reader"] == ["sqlite3_api"]
