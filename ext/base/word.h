@@ -49,6 +49,24 @@ static inline size_t first_flagged(Word flags) {
     return (size_t)__builtin_ctzll(flags) / CHAR_BIT;
 }
 
+/* The number whose eight digits, each from 0 to 9, are the bytes. Each step joins neighbours:
+ * digits into pairs, those into fours, and those into the number. */
+static inline uint32_t value_of_digits(Word digits) {
+    const Word pair_mask = 0x00FF00FF00FF00FF;
+    const Word four_mask = 0x0000FFFF0000FFFF;
+    const Word digit_base = 10;
+    const Word pair_base = 100;
+    const Word four_base = 10000;
+    Word pairs = (digits * digit_base + (digits >> CHAR_BIT)) & pair_mask;
+    Word fours = (pairs * pair_base + (pairs >> 2 * CHAR_BIT)) & four_mask;
+    return (uint32_t)(fours * four_base + (fours >> 4 * CHAR_BIT));
+}
+
+/* For value_of_digits: the first `count` characters, from one to eight, after zeros. */
+static inline Word first_digits(Word text, size_t count) {
+    return (text ^ word_of('0')) << (WORD_SIZE - count) * CHAR_BIT;
+}
+
 /* True if `flag` flags any byte of `text`. It must pass over letters. */
 static inline bool text_has_flagged(Text text, Word (*flag)(Word)) {
     if (text.len < WORD_SIZE) {

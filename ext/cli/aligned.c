@@ -26,9 +26,7 @@ static void learn_widths(void) {
 }
 
 static size_t take_character_width(Text *text) {
-    Text character = utf8_first_character(*text);
-    *text = text_from(*text, character.len);
-    int width = wcwidth((wchar_t)utf8_decode(character));
+    int width = wcwidth((wchar_t)utf8_decode(utf8_take_character(text)));
     return width < 0 ? 1 : (size_t)width;
 }
 

@@ -13,11 +13,10 @@ extern const char top_sql[], diff_sql[], sides_sql[], trend_sql[], regressions_s
 
 static bool is_fit_to_print(Text text) {
     while (text.len) {
-        Text character = utf8_first_character(text);
+        Text character = utf8_take_character(&text);
         if (!utf8_char_length(character) || is_control_character(utf8_decode(character))) {
             return false;
         }
-        text = text_from(text, character.len);
     }
     return true;
 }

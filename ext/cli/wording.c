@@ -68,17 +68,18 @@ void add_help(Buffer *text, Verb verb) {
     add_flags(text, verb, FLAG_SETTING, "Resources");
 }
 
+static bool is_in_key(char c) {
+    return is_letter(c) || c == '_';
+}
+
 /* The flag whose key starts `text` and is followed by `end`, or NULL. */
 static const Flag *take_key(Text *text, const char *end) {
-    size_t length = 0;
-    while (length < text->len && (is_letter(text->ptr[length]) || text->ptr[length] == '_')) {
-        length++;
-    }
-    const Flag *flag = flag_named(text_head(*text, length));
-    if (!flag || !text_starts_with(text_from(*text, length), end)) {
+    Text rest = *text;
+    const Flag *flag = flag_named(text_take_while(&rest, is_in_key));
+    if (!flag || !text_starts_with(rest, end)) {
         return NULL;
     }
-    *text = text_from(*text, length);
+    *text = rest;
     return flag;
 }
 

@@ -83,8 +83,7 @@ FunctionId profile_stack_leaf(const Profile *profile, StackId stack) {
 
 const Context *profile_sample_context(const Profile *profile, SampleId sample) {
     static const Context nobody = {.pid = UNKNOWN, .tid = UNKNOWN};
-    const IdArray *contexts = &profile->samples.contexts;
-    ContextId id = sample < contexts->count ? contexts->items[sample] : NO_CONTEXT;
+    ContextId id = profile_context_id(profile, sample);
     return id == NO_CONTEXT ? &nobody : &profile->contexts.items[id - 1];
 }
 

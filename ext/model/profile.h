@@ -263,6 +263,11 @@ void profile_stack_frames(const Profile *profile, StackId stack, Heap *heap, IdA
 /* NO_ID for EMPTY_STACK. */
 FunctionId profile_stack_leaf(const Profile *profile, StackId stack);
 
+static inline ContextId profile_context_id(const Profile *profile, SampleId sample) {
+    const IdArray *contexts = &profile->samples.contexts;
+    return sample < contexts->count ? contexts->items[sample] : NO_CONTEXT;
+}
+
 const Context *profile_sample_context(const Profile *profile, SampleId sample);
 double profile_sample_time(const Profile *profile, SampleId sample); /* ms */
 int64_t profile_sample_calls(const Profile *profile, SampleId sample);

@@ -260,17 +260,6 @@ static HOT bool continues_number(char c) {
     return is_digit(c) || c == '.' || c == 'e' || c == 'E';
 }
 
-/* The value of the first `count` bytes, from one to eight digits: joined in twos, fours and all. */
-static HOT uint64_t join_digits(Word word, size_t count) {
-    const Word even_bytes = 0x00FF00FF00FF00FF;
-    const Word even_pairs = 0x0000FFFF0000FFFF;
-    const Word hundred = 100;
-    word = (word ^ word_of('0')) << (WORD_SIZE - count) * CHAR_BIT;
-    word = (word * DECIMAL_BASE + (word >> CHAR_BIT)) & even_bytes;
-    word = (word * hundred + (word >> 2 * CHAR_BIT)) & even_pairs;
-    return (uint32_t)(word * hundred * hundred + (word >> 4 * CHAR_BIT));
-}
-
 /* Most integers fit in a word with the byte after them. Their lengths vary, so this has no loop. */
 static HOT bool take_integer_in_word(Input *input, int64_t *value) {
     const char *at = input->pos;
@@ -283,7 +272,7 @@ static HOT bool take_integer_in_word(Input *input, int64_t *value) {
     if (count == 0 || continues_number(at[count]) || ((*at == '0') & (count > 1))) {
         return false;
     }
-    *value = (int64_t)join_digits(word, count);
+    *value = value_of_digits(first_digits(word, count));
     input->pos += count;
     return true;
 }

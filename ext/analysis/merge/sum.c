@@ -83,13 +83,8 @@ static StackId map_stack(Addition *work, StackId id) {
     return work->stacks[id];
 }
 
-static ContextId context_of(const Profile *profile, SampleId sample) {
-    const IdArray *contexts = &profile->samples.contexts;
-    return sample < contexts->count ? contexts->items[sample] : NO_CONTEXT;
-}
-
 static ContextId map_context(Addition *work, SampleId sample) {
-    ContextId id = context_of(work->part, sample);
+    ContextId id = profile_context_id(work->part, sample);
     if (id != NO_CONTEXT && work->contexts[id] == NO_CONTEXT) {
         const Context *context = profile_sample_context(work->part, sample);
         work->contexts[id] = profile_intern_context(
@@ -105,7 +100,7 @@ static ContextId map_context(Addition *work, SampleId sample) {
 static SampleId *place_of_sample(ProfileSum *sum, StackId stack, ContextId context) {
     array_pad(sum->heap, &sum->first_sample_of_stack, (size_t)stack + 1, NO_ID);
     SampleId *first = &sum->first_sample_of_stack.items[stack];
-    if (*first == NO_ID || context_of(sum->profile, *first) == context) {
+    if (*first == NO_ID || profile_context_id(sum->profile, *first) == context) {
         return first;
     }
     return id_map_at(sum->heap, &sum->later_sample_of_key, id_pair(stack, context));

@@ -223,8 +223,7 @@ static void gather_shared_costs(Restacking *work, const Metric *metric, Metric *
         StackId stack = samples->stacks.items[sample];
         int64_t known_count = metric_sample_count(metric, i);
         double count = known_count == UNKNOWN ? NAN : (double)known_count;
-        ContextId context =
-            sample < samples->contexts.count ? samples->contexts.items[sample] : NO_CONTEXT;
+        ContextId context = profile_context_id(work->original, sample);
         if (is_shared(work, stack)) {
             SharedCost *shared = &work->shared_costs[stack];
             shared->value += metric->values.items[i];

@@ -87,7 +87,7 @@ Bid gprof_bid(const Probe *probe);
 /* A function as the flat profile or the call graph has it. What is not said is NAN or UNKNOWN. */
 typedef struct {
     StringId label;
-    StringId file; /* from the index by name; in `labels` */
+    StringId file; /* from the index by name */
     int64_t index;
     int64_t cycle;
     int64_t calls; /* without those from itself */

@@ -47,7 +47,7 @@ static void take_file(GprofReport *report, Text *text, GprofFunction *function) 
         Text word = text_take_word(&rest);
         if (text_take_suffix(&word, ")")) {
             function->file =
-                strings_intern(report->heap, &report->labels, text_between(start, text_end(word)));
+                profile_optional_string(report->profile, text_between(start, text_end(word)));
             break;
         }
     }
@@ -365,8 +365,7 @@ static void add_functions(const GprofReport *report, Metric *metric, bool has_gr
         const GprofFunction *from = &report->functions.items[i];
         GprofSource source = function_source(report, from);
         Function function = function_named(profile_string(profile, source.name));
-        function.file = profile_optional_string(
-            profile, source.file.len ? source.file : strings_text(&report->labels, from->file));
+        function.file = source.file.len ? profile_string(profile, source.file) : from->file;
         function.line = source.line;
         function.id = from->index;
         function.calls = from->calls;

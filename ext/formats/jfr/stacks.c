@@ -53,7 +53,7 @@ static FrameId decode_frame(const JfrStacks *stacks, const JfrRecord *record) {
         return profile_plain_frame(profile, profile_intern_function(profile, root));
     }
     int32_t line = (int32_t)jfr_number(record, JFR_LINE_NUMBER);
-    Frame frame = {.function = function_of(stacks, record), .line = line > 0 ? line : NO_LINE};
+    Frame frame = {.function = function_of(stacks, record), .line = to_known_line(line)};
     frame.is_inlined = is_inlined(stacks, record);
     return profile_intern_frame(profile, frame);
 }

@@ -41,23 +41,12 @@ StringId perf_samples_add_line(PerfSamples *samples, Text text, PerfLineKind kin
     return id;
 }
 
-/* Each step joins neighbours: digits into pairs, those into fours, and those into the number. */
-static inline int64_t value_of_digits(Word digits) {
-    const Word pair_mask = 0x00FF00FF00FF00FF;
-    const Word four_mask = 0x0000FFFF0000FFFF;
-    const Word pair_base = 100;
-    const Word four_base = 10000;
-    Word pairs = (digits * DECIMAL_BASE + (digits >> CHAR_BIT)) & pair_mask;
-    Word fours = (pairs * pair_base + (pairs >> 2 * CHAR_BIT)) & four_mask;
-    return (uint32_t)(fours * four_base + (fours >> 4 * CHAR_BIT));
-}
-
 /* As parse_unsigned, for text that is not empty. The window's padding makes the load safe. */
 static inline bool parse_digits(Text text, int64_t *value) {
     if (text.len > WORD_SIZE) {
         return parse_unsigned(text, value);
     }
-    Word digits = (word_at(text.ptr) ^ word_of('0')) << (WORD_SIZE - text.len) * CHAR_BIT;
+    Word digits = first_digits(word_at(text.ptr), text.len);
     *value = value_of_digits(digits);
     return flag_below(digits, DECIMAL_BASE) == WORD_FLAGS;
 }
